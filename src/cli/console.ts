@@ -1,0 +1,22 @@
+import type { Problem } from "../core/errors.js";
+import type { Redactor } from "../core/redactor.js";
+import { formatProblems } from "../report/blocks.js";
+import { painter } from "../report/paint.js";
+import type { Output } from "../report/reporter.js";
+
+export function outputTo(stream: NodeJS.WriteStream): Output {
+  const { NO_COLOR, FORCE_COLOR, CI, TERM } = process.env;
+  const terminal = stream.isTTY && TERM !== "dumb";
+  const live = terminal && (!CI || CI === "false");
+  return {
+    write: (text) => void stream.write(text),
+    color: !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : Boolean(live)),
+    columns: live ? stream.columns || 80 : undefined,
+  };
+}
+
+export function printProblems(problems: Problem[], redactor: Redactor): void {
+  const output = outputTo(process.stderr);
+  const distinct = new Map(problems.map((problem) => [JSON.stringify(problem), problem]));
+  output.write(redactor.text(formatProblems([...distinct.values()], painter(output.color))));
+}

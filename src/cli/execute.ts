@@ -1,0 +1,55 @@
+import { setMaxListeners } from "node:events";
+import { availableParallelism } from "node:os";
+import { Skipped } from "../core/errors.js";
+import type { Event } from "../core/events.js";
+import { EXIT_CODES } from "../core/summary.js";
+import { prepareOutFolder } from "../environment/out-folder.js";
+import { Run } from "../runner/run.js";
+import type { Project } from "../suite/project.js";
+import type { Invocation, SharedFlags } from "./program.js";
+import { createReporters } from "./reporters.js";
+
+/** A server spends much of its life waiting, so more of them run than there are cores. */
+export const DEFAULT_WORKERS = Math.min(2 * availableParallelism(), 16);
+
+export interface Work {
+  command: string;
+  /** How many tests there will be, as far as that is known. */
+  planned: number;
+  perform(run: Run): Promise<void>;
+}
+
+/** Does a command's work as one run, with its log and reporters, and gives the exit code. */
+export async function execute(
+  work: Work,
+  project: Project,
+  flags: SharedFlags,
+  { argv, cwd }: Invocation,
+): Promise<number> {
+  const reporters = createReporters(flags, cwd);
+  const options = { command: work.command, argv, cwd, out: prepareOutFolder(project.out), redactor: project.redactor };
+  const listen = (event: Event) => {
+    for (const reporter of reporters) reporter.event?.(event);
+  };
+  const run = new Run({ ...options, signal: interruption(), listen }, work.planned);
+  await work.perform(run);
+  const report = run.finish();
+  for (const reporter of reporters) reporter.finish(report);
+  if (!run.log.failure) return EXIT_CODES[report.status];
+  process.stderr.write(`wiretrial: ${run.log.failure}\n`);
+  return report.status === "passed" ? EXIT_CODES.errored : EXIT_CODES[report.status];
+}
+
+/** The first Ctrl-C stops the tests and cleans up. The second exits at once, and leaves the rest to the watchdogs. */
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(name, () => {
+      if (controller.signal.aborted) process.exit(EXIT_CODES.interrupted);
+      if (process.stderr.isTTY) process.stderr.write("\r\x1b[2KCleaning up. Press Ctrl-C again to stop at once.\n");
+      controller.abort(new Skipped("the run was interrupted"));
+    });
+  }
+  return controller.signal;
+}

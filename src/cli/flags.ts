@@ -1,0 +1,55 @@
+import { InvalidInput } from "../core/errors.js";
+import type { JsonObject, Path } from "../core/json.js";
+import { shellLine } from "../core/text.js";
+import { unfiled } from "../suite/files/place.js";
+import { readHostConfig } from "../suite/host-config.js";
+import type { Config } from "../suite/schema.js";
+import type { Layer } from "../suite/settings.js";
+import type { Invocation, SharedFlags } from "./program.js";
+
+const FLAG_NAMES: Record<string, string> = { command: "the command after --", headers: "--header", rules: "--rule" };
+
+function pairs(flag: string, separator: string, form: string, values: string[] = []): Record<string, string> {
+  const entries = values.map((text) => {
+    const split = text.indexOf(separator);
+    // The value is not repeated, since it may be a secret.
+    if (split < 1) throw new InvalidInput(`${flag} takes ${form}, but one has no name before a "${separator}"`);
+    return [text.slice(0, split).trim(), separator === ":" ? text.slice(split + 1).trim() : text.slice(split + 1)];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** The settings on the command line, as the layers that win over all files. They are validated like any other. */
+export async function layersOf(flags: SharedFlags, { command, cwd, redactor }: Invocation): Promise<Layer[]> {
+  const { url, from, protocol, timeout } = flags;
+  if (from !== undefined && (command || url !== undefined))
+    throw new InvalidInput("--from names the server, so leave out --url and --");
+  const env = pairs("--env", "=", "NAME=VALUE", flags.env);
+  const headers = pairs("--header", ":", "'Name: value'", flags.header);
+  for (const named of [env, headers])
+    redactor.addNamed(Object.fromEntries(Object.entries(named).filter(([, value]) => !value.includes("${"))));
+  const rules = pairs("--rule", "=", "ID=SEVERITY", flags.rule);
+  const values: JsonObject = { server: { command, url, env, headers }, env, protocol, timeout, rules };
+  const nameOf = ([first, second]: Path) => {
+    const key = `${first === "server" ? second : first}`;
+    return FLAG_NAMES[key] ?? `--${key}`;
+  };
+  const typed = { values: values as Config, folder: cwd, place: unfiled(values, nameOf), typed: true };
+  return from === undefined ? [typed] : [await readHostConfig(from, cwd), typed];
+}
+
+/** A line that runs `words` again with the same server and the same rules. */
+export function rerunLine(words: string[], flags: SharedFlags, { command }: Invocation, revision?: string): string {
+  const { config, url, from, env, header, timeout, rule, strict } = flags;
+  const protocol = flags.protocol && revision;
+  const repeated = Object.entries({ config, from, url, env, header, protocol, timeout, rule }).flatMap(
+    ([name, values]) => [values ?? []].flat().flatMap((value) => [`--${name}`, value]),
+  );
+  return shellLine([
+    "wiretrial",
+    ...words,
+    ...repeated,
+    ...(strict ? ["--strict"] : []),
+    ...(command ? ["--", ...command] : []),
+  ]);
+}

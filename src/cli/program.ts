@@ -1,0 +1,87 @@
+import { Command, InvalidArgumentError } from "commander";
+import type { Redactor } from "../core/redactor.js";
+import { VERSION } from "../core/version.js";
+
+/** How we were called. */
+export interface Invocation {
+  argv: string[];
+  /** The words after `--`. */
+  command?: string[];
+  cwd: string;
+  redactor: Redactor;
+}
+
+/** The flags of every command that tests a server. */
+export interface SharedFlags {
+  url?: string;
+  from?: string;
+  config?: string;
+  env?: string[];
+  header?: string[];
+  protocol?: string[];
+  timeout?: string;
+  strict?: boolean;
+  rule?: string[];
+  out?: string;
+  reporter?: string[];
+  verbose?: number;
+}
+
+export interface RunFlags extends SharedFlags {
+  grep?: string;
+  tag?: string[];
+  workers?: number;
+  bail?: boolean;
+  update?: boolean;
+}
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+function positiveInteger(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Expected a whole number of 1 or more.");
+  return Number(text);
+}
+
+function withSharedFlags(command: Command): Command {
+  return command
+    .optionsGroup("The server (or end the line with -- COMMAND ARG…, or set it in wiretrial.yaml):")
+    .option("--url <url>", "connect over HTTP; with a command, start that first")
+    .option("--from <file[#name]>", "take the server from a host's JSON config")
+    .option("--env <K=V>", "an environment variable for the server (repeatable)", collect)
+    .option("--header <'K: V'>", "an HTTP header (repeatable)", collect)
+    .option("--protocol <revision|all>", "the revision to speak (repeatable)", collect)
+    .optionsGroup("Judging and reporting:")
+    .option("--config <file>", "the config, in place of the nearest wiretrial.yaml")
+    .option("--timeout <duration>", "the limit for one try of a step (default: 30s)")
+    .option("--strict", "warnings fail")
+    .option("--rule <ID=off|note|warning|error>", "set a rule's severity (repeatable)", collect)
+    .option("--out <folder>", "where logs and kept folders go (default: .wiretrial)")
+    .option("--reporter <name[=file]>", "terminal or json (repeatable)", collect)
+    .option("-v, --verbose", "show steps; twice, every message", (_, level: number = 0) => level + 1);
+}
+
+/** Each action loads its own code, so that a command pays only for what it uses. */
+export function createProgram(invocation: Invocation): Command {
+  const program = new Command("wiretrial")
+    .description("End-to-end tests for MCP servers.")
+    .version(VERSION)
+    .exitOverride()
+    .showHelpAfterError("Add --help to see what is valid.");
+
+  withSharedFlags(
+    program
+      .command("run")
+      .description("run suites")
+      .usage("[options] [path[:line]...] [-- command arg...]")
+      .argument("[path[:line]...]", "suite files or folders (default: all suites below the root)")
+      .option("--grep <pattern>", "only tests whose name matches")
+      .option("--tag <tag>", "only tests with this tag (repeatable)", collect)
+      .option("--workers <count>", "how many servers may run at once", positiveInteger)
+      .option("--bail", "start no test after the first that fails")
+      .option("--update", "save snapshots"),
+  ).action(async (paths: string[], flags: RunFlags) => {
+    process.exitCode = await (await import("./run.js")).runCommand(paths, flags, invocation);
+  });
+
+  return program;
+}

@@ -1,0 +1,75 @@
+import { relative } from "node:path";
+import { InvalidInput, type Problem } from "../core/errors.js";
+import { refuseRegExp, toRegExp } from "../core/operators.js";
+import { SUITE_PATTERN } from "../suite/files/discover.js";
+import type { Place } from "../suite/files/place.js";
+import type { HeadStart } from "../suite/head-start.js";
+import { checkLayer, parseSuite } from "../suite/parse-suite.js";
+import { type Planning, planSuite } from "../suite/plan.js";
+import type { Project } from "../suite/project.js";
+import { registerUncheckedSecrets } from "../suite/secrets.js";
+import type { Layer } from "../suite/settings.js";
+import { DEFAULT_WORKERS, execute } from "./execute.js";
+import { rerunLine } from "./flags.js";
+import type { Invocation, RunFlags } from "./program.js";
+
+interface Loaded {
+  project: Project;
+  over: Layer[];
+  suites: { place: Place; lines: number[] }[];
+  /** Of files that could not be read. */
+  problems: Problem[];
+  /** The first suite's server. */
+  headStart?: HeadStart;
+}
+
+/** Validates every file, and only then runs any. */
+export function runSuites(
+  { project, over, suites, problems, headStart }: Loaded,
+  flags: RunFlags,
+  invocation: Invocation,
+) {
+  const layers = [...project.config, ...over];
+  const stopIfInvalid = () => {
+    if (problems.length === 0) return;
+    for (const { place } of [...layers, ...suites]) registerUncheckedSecrets(place.value, project.redactor);
+    throw new InvalidInput(...problems.slice(0, 1000));
+  };
+  for (const layer of layers) checkLayer(layer, problems);
+  const badGrep = flags.grep && refuseRegExp(flags.grep);
+  if (badGrep) problems.push({ message: `--grep: expected ${badGrep}` });
+  const parsed = suites.map(({ place, lines }) => ({ suite: parseSuite(place, project.cwd, problems), lines }));
+  stopIfInvalid();
+
+  const planning: Planning = {
+    project,
+    over,
+    problems,
+    planned: 0,
+    strict: flags.strict ?? false,
+    update: flags.update ?? false,
+    rerun: (path, revision) =>
+      rerunLine(["run", path.startsWith("-") ? `./${path}` : path], flags, invocation, revision),
+  };
+  const grep = flags.grep ? new RegExp(toRegExp(flags.grep), "i") : undefined;
+  const groups = parsed.flatMap(({ suite, lines }, index) =>
+    planSuite(suite, { lines, grep, tags: flags.tag ?? [] }, planning, index === 0 ? headStart : undefined),
+  );
+  stopIfInvalid();
+
+  const planned = groups.reduce((sum, { tests }) => sum + tests.length, 0);
+  if (planned === 0) process.stderr.write(`No tests found: ${whyNone(parsed.length, flags, project)}.\n`);
+  const options = { workers: flags.workers ?? DEFAULT_WORKERS, bail: flags.bail };
+  return execute(
+    { command: "run", planned, perform: (run) => run.groups(groups, options) },
+    project,
+    flags,
+    invocation,
+  );
+}
+
+function whyNone(suites: number, { grep, tag }: RunFlags, { cwd, root }: Project): string {
+  if (suites === 0)
+    return `there is no ${SUITE_PATTERN} file in the folders given, or by default below ${relative(cwd, root) || "this folder"}`;
+  return grep !== undefined || tag ? "none matches --grep or --tag" : "the suites have none";
+}

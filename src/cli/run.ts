@@ -1,0 +1,41 @@
+import { InvalidInput, type Problem } from "../core/errors.js";
+import { discoverSuites } from "../suite/files/discover.js";
+import type { Place } from "../suite/files/place.js";
+import { readSource } from "../suite/files/read-source.js";
+import { HeadStart, suiteHeader } from "../suite/head-start.js";
+import { loadProject } from "../suite/project.js";
+import { layersOf } from "./flags.js";
+import type { Invocation, RunFlags } from "./program.js";
+
+/** `wiretrial run`, up to the point where the first server is booting. All that is slow to load comes after that. */
+export async function runCommand(paths: string[], flags: RunFlags, invocation: Invocation): Promise<number> {
+  const { cwd, redactor } = invocation;
+  const over = await layersOf(flags, invocation);
+  const project = await loadProject(cwd, flags, redactor);
+  // Suites in code read `process.env` themselves.
+  Object.assign(process.env, project.env);
+  const files = await discoverSuites(paths, project.root, cwd);
+  const problems: Problem[] = [];
+  const suites: { place: Place; lines: number[] }[] = [];
+  let headStart: HeadStart | undefined;
+  try {
+    for (const [file, lines] of files) {
+      try {
+        const place = await readSource(file, cwd);
+        suites.push({ place, lines });
+        // With a filter, this suite's server may not be wanted at all.
+        if (suites.length > 1 || problems.length > 0 || flags.grep !== undefined || flags.tag || lines.length > 0)
+          continue;
+        const { name, layer } = suiteHeader(place, cwd);
+        headStart = await HeadStart.begin(project, [...project.config, layer, ...over], name);
+      } catch (error) {
+        if (!(error instanceof InvalidInput)) throw error;
+        problems.push(...error.problems);
+      }
+    }
+    const { runSuites } = await import("./run-suites.js");
+    return await runSuites({ project, over, suites, problems, headStart }, flags, invocation);
+  } finally {
+    await headStart?.discard();
+  }
+}

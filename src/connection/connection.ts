@@ -1,0 +1,141 @@
+import { Failed } from "../core/errors.js";
+import { at, isObject, type Json, type JsonObject, objectAt, partsOf } from "../core/json.js";
+import { mirroredHeaders } from "../protocol/http-headers.js";
+import { ERROR_CODES } from "../protocol/messages.js";
+import { has } from "../protocol/revisions.js";
+import { handshake, type Opening } from "./handshake.js";
+import type { Link } from "./link.js";
+import { listAll } from "./lists.js";
+import { Notifications } from "./notifications.js";
+import { envelopeOf, type Offer, type Script } from "./offer.js";
+import type { Reply } from "./reply.js";
+import type { RequestOptions } from "./rpc.js";
+import { Subscriptions } from "./subscriptions.js";
+
+export interface Call extends Omit<RequestOptions, "headers"> {
+  script?: Script;
+  /** Offers the tasks extension, in the stateless era. */
+  tasks?: boolean;
+}
+
+/** How long to wait before repeating a request that the server put off without a question. */
+const RETRY_MS = 50;
+
+/** A live, recorded link to one server, the same to use in both eras. It hides and repairs nothing. */
+export class Connection {
+  readonly notifications = new Notifications();
+  readonly subscriptions = new Subscriptions(this);
+  opening!: Opening;
+  private listing?: Promise<Map<string, JsonObject>>;
+  private listed = new Map<string, JsonObject>();
+  private readonly scripts = new Set<Script>();
+
+  constructor(
+    readonly link: Link,
+    private readonly offer: Offer,
+  ) {
+    link.rpc.onNotification = (message) => {
+      if (message.method === "notifications/tools/list_changed") this.listing = undefined;
+      this.notifications.add(message);
+    };
+    link.rpc.onRequest = (question) => {
+      const result = question.method === "ping" ? {} : this.answer(question, this.scripts);
+      return result
+        ? { result }
+        : { error: { code: ERROR_CODES.methodNotFound, message: "The test has no answer to this" } };
+    };
+  }
+
+  get stateless(): boolean {
+    return has(this.opening.revision, "stateless");
+  }
+
+  async open(revision: Opening["revision"] | undefined, call: Call): Promise<void> {
+    const { link, offer } = this;
+    await link.open(call.deadline);
+    this.opening = await handshake(link, revision, offer, call.deadline);
+    const { serverInfo, revision: agreed } = this.opening;
+    const startMs = Math.round(performance.now() - link.startedAt);
+    link.rpc.emit({ type: "open", revision: agreed, transport: link.rpc.transport.name, startMs, serverInfo });
+    await this.subscriptions.askFor(offer.awaited ?? [], call);
+  }
+
+  /** The parameters and headers of a request, as its era has them. What the caller put in `_meta` wins. */
+  prepare(method: string, params: JsonObject | undefined, tasks = false) {
+    const meta = {
+      ...(this.stateless && envelopeOf(this.offer, tasks || method.startsWith("tasks/"))),
+      ...(method === "tools/call" && { progressToken: `progress-${this.link.rpc.nextId}` }),
+      ...objectAt(params, "_meta"),
+    };
+    const full = Object.keys(meta).length > 0 ? { ...params, _meta: meta } : params;
+    if (!this.stateless || !full || !this.link.client) return { params: full };
+    const schema = method === "tools/call" ? this.listed.get(`${params?.name}`)?.inputSchema : undefined;
+    return { params: full, headers: mirroredHeaders(method, full, schema) };
+  }
+
+  /** Sends a request, answers the server's questions on the way, and gives the final reply. */
+  async request(method: string, params: JsonObject | undefined, call: Call): Promise<Reply> {
+    const { deadline, step, script } = call;
+    if (script) this.scripts.add(script);
+    try {
+      for (let retry = {}; ; ) {
+        const id = this.link.rpc.nextId;
+        const prepared = this.prepare(method, params && { ...params, ...retry }, call.tasks);
+        const reply = await this.link.rpc.request(method, prepared.params, {
+          deadline,
+          step,
+          headers: prepared.headers,
+        });
+        if (!this.stateless || reply.result?.resultType !== "input_required") return reply;
+        const { inputRequests, requestState } = reply.result;
+        if (!params || (inputRequests ?? requestState) === undefined) throw new Failed(`${method} cannot be repeated`);
+        if (partsOf(inputRequests).length === 0) await deadline.pause(RETRY_MS);
+        if (deadline.passed) throw this.link.rpc.giveUp({ id, method }, "timeout", deadline.limitMs);
+        retry = { inputResponses: inputRequests && this.answerAll(partsOf(inputRequests), script), requestState };
+      }
+    } finally {
+      if (script) this.scripts.delete(script);
+    }
+  }
+
+  /** Answers the questions inside a stateless result. There is no way to refuse one, so a missing answer ends the call. */
+  answerAll(questions: [string | number, Json][], script?: Script): JsonObject {
+    const answers = questions.map(([key, question]) => {
+      const answer = isObject(question) && this.answer(question, script ? [script] : []);
+      if (!answer) throw new Failed(`the server asked for ${at(question, "method")}, and the test has no answer`);
+      return [key, answer];
+    });
+    return Object.fromEntries(answers);
+  }
+
+  private answer(question: JsonObject, scripts: Iterable<Script>): JsonObject | undefined {
+    if (question.method === "roots/list" && this.offer.roots) return { roots: this.offer.roots };
+    for (const each of [...scripts, this.offer]) {
+      const answer = each.answer?.(question);
+      if (answer) return answer;
+    }
+    for (const script of scripts) script.unanswered(question);
+    return undefined;
+  }
+
+  /** The server's tools by name. The rules need their schemas, and an expected error needs to know that one exists. */
+  tools(call: Call, fresh = false): Promise<Map<string, JsonObject>> {
+    if (fresh || !this.listing) {
+      const listing = listAll(this, "tools", { deadline: call.deadline, step: call.step }).then(({ items }) => {
+        this.listed = new Map(items.filter(isObject).map((tool) => [`${tool.name}`, tool]));
+        return this.listed;
+      });
+      this.listing = listing;
+      // A list that never comes has been reported. Each later call need not wait for it again.
+      listing.catch(() => {
+        this.listing = Promise.resolve(this.listed);
+      });
+    }
+    return this.listing;
+  }
+
+  async close(): Promise<void> {
+    this.subscriptions.endAll();
+    await this.link.close();
+  }
+}

@@ -1,0 +1,47 @@
+import { isObject, type JsonObject, nestsDeeper, parseJson } from "../core/json.js";
+import { LIMITS } from "../core/limits.js";
+import { isMessageLike } from "../protocol/messages.js";
+
+export type Frame =
+  { messages: JsonObject[]; batched: boolean } | { noise: string; glued?: JsonObject } | { overflow: string };
+
+const MOST_TRIES = 8;
+
+/** Reads a line of stdout, an HTTP body or the data of an event. `awaited` says which replies to look for in noise. */
+export function readFrame(text: string, awaited: (message: JsonObject) => boolean): Frame {
+  const value = /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
+  if (value !== undefined && text.length > LIMITS.messageDepth && nestsDeeper(value, LIMITS.messageDepth)) {
+    return { overflow: `a message nests more than ${LIMITS.messageDepth} levels deep` };
+  }
+  if (isMessageLike(value)) return { messages: [value], batched: false };
+  if (Array.isArray(value) && value.length > 0 && value.every(isMessageLike)) return { messages: value, batched: true };
+  return (value === undefined && unglue(text, awaited)) || { noise: text };
+}
+
+/** Finds a reply inside other text, so that one stray `print` is reported as what it is and not also as a timeout. */
+function unglue(text: string, awaited: (message: JsonObject) => boolean): Frame | undefined {
+  if (!text.includes('"jsonrpc"')) return undefined;
+  const opening = /\{\s*"/g;
+  for (let tries = 0, found = opening.exec(text); found && tries < MOST_TRIES; tries++, found = opening.exec(text)) {
+    const end = endOfObject(text, found.index);
+    const message = parseJson(text.slice(found.index, end));
+    if (!isObject(message)) continue;
+    opening.lastIndex = end;
+    if (isMessageLike(message) && awaited(message) && !nestsDeeper(message, LIMITS.messageDepth)) {
+      return { noise: text.slice(0, found.index) + text.slice(end), glued: message };
+    }
+  }
+  return undefined;
+}
+
+function endOfObject(text: string, start: number): number {
+  let [depth, quoted] = [0, false];
+  for (let index = start; index < text.length; index++) {
+    const character = text[index];
+    if (character === '"') quoted = !quoted;
+    else if (quoted) index += character === "\\" ? 1 : 0;
+    else if (character === "{") depth++;
+    else if (character === "}" && --depth === 0) return index + 1;
+  }
+  return text.length;
+}

@@ -1,0 +1,123 @@
+import type { Deadline } from "../core/deadline.js";
+import { formatDuration } from "../core/duration.js";
+import { NoVerdict } from "../core/errors.js";
+import { at, type JsonObject, listAt, objectAt, textAt } from "../core/json.js";
+import { show } from "../core/text.js";
+import { mirroredHeaders } from "../protocol/http-headers.js";
+import { ERROR_CODES, META } from "../protocol/messages.js";
+import { has, isRevision, NEWEST_HANDSHAKE, type Revision, STATELESS } from "../protocol/revisions.js";
+import { shownUrl } from "./http-client.js";
+import { explainRefusal } from "./http-refusals.js";
+import type { Link } from "./link.js";
+import { CLIENT_INFO, capabilitiesOf, envelopeOf, type Offer } from "./offer.js";
+import { describeFailure, type Reply, replyFromRefusal } from "./reply.js";
+import { StreamableHttp } from "./streamable-http.js";
+
+/** What the server said of itself. */
+export interface Opening {
+  revision: Revision;
+  capabilities: JsonObject;
+  serverInfo: JsonObject;
+  instructions?: string;
+  /** Only the stateless era tells. */
+  supportedVersions?: string[];
+}
+
+/** The server answered, but would not open. `otherRevision` says that another revision might do. */
+export class OpenRefused extends Error {
+  constructor(
+    message: string,
+    readonly otherRevision: boolean,
+  ) {
+    super(message);
+  }
+}
+
+/** Opens in the revision named. With none, opens with `initialize`, and moves to the stateless era if that is refused. */
+export async function handshake(link: Link, revision: Revision | undefined, offer: Offer, deadline: Deadline) {
+  if (link.client && link.target.forceSse) await requireSse(link, link.client.url, deadline);
+  if (revision && has(revision, "stateless")) return discover(link, offer, deadline);
+  try {
+    return await initialize(link, revision, offer, deadline);
+  } catch (refusal) {
+    if (revision || !(refusal instanceof OpenRefused) || !refusal.otherRevision) throw refusal;
+    return discover(link, offer, deadline).catch((second: unknown) => {
+      throw second instanceof OpenRefused
+        ? new OpenRefused(`${refusal.message}; and ${second.message}`, false)
+        : second;
+    });
+  }
+}
+
+export function initializeParams(protocolVersion: string, offer: Offer = {}): JsonObject {
+  return { protocolVersion, capabilities: capabilitiesOf(offer, protocolVersion), clientInfo: CLIENT_INFO };
+}
+
+async function requireSse(link: Link, url: URL, deadline: Deadline): Promise<void> {
+  const outcome = await link.useSse(deadline);
+  if (outcome === true) return;
+  const fix = "Check the URL, or remove `transport: sse` if the server speaks Streamable HTTP.";
+  const why = outcome ? `HTTP ${outcome.status}` : `no endpoint event within ${formatDuration(deadline.limitMs)}`;
+  const explained = outcome && explainRefusal(url, replyFromRefusal(outcome));
+  throw explained ?? new NoVerdict(`${shownUrl(url)} is no HTTP+SSE stream (${why})`, { fix });
+}
+
+/** Sends the opening request, and finds out whether a URL that refuses it is the stream of the oldest transport. */
+async function ask(link: Link, send: () => Promise<Reply>, deadline: Deadline): Promise<Reply | "sse"> {
+  const reply = await send();
+  if (!reply.http || !link.client) return reply;
+  const maybeSse = link.rpc.transport.name === "http" && [400, 404, 405].includes(reply.http.status) && !reply.error;
+  const second = maybeSse ? await link.useSse(deadline) : undefined;
+  if (second === true) return "sse";
+  const telling = second && (second.status === 401 || second.status === 200) ? replyFromRefusal(second) : reply;
+  const explained = explainRefusal(link.client.url, telling);
+  if (explained) throw explained;
+  return reply;
+}
+
+async function initialize(link: Link, named: Revision | undefined, offer: Offer, deadline: Deadline): Promise<Opening> {
+  const { rpc } = link;
+  const asked = named ?? NEWEST_HANDSHAKE;
+  const reply = await ask(
+    link,
+    () => rpc.request("initialize", initializeParams(asked, offer), { deadline }),
+    deadline,
+  );
+  if (reply === "sse") return initialize(link, named, offer, deadline);
+  const { result, error, http } = reply;
+  if (!result) {
+    const broke = error?.code === ERROR_CODES.internal || http?.status === 500;
+    throw new OpenRefused(`the server refuses initialize for ${asked} with ${describeFailure(reply)}`, !broke);
+  }
+  const revision = result.protocolVersion;
+  if (!isRevision(revision) || has(revision, "stateless")) {
+    const picked = `the server answers initialize with the revision ${show(revision)}`;
+    throw new OpenRefused(`${picked}, which is none that opens with initialize`, revision === STATELESS);
+  }
+  if (named && revision !== named) throw new OpenRefused(`the server picks ${revision} when asked for ${named}`, true);
+  if (rpc.transport instanceof StreamableHttp) rpc.transport.negotiated(revision);
+  await deadline.race(rpc.post({ method: "notifications/initialized" }).catch(rpc.explainBreak));
+  if (rpc.transport instanceof StreamableHttp) await rpc.transport.listen();
+  const [capabilities, serverInfo] = [objectAt(result, "capabilities"), objectAt(result, "serverInfo")];
+  return { revision, capabilities, serverInfo, instructions: textAt(result, "instructions") };
+}
+
+async function discover(link: Link, offer: Offer, deadline: Deadline): Promise<Opening> {
+  const [method, params] = ["server/discover", { _meta: envelopeOf(offer) }];
+  const send = () => link.rpc.request(method, params, { deadline, headers: mirroredHeaders(method, params) });
+  const reply = link.rpc.transport.name === "sse" ? "sse" : await ask(link, send, deadline);
+  if (reply === "sse") throw new OpenRefused(`the HTTP+SSE transport does not carry ${STATELESS}`, true);
+  const { result } = reply;
+  const refuse = (how: string) => new OpenRefused(`the server does not speak ${STATELESS}: ${how}`, true);
+  if (!result) throw refuse(`it answers ${method} with ${describeFailure(reply)}`);
+  const supportedVersions = listAt(result, "supportedVersions").map(String);
+  if (!supportedVersions.includes(STATELESS))
+    throw refuse(`its supportedVersions are ${show(at(result, "supportedVersions"))}`);
+  return {
+    revision: STATELESS,
+    capabilities: objectAt(result, "capabilities"),
+    serverInfo: objectAt(result, "_meta", META.serverInfo),
+    instructions: textAt(result, "instructions"),
+    supportedVersions,
+  };
+}

@@ -1,0 +1,139 @@
+import http, { type IncomingMessage } from "node:http";
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+import { NoVerdict } from "../core/errors.js";
+import { LIMITS } from "../core/limits.js";
+import { messageOf } from "../core/text.js";
+import { TOO_LONG } from "./stdio.js";
+import type { HttpRefusal, Inbox } from "./transport.js";
+
+export interface HttpRequest {
+  method: "GET" | "POST" | "DELETE";
+  url?: URL;
+  /** `undefined` leaves a header out. */
+  headers: Record<string, string | undefined>;
+  body?: string;
+  signal?: AbortSignal;
+}
+
+export interface HttpResponse {
+  status: number;
+  contentType: string;
+  stream: IncomingMessage;
+}
+
+/** No response came. Whether that is the server's fault depends on whether it is still alive. */
+export class NetworkFailure extends NoVerdict {}
+
+const MOST_REDIRECTS = 5;
+const LONGEST_REFUSAL = 64 * 2 ** 10;
+
+/** HTTP for one connection. The user's headers go to the target's origin, and nowhere else. */
+export class HttpClient {
+  private agent?: http.Agent;
+
+  constructor(
+    readonly url: URL,
+    private readonly headers: Record<string, string>,
+    private readonly inbox: Inbox,
+  ) {}
+
+  async exchange(request: HttpRequest, redirects = 0): Promise<HttpResponse> {
+    const { method, url = this.url } = request;
+    const stream = await this.open(request, url);
+    const status = stream.statusCode ?? 0;
+    const contentType = (stream.headers["content-type"] ?? "").replace(/;.*/, "").trim().toLowerCase();
+    this.inbox.emit({ type: "http", method, url: shownUrl(url), status, contentType });
+    const next = [307, 308].includes(status) ? URL.parse(stream.headers.location ?? "", url.href) : null;
+    if (next?.origin !== this.url.origin || redirects === MOST_REDIRECTS) return { status, contentType, stream };
+    stream.resume();
+    return this.exchange({ ...request, url: next }, redirects + 1);
+  }
+
+  private async open({ method, headers, body, signal }: HttpRequest, url: URL): Promise<IncomingMessage> {
+    const client = url.protocol === "https:" ? await import("node:https") : http;
+    // Idle sockets are dropped sooner than any server drops them, so that no request races a closing one.
+    this.agent ??= new client.Agent({ keepAlive: true, timeout: 1000 });
+    const sent = Object.entries({ ...this.headers, ...headers }).filter(([, value]) => value !== undefined);
+    return new Promise<IncomingMessage>((resolve, reject) => {
+      const options = { method, headers: Object.fromEntries(sent), agent: this.agent, signal };
+      // A stream that breaks ends its reader's loop, and one that nobody reads has nobody to tell.
+      const request = client.request(url, options, (response) => resolve(response.on("error", () => {})));
+      request.on("error", reject).end(body);
+    }).catch((error: NodeJS.ErrnoException) => {
+      throw explainFailure(url, error);
+    });
+  }
+
+  /** The body as text, or as much of it as came. */
+  async text({ stream }: HttpResponse, longest: number = LIMITS.messageCharacters): Promise<string> {
+    let text = "";
+    await this.read(stream, (chunk) => {
+      text += chunk;
+      return text.length <= longest;
+    });
+    return text;
+  }
+
+  async refusal(response: HttpResponse): Promise<HttpRefusal> {
+    const { status, contentType, stream } = response;
+    return { status, contentType, headers: stream.headers, body: await this.text(response, LONGEST_REFUSAL) };
+  }
+
+  /** Reads server-sent events until the stream ends or breaks. */
+  async events({ stream }: HttpResponse, onEvent: (event: EventSourceMessage) => void, onRetry?: (ms: number) => void) {
+    let unfinished = 0;
+    const parser = createParser({
+      onRetry,
+      onEvent(event) {
+        unfinished = 0;
+        onEvent(event);
+      },
+    });
+    await this.read(stream, (chunk) => {
+      unfinished += chunk.length;
+      parser.feed(chunk);
+      if (unfinished > LIMITS.messageCharacters) this.inbox.overflow(TOO_LONG);
+      return unfinished <= LIMITS.messageCharacters;
+    });
+  }
+
+  private read(stream: IncomingMessage, more: (chunk: string) => boolean): Promise<void> {
+    return new Promise((resolve) => {
+      if (stream.destroyed) return resolve();
+      stream.setEncoding("utf8").on("data", (chunk: string) => more(chunk) || stream.destroy());
+      stream.once("close", resolve);
+    });
+  }
+
+  close(): void {
+    this.agent?.destroy();
+  }
+}
+
+/** A URL without the credentials that it may hold. */
+export function shownUrl(url: URL): string {
+  return url.origin + url.pathname + url.search;
+}
+
+function explainFailure(url: URL, error: NodeJS.ErrnoException): NoVerdict {
+  const failure = (cause: string, fix: string) =>
+    new NetworkFailure(`cannot reach ${shownUrl(url)}: ${cause}`, { fix });
+  const code = error.code ?? "";
+  if (code === "ECONNREFUSED") {
+    return failure(
+      "the connection was refused",
+      "Start the server, or check the port. Give a command too, and wiretrial starts it.",
+    );
+  }
+  if (code === "ENOTFOUND" || code === "EAI_AGAIN") return failure("no such host", "Check the URL's spelling.");
+  if (code === "EPROTO") return failure("it does not speak TLS", "Try http:// in place of https://.");
+  if (code.startsWith("HPE_"))
+    return failure("the answer is not HTTP", "Check the port, and whether it needs https://.");
+  if (/CERT|SELF_SIGNED|VERIFY/.test(code)) {
+    return failure(messageOf(error), "To trust a private authority, name its certificate in NODE_EXTRA_CA_CERTS.");
+  }
+  if (code === "ERR_INVALID_CHAR" || code === "ERR_INVALID_HTTP_TOKEN") {
+    return new NoVerdict(`cannot send a header: ${messageOf(error)}`, { fix: "Check `headers` for a line break." });
+  }
+  return failure(messageOf(error) || code, "Check that the server is up, and read its log.");
+}

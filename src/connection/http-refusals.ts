@@ -1,0 +1,33 @@
+import { NoVerdict } from "../core/errors.js";
+import { shownUrl } from "./http-client.js";
+import { describeFailure, type Reply } from "./reply.js";
+
+/** Where an answer to our first request shows that we never got to an MCP server: the cause and the likely fix. */
+export function explainRefusal(url: URL, reply: Reply): NoVerdict | undefined {
+  if (!reply.http) return undefined;
+  const { status, contentType, headers } = reply.http;
+  const because = (cause: string, fix: string, evidence: string | undefined = describeFailure(reply)) =>
+    new NoVerdict(`${shownUrl(url)} ${cause}`, { fix, evidence: evidence || undefined });
+  const path = "Check the path: MCP endpoints usually end in /mcp or /sse.";
+  if (status === 401) {
+    const challenge = headers["www-authenticate"];
+    const fix = "Send valid credentials: --header 'Authorization: Bearer ${env.TOKEN}', or `server.headers`.";
+    return because("wants credentials (HTTP 401)", fix, challenge && `WWW-Authenticate: ${challenge}`);
+  }
+  if (status === 403)
+    return because("forbids access (HTTP 403)", "Check the credentials, and the hosts that the server allows.");
+  if (status >= 300 && status < 400) {
+    return because(
+      `redirects to ${headers.location} (HTTP ${status})`,
+      "If that is the MCP endpoint, use it as the URL.",
+      "",
+    );
+  }
+  if (status < 300 && contentType === "text/html") return because("is a web page, not an MCP server", path, "");
+  if (status < 300) return because(`answers with "${contentType}", not with JSON or an event stream`, path);
+  if (status === 429 || status > 500)
+    return because(`is not available (HTTP ${status})`, "Check that the server behind it is up.", "");
+  if ((status === 404 || status === 405) && !reply.error)
+    return because(`is no MCP endpoint (HTTP ${status})`, path, "");
+  return undefined;
+}

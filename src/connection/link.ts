@@ -1,0 +1,119 @@
+import { Deadline } from "../core/deadline.js";
+import { formatDuration } from "../core/duration.js";
+import { Failed, NoVerdict } from "../core/errors.js";
+import { CUT, clip } from "../core/text.js";
+import { Child, type Launch } from "../environment/child.js";
+import { isListeningAt } from "../environment/ports.js";
+import { awaitReady } from "../environment/readiness.js";
+import { HttpClient, NetworkFailure, shownUrl } from "./http-client.js";
+import { openLegacySse } from "./legacy-sse.js";
+import { Rpc } from "./rpc.js";
+import { stdioTransport } from "./stdio.js";
+import { StreamableHttp } from "./streamable-http.js";
+import type { Emit, HttpRefusal } from "./transport.js";
+
+/** How to get a server: a command, a URL, or both. */
+export interface Target {
+  /** A process to start, or one that is already booting. */
+  launch?: Launch | Child;
+  url?: URL;
+  headers: Record<string, string>;
+  forceSse: boolean;
+}
+
+/** How long after a broken exchange the exit that explains it may come. */
+const CRASH_NOTICE_MS = 500;
+
+/** The way to one server, before and beneath the handshake: its process, its transport, and JSON-RPC over them. */
+export class Link {
+  readonly rpc: Rpc;
+  readonly client?: HttpClient;
+  startedAt = performance.now();
+  private child?: Child;
+  private closed?: Promise<void>;
+  private readonly lastOutput: string[] = [];
+
+  constructor(
+    readonly target: Target,
+    private readonly emit: Emit,
+  ) {
+    this.rpc = new Rpc(emit);
+    this.client = target.url && new HttpClient(target.url, target.headers, this.rpc);
+    this.rpc.explainBreak = async (error) => {
+      if (this.child) await new Deadline(CRASH_NOTICE_MS).race(this.child.exited);
+      // A live server of ours that drops a request has failed to answer it. With any other, the network may be at fault.
+      if (error && !(this.child && error instanceof NetworkFailure)) throw error;
+    };
+  }
+
+  /** Call `close` afterwards, also if this fails. */
+  async open(deadline: Deadline): Promise<void> {
+    const { launch, url } = this.target;
+    this.emit({ type: "connect", transport: url ? "http" : "stdio" });
+    if (launch && url && (await isListeningAt(url))) {
+      throw new NoVerdict(
+        `${url.host} answers before its server was started, so the tests would reach another program`,
+        {
+          fix: "Stop what listens there, or let wiretrial choose a free port: write ${port} in the URL and in the server's settings.",
+        },
+      );
+    }
+    const child = launch && this.adopt(launch instanceof Child ? launch : await Child.start(launch));
+    if (this.client) this.rpc.transport = new StreamableHttp(this.client, this.rpc);
+    else if (child) this.rpc.transport = stdioTransport(child, this.rpc);
+    if (!child || !url) return;
+    const state = await awaitReady(child, () => isListeningAt(url), deadline);
+    if (state === "exited") throw new Failed("the server exited at start");
+    if (state === "timeout") {
+      throw new NoVerdict(
+        `the server started, but nothing listens at ${shownUrl(url)} after ${formatDuration(deadline.limitMs)}`,
+        {
+          evidence: this.lastOutput.join("\n") || undefined,
+          fix: "Check that the server is told the same port. If it is only slow, raise `server.startTimeout`.",
+        },
+      );
+    }
+  }
+
+  /** Moves to HTTP+SSE. Gives `true` if the URL is such a stream, and otherwise its refusal if there was one. */
+  async useSse(deadline: Deadline): Promise<true | HttpRefusal | undefined> {
+    const opened = this.client && (await openLegacySse(this.client, this.rpc, deadline, () => this.rpc.streamEnded()));
+    if (!opened || "status" in opened) return opened;
+    this.rpc.transport = opened;
+    this.emit({ type: "connect", transport: "sse" });
+    return true;
+  }
+
+  private adopt(child: Child): Child {
+    this.child = child;
+    this.startedAt = child.startedAt;
+    this.emit({ type: "spawn", command: child.command, pid: child.pid });
+    const log = (line: string, cut: boolean) => {
+      if (this.lastOutput.push(line) > 8) this.lastOutput.shift();
+      this.emit({ type: "stderr", text: cut ? line + CUT : line });
+    };
+    child.stderr.listen(log);
+    // An HTTP server may log to stdout as well.
+    if (this.client) child.stdout.listen((line) => log(clip(line, 2 ** 16), false));
+    else this.rpc.unread = () => clip(child.stdout.unfinished, 300) || undefined;
+    child.exited.then((exit) => {
+      this.emit({ type: "exit", ...exit });
+      this.rpc.break(new Failed("the server exited"));
+    });
+    return child;
+  }
+
+  close(): Promise<void> {
+    this.closed ??= this.shutDown();
+    return this.closed;
+  }
+
+  private async shutDown(): Promise<void> {
+    if (!this.rpc.broken) await this.rpc.transport?.close?.();
+    this.rpc.break(new NoVerdict("the connection is closed"));
+    this.client?.close();
+    // Only over stdio is the end of stdin a request to stop.
+    const leaked = await this.child?.stop(this.client ? "SIGTERM" : "stdin", (by) => this.emit({ type: "stop", by }));
+    for (const each of leaked ?? []) this.emit({ type: "leak", ...each });
+  }
+}

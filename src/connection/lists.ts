@@ -1,0 +1,36 @@
+import { type Json, listAt } from "../core/json.js";
+import { LIMITS } from "../core/limits.js";
+import { count, show } from "../core/text.js";
+import { LISTS, type ListName } from "../protocol/messages.js";
+import type { Call, Connection } from "./connection.js";
+import type { Reply } from "./reply.js";
+
+export interface Listing {
+  items: Json[];
+  pages: Json[][];
+  /** The reply that ended the list: its last page, or an error. */
+  last: Reply;
+  /** Why we stopped before the server did. */
+  endless?: string;
+}
+
+/** Follows a list through all of its pages. */
+export async function listAll(connection: Connection, name: ListName, call: Call): Promise<Listing> {
+  const { method, key } = LISTS[name];
+  const pages: Json[][] = [];
+  const seen = new Set<string>();
+  for (let params = {}; ; ) {
+    const last = await connection.request(method, params, call);
+    pages.push(listAt(last.result, key));
+    const cursor = last.result?.nextCursor;
+    const finish = (endless?: string) => ({ items: pages.flat(), pages, last, endless });
+    // An empty cursor is a real one from 2026-07-28. Before that, clients took it for the end.
+    if (typeof cursor !== "string" || (cursor === "" && !connection.stateless)) return finish();
+    if (seen.has(cursor))
+      return finish(`gives the cursor ${show(cursor)} again on page ${pages.length}, so it never ends`);
+    if (pages.length >= LIMITS.pages || call.deadline.passed)
+      return finish(`has not ended after ${count(pages.length, "page")}`);
+    seen.add(cursor);
+    params = { cursor };
+  }
+}

@@ -1,0 +1,45 @@
+import type { JsonObject } from "../core/json.js";
+import { VERSION } from "../core/version.js";
+import { META, TASKS_EXTENSION } from "../protocol/messages.js";
+import { has, STATELESS } from "../protocol/revisions.js";
+
+export const CLIENT_INFO = { name: "wiretrial", version: VERSION };
+
+/** What we offer the server. A capability is declared only where something is ready to answer for it. */
+export interface Offer {
+  elicitation?: boolean;
+  urlElicitation?: boolean;
+  sampling?: boolean;
+  roots?: JsonObject[];
+  /** The default answer to a question that no step's script takes. */
+  answer?(question: JsonObject): JsonObject | undefined;
+  /** The notifications that tests wait for. Some flow only to a client that asks for them. */
+  awaited?: string[];
+}
+
+/** One step's answers to the server's questions. */
+export interface Script {
+  answer(question: JsonObject): JsonObject | undefined;
+  /** Told of a question that nobody could answer. */
+  unanswered(question: JsonObject): void;
+}
+
+export function capabilitiesOf(offer: Offer, revision: string): JsonObject {
+  const modes = has(revision, "elicitationModes") ? { form: {}, ...(offer.urlElicitation && { url: {} }) } : {};
+  return {
+    ...(offer.elicitation && has(revision, "elicitation") && { elicitation: modes }),
+    ...(offer.sampling && { sampling: {} }),
+    ...(offer.roots && { roots: {} }),
+  };
+}
+
+/** The `_meta` that each request of the stateless era carries in place of a handshake. */
+export function envelopeOf(offer: Offer, tasks = false): JsonObject {
+  const extensions = tasks ? { extensions: { [TASKS_EXTENSION]: {} } } : {};
+  return {
+    [META.version]: STATELESS,
+    [META.clientInfo]: CLIENT_INFO,
+    [META.capabilities]: { ...capabilitiesOf(offer, STATELESS), ...extensions },
+    ...(offer.awaited?.includes("notifications/message") && { [META.logLevel]: "debug" }),
+  };
+}

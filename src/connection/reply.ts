@@ -1,0 +1,23 @@
+import { at, isObject, type JsonObject, parseJson } from "../core/json.js";
+import { clip } from "../core/text.js";
+import type { HttpRefusal } from "./transport.js";
+
+/** How a request ended, as the server sent it. Either `result` is set, or one or both of the others. */
+export interface Reply {
+  result?: JsonObject;
+  /** The JSON-RPC error. */
+  error?: JsonObject;
+  http?: HttpRefusal;
+}
+
+export function replyFromRefusal(http: HttpRefusal): Reply {
+  const error = at(parseJson(http.body), "error");
+  return { http, error: isObject(error) && typeof error.code === "number" ? error : undefined };
+}
+
+/** A reply that is no result, in a few words. */
+export function describeFailure({ error, http }: Reply): string {
+  const said = error ? `JSON-RPC error ${error.code}: ${error.message}` : http?.body.replace(/\s+/g, " ").trim();
+  const status = http && `HTTP ${http.status}${http.status < 300 ? ` of the type "${http.contentType}"` : ""}`;
+  return clip([status, said].filter(Boolean).join(", "), 300);
+}

@@ -1,0 +1,190 @@
+import type { Deadline } from "../core/deadline.js";
+import { Failed } from "../core/errors.js";
+import type { RequestId, UnansweredCause } from "../core/events.js";
+import type { StepContext } from "../core/finding.js";
+import { at, isObject, type Json, type JsonObject, parseJson } from "../core/json.js";
+import { clip } from "../core/text.js";
+import { kindOf } from "../protocol/messages.js";
+import { readFrame } from "./framing.js";
+import { type Reply, replyFromRefusal } from "./reply.js";
+import type { Emit, HttpRefusal, Inbox, Transport } from "./transport.js";
+
+export interface RequestOptions {
+  deadline: Deadline;
+  step?: StepContext;
+  headers?: Record<string, string>;
+}
+
+export interface Pending {
+  id: number;
+  method: string;
+  reply: Promise<Reply>;
+  settle: { resolve(reply: Reply): void; reject(error: unknown): void };
+  exchange?: AbortController;
+  /** In the stateless era, ending the HTTP exchange is the cancellation. */
+  stateless: boolean;
+}
+
+/** How much noise is recorded between two of our messages. A flood says no more than its start. */
+const MOST_NOISE = 20;
+
+/** JSON-RPC over a transport. It records every message as it came, and leaves all judging to the rules. */
+export class Rpc implements Inbox {
+  transport!: Transport;
+  onNotification: (message: JsonObject) => void = () => {};
+  /** Gives the `result` or `error` that answers a request of the server. */
+  onRequest: (message: JsonObject) => JsonObject = () => ({ error: { code: -32601, message: "Method not found" } });
+  /** Finds the real cause of an exchange that broke, such as a crash. It may throw that cause. */
+  explainBreak: (error?: unknown) => Promise<void> = async () => {};
+  unread: () => string | undefined = () => undefined;
+  /** Why nothing more can be sent. */
+  broken?: Error;
+  private announceBreak!: (reason: Error) => void;
+  /** Rejects when the connection breaks. */
+  readonly breaking = new Promise<never>((_, reject) => {
+    this.announceBreak = reject;
+  });
+  private readonly pending = new Map<Json | undefined, Pending>();
+  private lastId = 0;
+  private noise = 0;
+
+  constructor(readonly emit: Emit) {
+    this.breaking.catch(() => {});
+  }
+
+  get nextId(): number {
+    return this.lastId + 1;
+  }
+
+  /** Sends a request and waits for its reply. One that times out or is interrupted is cancelled. */
+  async request(method: string, params: JsonObject | undefined, options: RequestOptions): Promise<Reply> {
+    options.deadline.signal.throwIfAborted();
+    const pending = this.begin(method, params, options);
+    try {
+      const reply = await options.deadline.race(pending.reply);
+      if (reply) return reply;
+      throw this.giveUp(pending, "timeout", options.deadline.limitMs);
+    } finally {
+      this.cancel(pending, "the client stopped waiting");
+    }
+  }
+
+  /** Sends a request whose reply may never come. */
+  begin(method: string, params: JsonObject | undefined, { step, headers }: Omit<RequestOptions, "deadline">): Pending {
+    if (this.broken) throw this.broken;
+    const id = ++this.lastId;
+    let settle!: Pending["settle"];
+    const reply = new Promise<Reply>((resolve, reject) => {
+      settle = { resolve, reject };
+    });
+    const exchange = this.transport.name === "http" ? new AbortController() : undefined;
+    const pending = { id, method, reply, settle, exchange, stateless: headers?.["mcp-method"] !== undefined };
+    this.pending.set(id, pending);
+    const text = this.record({ jsonrpc: "2.0", id, method, params }, step);
+    this.transport.send({ text, id, headers, signal: exchange?.signal }).then(
+      (delivery) => {
+        if (delivery === "ended") void this.endedWithout(pending);
+        else if (delivery !== "sent") this.refused(pending, delivery);
+      },
+      (error: unknown) => this.endedWithout(pending, error),
+    );
+    return pending;
+  }
+
+  /** Sends a notification or a response. */
+  async post(message: JsonObject): Promise<HttpRefusal | undefined> {
+    if (this.broken) throw this.broken;
+    const delivery = await this.transport.send({ text: this.record({ jsonrpc: "2.0", ...message }) });
+    return typeof delivery === "string" ? undefined : delivery;
+  }
+
+  cancel(pending: Pending, reason: string): void {
+    if (!this.pending.delete(pending.id)) return;
+    pending.exchange?.abort();
+    if (pending.method === "initialize" || (pending.stateless && pending.exchange)) return;
+    this.post({ method: "notifications/cancelled", params: { requestId: pending.id, reason } }).catch(() => {});
+  }
+
+  /** Records that a request will get no answer, and returns the error that stops its test. */
+  giveUp({ id, method }: Pick<Pending, "id" | "method">, cause: UnansweredCause, waitedMs: number): Failed {
+    this.emit({ type: "unanswered", id, cause, waitedMs, unread: this.unread() });
+    return new Failed(`${method} got no answer`);
+  }
+
+  /** Fails all that waits, and all that is sent from now on. */
+  break(reason: Error): void {
+    this.broken ??= reason;
+    this.announceBreak(reason);
+    for (const pending of this.pending.values()) {
+      pending.exchange?.abort();
+      pending.settle.reject(reason);
+    }
+    this.pending.clear();
+  }
+
+  /** The one stream that carries all answers has ended. */
+  streamEnded(): void {
+    for (const pending of this.pending.values()) void this.endedWithout(pending);
+  }
+
+  isPending(id: RequestId): boolean {
+    return this.pending.has(id);
+  }
+
+  overflow(reason: string): void {
+    this.emit({ type: "overflow", reason });
+    this.break(new Failed(reason));
+  }
+
+  receive(text: string): void {
+    const frame = readFrame(text, (message) => kindOf(message) === "response" && this.pending.has(message.id));
+    if ("overflow" in frame) this.overflow(frame.overflow);
+    else if ("messages" in frame) for (const message of frame.messages) this.dispatch(message, frame.batched);
+    else {
+      const glued = frame.glued !== undefined || undefined;
+      if (glued || this.noise++ < MOST_NOISE) {
+        this.emit({ type: "noise", direction: "received", text: clip(frame.noise, 2000), glued });
+      }
+      if (frame.glued) this.dispatch(frame.glued, false, glued);
+    }
+  }
+
+  private record(message: JsonObject, step?: StepContext): string {
+    this.noise = 0;
+    this.emit({ type: "message", direction: "sent", message }, step);
+    return JSON.stringify(message);
+  }
+
+  private dispatch(message: JsonObject, batched: boolean, glued?: boolean): void {
+    this.emit({ type: "message", direction: "received", message, batched: batched || undefined, glued });
+    const { id, result, error } = message;
+    const kind = kindOf(message);
+    if (kind === "notification" || (kind === "request" && id === null)) this.onNotification(message);
+    else if (kind === "request") this.post({ id, ...this.onRequest(message) }).catch(() => {});
+    else {
+      // The rules have reported a retyped id. Waiting on would only add a timeout to the same fault.
+      const pending = this.pending.get(typeof id === "string" ? Number(id) : id);
+      if (!pending) return;
+      this.pending.delete(pending.id);
+      if (isObject(error)) pending.settle.resolve({ error });
+      else if (isObject(result)) pending.settle.resolve({ result });
+      else pending.settle.reject(new Failed(`the reply to ${pending.method} has neither a result nor an error`));
+    }
+  }
+
+  private refused(pending: Pending, refusal: HttpRefusal): void {
+    if (!this.pending.delete(pending.id)) return;
+    const reply = replyFromRefusal(refusal);
+    const body = parseJson(refusal.body);
+    if (reply.error && at(body, "id") === pending.id) {
+      this.emit({ type: "message", direction: "received", message: body as JsonObject });
+    } else this.emit({ type: "refused", id: pending.id, status: refusal.status, body: clip(refusal.body, 2000) });
+    pending.settle.resolve(reply);
+  }
+
+  private async endedWithout(pending: Pending, error?: unknown): Promise<void> {
+    if (!this.pending.has(pending.id)) return;
+    const cause = await this.explainBreak(error).catch((thrown: unknown) => thrown);
+    if (this.pending.delete(pending.id)) pending.settle.reject(cause ?? this.giveUp(pending, "stream-ended", 0));
+  }
+}

@@ -1,0 +1,119 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Deadline } from "../core/deadline.js";
+import { LIMITS } from "../core/limits.js";
+import { has } from "../protocol/revisions.js";
+import type { HttpClient, HttpResponse } from "./http-client.js";
+import { TOO_LONG } from "./stdio.js";
+import type { Delivery, Inbox, Outgoing, Transport } from "./transport.js";
+
+export const POST_HEADERS = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+const EVENT_STREAM = "text/event-stream";
+const DEFAULT_RETRY_MS = 250;
+/** Some servers send the headers of their GET stream only with its first event, so that wait is bounded. */
+const COURTESY_MS = 1000;
+
+/** Where a stream has got to, so that it can be resumed. */
+interface Cursor {
+  lastEventId?: string;
+  retryMs: number;
+}
+
+export class StreamableHttp implements Transport {
+  readonly name = "http";
+  session?: string;
+  private revision?: string;
+  private readonly closing = new AbortController();
+
+  constructor(
+    readonly client: HttpClient,
+    private readonly inbox: Inbox,
+  ) {}
+
+  /** The headers that tie a request to the session that the handshake opened. */
+  get sessionHeaders(): Record<string, string | undefined> {
+    const versioned = this.revision !== undefined && has(this.revision, "versionHeader");
+    return {
+      ...(this.session !== undefined && { "mcp-session-id": this.session }),
+      ...(versioned && { "mcp-protocol-version": this.revision }),
+    };
+  }
+
+  negotiated(revision: string): void {
+    this.revision = revision;
+  }
+
+  async send({ text, id, headers, signal }: Outgoing): Promise<Delivery> {
+    const all = { ...POST_HEADERS, ...this.sessionHeaders, ...headers };
+    const response = await this.client.exchange({ method: "POST", headers: all, body: text, signal });
+    const { status, contentType, stream } = response;
+    const stateless = headers?.["mcp-method"] !== undefined;
+    if (status >= 300) return this.client.refusal(response);
+    if (!stateless) this.session ??= stream.headers["mcp-session-id"]?.toString();
+    if (id === undefined) {
+      // The status says all that a notification needs, but a body may hold a response that it should not get.
+      void this.read(response, { retryMs: 0 });
+      return "ended";
+    }
+    const readable = contentType === EVENT_STREAM || contentType === "application/json";
+    if (!readable && status !== 202 && status !== 204) return this.client.refusal(response);
+    const cursor: Cursor = { retryMs: DEFAULT_RETRY_MS };
+    await this.read(response, cursor);
+    while (!stateless && cursor.lastEventId !== undefined && this.inbox.isPending(id)) {
+      await sleep(cursor.retryMs, undefined, { signal });
+      const resumed = await this.get(cursor, signal);
+      if (!resumed) break;
+      await this.read(resumed, cursor);
+    }
+    return "ended";
+  }
+
+  /** Opens the stream on which a server of the older era speaks unasked, and reopens it whenever it ends. */
+  async listen(): Promise<void> {
+    const { signal } = this.closing;
+    const cursor: Cursor = { retryMs: DEFAULT_RETRY_MS };
+    const first = this.get(cursor, signal).catch(() => undefined);
+    const follow = async () => {
+      for (let response = await first; response; response = await this.get(cursor, signal)) {
+        await this.read(response, cursor);
+        await sleep(cursor.retryMs, undefined, { signal, ref: false });
+      }
+    };
+    // The stream is optional. If the server is gone, the next request will say so.
+    follow().catch(() => {});
+    await new Deadline(COURTESY_MS).race(first);
+  }
+
+  private async get({ lastEventId }: Cursor, signal?: AbortSignal): Promise<HttpResponse | undefined> {
+    const headers = { accept: EVENT_STREAM, "last-event-id": lastEventId, ...this.sessionHeaders };
+    const response = await this.client.exchange({ method: "GET", headers, signal });
+    if (response.status === 200 && response.contentType === EVENT_STREAM) return response;
+    response.stream.resume();
+    return undefined;
+  }
+
+  private async read(response: HttpResponse, cursor: Cursor): Promise<void> {
+    if (response.contentType === EVENT_STREAM) {
+      return this.client.events(
+        response,
+        ({ id, event = "message", data }) => {
+          cursor.lastEventId = id || cursor.lastEventId;
+          if (event === "message" && data !== "") this.inbox.receive(data);
+        },
+        (ms) => {
+          cursor.retryMs = ms;
+        },
+      );
+    }
+    const body = await this.client.text(response);
+    if (body.length > LIMITS.messageCharacters) this.inbox.overflow(TOO_LONG);
+    // Frameworks fill the body of a 202 with words such as "Accepted", or with `null`.
+    else if (response.status === 202 ? body.includes('"jsonrpc"') : body !== "") this.inbox.receive(body);
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    if (this.session === undefined) return;
+    const signal = AbortSignal.timeout(COURTESY_MS);
+    await this.client.exchange({ method: "DELETE", headers: this.sessionHeaders, signal }).catch(() => {});
+  }
+}

@@ -1,0 +1,75 @@
+import { Failed } from "../core/errors.js";
+import { at, type JsonObject, listAt, objectAt } from "../core/json.js";
+import { show } from "../core/text.js";
+import { META } from "../protocol/messages.js";
+import type { Call, Connection } from "./connection.js";
+import type { Reply } from "./reply.js";
+import type { Pending } from "./rpc.js";
+
+const LISTEN = "subscriptions/listen";
+
+/** Change notifications in either era: `resources/subscribe` in the older one, `subscriptions/listen` in the newer. */
+export class Subscriptions {
+  private readonly open = new Map<Pending, JsonObject>();
+
+  constructor(private readonly connection: Connection) {}
+
+  /** Asks for those of the awaited notifications that flow only on request. */
+  async askFor(awaited: string[], call: Call): Promise<void> {
+    const { connection } = this;
+    if (connection.stateless) {
+      const lists = ["tools", "prompts", "resources"].filter((list) =>
+        awaited.includes(`notifications/${list}/list_changed`),
+      );
+      const notifications = Object.fromEntries(lists.map((list) => [`${list}ListChanged`, true]));
+      if (lists.length > 0) await this.listen({ notifications }, call);
+    } else if (awaited.includes("notifications/message") && connection.opening.capabilities.logging) {
+      await connection.request("logging/setLevel", { level: "debug" }, call);
+    }
+  }
+
+  async subscribe(uri: string, call: Call): Promise<Reply> {
+    if (!this.connection.stateless) return this.connection.request("resources/subscribe", { uri }, call);
+    const reply = await this.listen({ notifications: { resourceSubscriptions: [uri] } }, call);
+    if (!reply.result || listAt(reply.result, "notifications", "resourceSubscriptions").includes(uri)) return reply;
+    throw new Failed(`the server did not agree to watch ${uri}: it acknowledged ${show(reply.result.notifications)}`);
+  }
+
+  async unsubscribe(uri: string, call: Call): Promise<Reply> {
+    if (!this.connection.stateless) return this.connection.request("resources/unsubscribe", { uri }, call);
+    for (const [pending, params] of this.open) {
+      if (listAt(params, "notifications", "resourceSubscriptions").includes(uri)) this.end(pending);
+    }
+    return { result: {} };
+  }
+
+  /** Opens a stream. Its reply comes only when it ends, so the acknowledgement stands in for the result. */
+  async listen(params: JsonObject, { deadline, step }: Call): Promise<Reply> {
+    const { connection } = this;
+    const prepared = connection.prepare(LISTEN, params);
+    const pending = connection.link.rpc.begin(LISTEN, prepared.params, { step, headers: prepared.headers });
+    this.open.set(pending, params);
+    let early: Reply | undefined;
+    const ended = pending.reply.then((reply) => {
+      early = reply;
+    });
+    // A stream that breaks later shows as a wait that times out, or as the crash that broke it.
+    ended.catch(() => {});
+    const acknowledges = ({ method, params }: JsonObject) =>
+      method === "notifications/subscriptions/acknowledged" && at(params, "_meta", META.subscription) === pending.id;
+    const acknowledgement = await connection.notifications.take(acknowledges, deadline, ended);
+    if (acknowledgement) return { result: objectAt(acknowledgement, "params") };
+    this.end(pending);
+    if (early && !early.result) return early;
+    throw new Failed(`${LISTEN} was never acknowledged`);
+  }
+
+  endAll(): void {
+    for (const pending of this.open.keys()) this.end(pending);
+  }
+
+  private end(pending: Pending): void {
+    this.open.delete(pending);
+    this.connection.link.rpc.cancel(pending, "the subscription is over");
+  }
+}

@@ -1,0 +1,66 @@
+import { Deadline } from "../core/deadline.js";
+import { Failed } from "../core/errors.js";
+import { at, isObject, type JsonObject, partsOf } from "../core/json.js";
+import { createdTask } from "../protocol/messages.js";
+import { has } from "../protocol/revisions.js";
+import type { Call, Connection } from "./connection.js";
+import type { Reply } from "./reply.js";
+
+const DEFAULT_POLL_MS = 100;
+const CANCEL_MS = 1000;
+
+/** Calls a tool as a task, in the shape of the connection's era. */
+export function startTask(connection: Connection, params: JsonObject, call: Call): Promise<Reply> {
+  const { revision } = connection.opening;
+  if (!has(revision, "tasks")) throw new Failed(`the server speaks ${revision}, which has no tasks`);
+  return connection.request("tools/call", connection.stateless ? params : { ...params, task: {} }, {
+    ...call,
+    tasks: true,
+  });
+}
+
+/** Calls a tool as a task, and gives the reply that the call would have given. */
+export async function runTask(connection: Connection, params: JsonObject, call: Call): Promise<Reply> {
+  const id = connection.link.rpc.nextId;
+  const started = await startTask(connection, params, call);
+  const taskId = createdTask(started.result);
+  if (taskId === undefined) {
+    // In the stateless era the server alone decides whether a call becomes a task.
+    if (connection.stateless || !started.result || started.result.isError) return started;
+    throw new Failed("expected a task, but the server answered at once; check that the tool supports tasks");
+  }
+  const outcome = await awaitTask(connection, taskId, call);
+  if (outcome) return outcome;
+  const failure = connection.link.rpc.giveUp({ id, method: "tools/call" }, "task-unfinished", call.deadline.limitMs);
+  await connection.request("tasks/cancel", { taskId }, { deadline: new Deadline(CANCEL_MS) }).catch(() => {});
+  throw failure;
+}
+
+/** Polls a task at the pace that it asks for. Gives `undefined` if it is still at work when the time is up. */
+export async function awaitTask(connection: Connection, taskId: string, call: Call): Promise<Reply | undefined> {
+  const answered = new Set<string | number>();
+  for (;;) {
+    const polled = await connection.request("tasks/get", { taskId }, call);
+    const task = polled.result;
+    if (!task)
+      throw new Failed(`the server has lost its task: tasks/get gives ${polled.error?.message ?? polled.http?.status}`);
+    if (task.status === "cancelled")
+      throw new Failed(`the server cancelled the task: ${task.statusMessage ?? "no reason given"}`);
+    // In the older shape, the server's questions arrive while tasks/result waits.
+    if (!connection.stateless && task.status !== "working") return connection.request("tasks/result", { taskId }, call);
+    if (task.status === "completed" && isObject(task.result)) return { result: task.result };
+    if (task.status === "failed" && isObject(task.error)) return { error: task.error };
+    if (task.status !== "working" && task.status !== "input_required")
+      throw new Failed(`the task ended with no outcome`);
+    const questions = partsOf(task.inputRequests).filter(([key]) => !answered.has(key));
+    if (questions.length > 0) {
+      for (const [key] of questions) answered.add(key);
+      const inputResponses = connection.answerAll(questions, call.script);
+      const updated = await connection.request("tasks/update", { taskId, inputResponses }, call);
+      if (!updated.result) return updated;
+    }
+    if (call.deadline.passed) return undefined;
+    const asked = at(task, connection.stateless ? "pollIntervalMs" : "pollInterval");
+    await call.deadline.pause(questions.length === 0 && typeof asked === "number" ? asked : DEFAULT_POLL_MS);
+  }
+}

@@ -1,0 +1,40 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type { RequestId, TransportName, WireEvent } from "../core/events.js";
+import type { StepContext } from "../core/finding.js";
+
+/** Records what happens on a connection. A request comes with the step that sent it. */
+export type Emit = (event: WireEvent, step?: StepContext) => void;
+
+/** Where a transport puts what it reads. */
+export interface Inbox {
+  emit: Emit;
+  receive(text: string): void;
+  isPending(id: RequestId): boolean;
+  overflow(reason: string): void;
+}
+
+/** An HTTP answer that is not the success that the transport defines. */
+export interface HttpRefusal {
+  status: number;
+  contentType: string;
+  headers: IncomingHttpHeaders;
+  body: string;
+}
+
+/** `sent`: an answer may come at any time. `ended`: the exchange is over, and no more will come in it. */
+export type Delivery = "sent" | "ended" | HttpRefusal;
+
+export interface Outgoing {
+  text: string;
+  /** Set if it is a request. */
+  id?: RequestId;
+  headers?: Record<string, string>;
+  /** Ends the HTTP exchange. */
+  signal?: AbortSignal;
+}
+
+export interface Transport {
+  readonly name: TransportName;
+  send(outgoing: Outgoing): Promise<Delivery>;
+  close?(): Promise<void>;
+}

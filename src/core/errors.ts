@@ -1,0 +1,34 @@
+import type { Location } from "./finding.js";
+
+export interface Problem {
+  message: string;
+  location?: Location;
+  fix?: string;
+}
+
+/** Wrong usage or an invalid file. Nothing runs. */
+export class InvalidInput extends Error {
+  readonly problems: Problem[];
+
+  constructor(...problems: (Problem | string)[]) {
+    const all = problems.map((problem) => (typeof problem === "string" ? { message: problem } : problem));
+    super(all.map(({ message, fix }) => [message, fix].filter(Boolean).join(". ")).join("\n"));
+    this.problems = all;
+  }
+}
+
+/** Something other than the server broke, so the test is errored. */
+export class NoVerdict extends Error {
+  constructor(
+    message: string,
+    readonly detail: { fix?: string; evidence?: string; location?: Location } = {},
+  ) {
+    super(message);
+  }
+}
+
+/** The test does not apply, or the run ended before it did. The message is the reason. */
+export class Skipped extends Error {}
+
+/** The server did wrong and the test cannot go on. Usually a finding has already said how. */
+export class Failed extends Error {}

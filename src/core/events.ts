@@ -1,0 +1,71 @@
+import type { Finding, Location } from "./finding.js";
+import type { Json, JsonObject } from "./json.js";
+
+export const FORMAT_VERSION = 1;
+
+export type Outcome = "passed" | "failed" | "errored" | "skipped";
+export type TransportName = "stdio" | "http" | "sse";
+export type RequestId = string | number;
+
+/** What happens on one connection. The watched rules read nothing else. */
+export type WireEvent =
+  | { type: "connect"; transport: TransportName }
+  | { type: "open"; revision: string; transport: TransportName; startMs: number; serverInfo: JsonObject }
+  | { type: "message"; direction: "sent" | "received"; message: JsonObject; batched?: boolean; glued?: boolean }
+  /** Text where a message belongs. `glued` says that a message followed or preceded it on its line. */
+  | { type: "noise"; direction: "sent" | "received"; text: string; glued?: boolean }
+  | { type: "http"; method: string; url: string; status: number; contentType: string }
+  | { type: "refused"; id: RequestId; status: number; body: string }
+  /** `unread` is output that still lacked the newline that would make it a message. */
+  | { type: "unanswered"; id: RequestId; cause: UnansweredCause; waitedMs: number; unread?: string }
+  /** A message that we cannot take in, and which limit it passed. */
+  | { type: "overflow"; reason: string }
+  | { type: "stderr"; text: string }
+  | { type: "spawn"; command: string; pid: number }
+  | { type: "stop"; by: StopMeans }
+  /** `after` is the last thing that we did to stop it. Without it, the server exited unasked. */
+  | { type: "exit"; code: number | null; signal: string | null; after?: StopMeans }
+  | { type: "leak"; pid: number; command: string };
+
+export type UnansweredCause = "timeout" | "stream-ended" | "task-unfinished";
+export type StopMeans = "stdin" | "SIGTERM" | "SIGKILL";
+
+export interface TestInfo {
+  id: string;
+  name: string;
+  /** The place in the run's plan, by which reports are sorted. */
+  order: number;
+  file?: string;
+  line?: number;
+  revision?: string;
+  rerun?: string;
+}
+
+export interface TestResult extends TestInfo {
+  status: Outcome;
+  durationMs: number;
+  /** Why it was skipped or errored. */
+  reason?: string;
+  fix?: string;
+  evidence?: string;
+  location?: Location;
+}
+
+export type RunEvent =
+  | { type: "run-start"; command: string; argv: string[]; startedAt: string; version: string; planned: number }
+  | { type: "run-end"; interrupted: boolean }
+  | ({ type: "test-start" } & TestInfo)
+  | ({ type: "test-end" } & TestResult)
+  | { type: "step"; step: string; kind: string; sent: string; status: Outcome; durationMs: number; tries: number }
+  | { type: "finding"; finding: Finding }
+  | { type: "kept"; folder: string; tests: string[] }
+  | { type: "snapshot"; file: string; name: string; value: Json };
+
+/** Whose event it is. Start-up and shutdown of a shared server belong to no test. */
+export interface Origin {
+  test?: string;
+  connection?: number;
+}
+
+/** One line of the log. `atMs` counts from the start of the run. */
+export type Event = (WireEvent | RunEvent) & Origin & { formatVersion: number; atMs: number };

@@ -1,0 +1,36 @@
+import { createRequire } from "node:module";
+import type * as Library from "jsonpath-rfc9535";
+import type parse from "jsonpath-rfc9535/parser";
+import type { Json } from "./json.js";
+import { messageOf } from "./text.js";
+
+// Loaded on first use: many suites have no path, and the library takes as long to load as a hundred calls.
+const require = createRequire(import.meta.url);
+const parsePath: typeof parse = (path) => (require("jsonpath-rfc9535/parser").default as typeof parse)(path);
+
+/** Why a text is no JSONPath (RFC 9535), if it is none. */
+export function jsonPathProblem(path: string): string | undefined {
+  try {
+    return void parsePath(path);
+  } catch (error) {
+    const hint = /\.[^.[\]]*[-/ ]/.test(path) ? " Write a name with a dash, slash or space as ['a-b']." : "";
+    return `${JSON.stringify(path)} is not a JSONPath. ${hint.trim() || messageOf(error)}`;
+  }
+}
+
+export function queryAll(value: Json | undefined, path: string): Json[] {
+  const { query } = require("jsonpath-rfc9535") as typeof Library;
+  return value === undefined ? [] : (query(value as Library.JsonValue, path) as Json[]);
+}
+
+/** A path of names and indexes gives one value, and any other the list of matches. No match is a missing value. */
+export function queryValue(value: Json | undefined, path: string): Json | undefined {
+  const matches = queryAll(value, path);
+  const singular = parsePath(path).segments.every(({ type, node }) => {
+    if (type !== "ChildSegment") return false;
+    if (node.type !== "BracketedSelection") return node.type === "MemberNameShorthand";
+    const [only, second] = node.selectors;
+    return !second && (only?.type === "NameSelector" || only?.type === "IndexSelector");
+  });
+  return singular || matches.length === 0 ? matches[0] : matches;
+}

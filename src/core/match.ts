@@ -1,0 +1,58 @@
+import { at, isObject, type Json, type Path, partsOf } from "./json.js";
+import { below, compareItems, compareScalar, type Mismatch, unfit } from "./mismatch.js";
+import { nearest } from "./nearest.js";
+import { type MatchTools, OPERATORS } from "./operators.js";
+import { show } from "./text.js";
+
+export type Match = MatchTools["match"];
+
+/** Scalars match by type and value, objects by the keys given, and lists item by item at the same length. */
+export function createMatch(conform: MatchTools["conform"]): Match {
+  const match: Match = (matcher, actual) => {
+    if (Array.isArray(matcher)) return compareItems(matcher, actual, match);
+    if (!isObject(matcher)) return compareScalar(matcher, actual);
+    const parts = partsOf(matcher);
+    const onlyOperators = parts.length > 0 && parts.every(([key]) => isOperator(key));
+    if (!onlyOperators && !isObject(actual)) return unfit("an object", actual);
+    return parts.flatMap(([key, part]): Mismatch[] => {
+      const operator = isOperator(key) ? OPERATORS[key] : undefined;
+      if (operator) return below(operator.apply(part, actual, { match, conform }), [key], []);
+      return below(match(part, at(actual, key)), [key]);
+    });
+  };
+  return match;
+}
+
+/** A key that starts with a variable is no operator. */
+const isOperator = (key: string | number) => typeof key === "string" && /^\$(?!\$?\{)/.test(key);
+
+/** A fault in something that the user wrote, and where in it. */
+export interface Flaw {
+  at: Path;
+  message: string;
+  fix?: string;
+  /** The key is wrong, not its value. */
+  onKey?: boolean;
+}
+
+export function flawsBelow(flaws: Flaw[], ...path: Path): Flaw[] {
+  return flaws.map((flaw) => ({ ...flaw, at: [...path, ...flaw.at] }));
+}
+
+/** `check` is asked about each operand, and has the last word if it returns a list. */
+export function matcherFlaws(matcher: Json, check: (name: string, operand: Json) => Flaw[] | undefined): Flaw[] {
+  return partsOf(matcher).flatMap(([key, part]): Flaw[] => {
+    if (!isOperator(key)) return flawsBelow(matcherFlaws(part, check), key);
+    const operator = OPERATORS[key];
+    if (!operator) {
+      const literal = "To match a key that starts with $, put its object inside $equals.";
+      const fix = `${nearest(`${key}`, Object.keys(OPERATORS))} ${literal}`;
+      return [{ at: [key], onKey: true, message: `unknown operator "${key}"`, fix }];
+    }
+    const checked = check(`${key}`, part);
+    if (checked) return flawsBelow(checked, key);
+    const wanted = operator.refuse?.(part);
+    if (wanted) return [{ at: [key], message: `${key} takes ${wanted}, not ${show(part)}` }];
+    return operator.takes === "data" ? [] : flawsBelow(matcherFlaws(part, check), key);
+  });
+}

@@ -1,0 +1,71 @@
+import { isObject, type Json, type Path, partsOf, typeOf } from "./json.js";
+import { CUT, count, show } from "./text.js";
+
+/** One way in which a value differs from what was expected. */
+export interface Mismatch {
+  /** Where in the matcher. */
+  at: Path;
+  /** Where in the value. */
+  path: Path;
+  message: string;
+  /** The value is missing or of the wrong type, so the question had no answer. `$not` does not turn that into a pass. */
+  unfit: boolean;
+}
+
+export function differs(message: string): Mismatch[] {
+  return [{ at: [], path: [], message, unfit: false }];
+}
+
+export function unfit(wanted: string, actual: Json | undefined): Mismatch[] {
+  const got = actual === undefined ? "but it is missing" : `got ${typed(actual)}`;
+  return [{ at: [], path: [], message: `expected ${wanted}, ${got}`, unfit: true }];
+}
+
+/** Mismatches of a part, as seen from the whole. */
+export function below(mismatches: Mismatch[], at: Path, path: Path = at): Mismatch[] {
+  return mismatches.map((each) => ({ ...each, at: [...at, ...each.at], path: [...path, ...each.path] }));
+}
+
+function typed(value: Json): string {
+  return value === null ? "null" : `the ${Array.isArray(value) ? "list" : typeOf(value)} ${show(value)}`;
+}
+
+export function compareScalar(expected: Json, actual: Json | undefined): Mismatch[] {
+  if (expected === actual) return [];
+  // Any value may be compared with null, so that `$not: null` means what it says.
+  if (actual === undefined || (expected !== null && typeOf(expected) !== typeOf(actual))) {
+    return unfit(actual === undefined ? show(expected) : typed(expected), actual);
+  }
+  if (typeof expected !== "string" || typeof actual !== "string") {
+    return differs(`expected ${show(expected)}, got ${show(actual)}`);
+  }
+  let same = 0;
+  while (expected[same] === actual[same]) same++;
+  const from = (text: string) => show(same > 80 ? CUT + text.slice(same - 30) : text);
+  return differs(`expected ${from(expected)}, got ${from(actual)}${same > 80 ? ` (from character ${same + 1})` : ""}`);
+}
+
+type Compare = (expected: Json, actual: Json | undefined) => Mismatch[];
+
+export function compareItems(expected: Json[], actual: Json | undefined, compare: Compare): Mismatch[] {
+  if (!Array.isArray(actual)) return unfit("a list", actual);
+  if (actual.length !== expected.length) {
+    return differs(`expected ${count(expected.length, "item")}, got ${actual.length}: ${show(actual)}`);
+  }
+  return expected.flatMap((item, index) => below(compare(item, actual[index]), [index]));
+}
+
+/** Every difference between two values. Nothing in `expected` is an operator, and no key may be extra. */
+export function compareExactly(expected: Json, actual: Json | undefined): Mismatch[] {
+  const inside: Compare = (a, b) => compareExactly(a, b).map((each) => ({ ...each, unfit: false }));
+  if (Array.isArray(expected)) return compareItems(expected, actual, inside);
+  if (!isObject(expected)) return compareScalar(expected, actual);
+  if (!isObject(actual)) return unfit("an object", actual);
+  const extra = partsOf(actual).filter(([key]) => !Object.hasOwn(expected, key));
+  return [
+    ...partsOf(expected).flatMap(([key, part]) =>
+      below(inside(part, Object.hasOwn(actual, key) ? actual[key] : undefined), [key]),
+    ),
+    ...extra.flatMap(([key, part]) => below(differs(`expected no such key, got ${show(part)}`), [], [key])),
+  ];
+}

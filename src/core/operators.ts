@@ -1,0 +1,181 @@
+import { isObject, type Json, type JsonObject, typeOf } from "./json.js";
+import { below, compareExactly, differs, type Mismatch, unfit } from "./mismatch.js";
+import { count, messageOf, show } from "./text.js";
+
+/** What operators need from outside: matching of their parts, and JSON Schema, which lives in a later layer. */
+export interface MatchTools {
+  match(matcher: Json, actual: Json | undefined): Mismatch[];
+  conform(schema: Json, actual: Json): Mismatch[];
+}
+
+interface Operator {
+  /** Whether the operand is a matcher, a list of matchers, or plain data. */
+  takes: "matcher" | "matchers" | "data";
+  /** What the operand should have been, if it is wrong. */
+  refuse?(operand: Json): string | undefined;
+  apply(operand: Json, actual: Json | undefined, tools: MatchTools): Mismatch[];
+}
+
+const TYPES = ["string", "number", "integer", "boolean", "null", "array", "object"];
+
+/** A regular expression as suites write it, with flags in a leading `(?i)`. */
+export function toRegExp(source: string, more = ""): RegExp {
+  const [prefix = "", flags = ""] = /^\(\?([ims]+)\)/.exec(source) ?? [];
+  return new RegExp(source.slice(prefix.length), flags + more + (/\\p\{/i.test(source) ? "u" : ""));
+}
+
+export function refuseRegExp(source: Json): string | undefined {
+  if (typeof source !== "string" || source === "") return "a regular expression";
+  try {
+    return void toRegExp(source);
+  } catch (error) {
+    return `a regular expression (${messageOf(error).split(": ").at(-1)})`;
+  }
+}
+
+/** An operator that asks one question of a value of one type. */
+function test<T extends Json>(
+  type: string,
+  wanted: (operand: never) => string,
+  holds: (operand: never, actual: T) => boolean,
+): Operator["apply"] {
+  return (operand, actual) => {
+    if (actual === undefined || typeOf(actual) !== type) return unfit(wanted(operand as never), actual);
+    if (holds(operand as never, actual as T)) return [];
+    return differs(`expected ${wanted(operand as never)}, got ${show(actual, 400)}`);
+  };
+}
+
+function bound(words: string, holds: (limit: number, actual: number) => boolean): Operator {
+  return {
+    takes: "data",
+    refuse: (operand) => (typeof operand === "number" ? undefined : "a number"),
+    apply: test("number", (limit: number) => `a number ${words} ${limit}`, holds),
+  };
+}
+
+const refuseEmptyList = (operand: Json) =>
+  Array.isArray(operand) && operand.length > 0 ? undefined : "a list of one or more matchers";
+
+export const OPERATORS: Record<string, Operator> = {
+  $equals: { takes: "data", apply: compareExactly },
+  $contains: {
+    takes: "data",
+    refuse: (operand) =>
+      typeof operand === "string" && operand !== "" ? undefined : "text that is not empty (for a list, use $includes)",
+    apply: test(
+      "string",
+      (part: string) => `text that contains ${show(part)}`,
+      (part: string, actual: string) => actual.includes(part),
+    ),
+  },
+  $matches: {
+    takes: "data",
+    refuse: refuseRegExp,
+    apply: test(
+      "string",
+      (source: string) => `text that matches /${source}/`,
+      (source: string, actual: string) => toRegExp(source).test(actual),
+    ),
+  },
+  $includes: {
+    takes: "matcher",
+    apply(operand, actual, { match }) {
+      const wanted = `a list that includes ${show(operand)}`;
+      if (!Array.isArray(actual)) return unfit(wanted, actual);
+      const tries = actual.map((item) => match(operand, item));
+      if (tries.some((mismatches) => mismatches.length === 0)) return [];
+      if (actual.length === 0) return differs(`expected ${wanted}, got an empty list`);
+      const fewest = tries.reduce((least, each) => (each.length < least.length ? each : least));
+      const closest = actual[tries.indexOf(fewest)];
+      const got = isObject(closest) ? `the closest of ${count(actual.length, "item")} is ${show(closest, 300)}` : "";
+      const message = `expected ${wanted}, ${got || `got ${show(actual, 400)}`}`;
+      return [{ at: [], path: [], message, unfit: tries.flat().every((each) => each.unfit) }];
+    },
+  },
+  $each: {
+    takes: "matcher",
+    apply(operand, actual, { match }) {
+      if (!Array.isArray(actual) || actual.length === 0) return unfit("a list of one or more items", actual);
+      return actual.flatMap((item, index) => below(match(operand, item), [], [index]));
+    },
+  },
+  $length: {
+    takes: "matcher",
+    refuse: (operand) => (typeof operand === "number" || isObject(operand) ? undefined : "a number or a matcher"),
+    apply(operand, actual, { match }) {
+      if (typeof actual !== "string" && !Array.isArray(actual)) return unfit("a list or a string", actual);
+      const mismatches = match(operand, [...actual].length);
+      return mismatches.map((each) => ({ ...each, message: `length: ${each.message} in ${show(actual)}` }));
+    },
+  },
+  $gt: bound("above", (limit, actual) => actual > limit),
+  $gte: bound("of at least", (limit, actual) => actual >= limit),
+  $lt: bound("below", (limit, actual) => actual < limit),
+  $lte: bound("of at most", (limit, actual) => actual <= limit),
+  $approx: {
+    takes: "data",
+    refuse: (operand) =>
+      Array.isArray(operand) && operand.length === 2 && operand.every((part) => typeof part === "number")
+        ? undefined
+        : "two numbers, [value, tolerance]",
+    apply: test(
+      "number",
+      ([value, tolerance]: [number, number]) => `${value} ± ${tolerance}`,
+      // The last term forgives the rounding of the subtraction itself: 1.1 is within 0.1 of 1.
+      ([value, tolerance]: [number, number], actual: number) =>
+        Math.abs(actual - value) <= tolerance + Number.EPSILON * Math.abs(actual),
+    ),
+  },
+  $type: {
+    takes: "data",
+    refuse: (operand) =>
+      TYPES.includes(`${operand}`) && !Array.isArray(operand) ? undefined : `one of ${TYPES.join(", ")}`,
+    apply(operand, actual) {
+      // YAML reads an unquoted `null` as the value, not the word.
+      const type = `${operand}`;
+      if (actual !== undefined && (type === "integer" ? Number.isInteger(actual) : typeOf(actual) === type)) return [];
+      return unfit(`the type ${type}`, actual).map((each) => ({ ...each, unfit: actual === undefined }));
+    },
+  },
+  $absent: {
+    takes: "data",
+    refuse: (operand) => (typeof operand === "boolean" ? undefined : "true or false"),
+    apply(operand, actual) {
+      if (operand === (actual === undefined)) return [];
+      return operand ? differs(`expected nothing, got ${show(actual)}`) : unfit("a value", actual);
+    },
+  },
+  $conforms: {
+    takes: "data",
+    refuse: (operand) => (isObject(operand) ? undefined : "a JSON Schema"),
+    apply: (operand, actual, { conform }) =>
+      actual === undefined ? unfit("a value that fits the schema", actual) : conform(operand as JsonObject, actual),
+  },
+  $not: {
+    takes: "matcher",
+    apply(operand, actual, { match }) {
+      const mismatches = match(operand, actual);
+      if (mismatches.length === 0) return differs(`expected anything but ${show(operand)}, got ${show(actual)}`);
+      return mismatches
+        .filter((each) => each.unfit)
+        .map((each) => ({ ...each, message: `$not needs a value that it can compare: ${each.message}` }));
+    },
+  },
+  $anyOf: {
+    takes: "matchers",
+    refuse: refuseEmptyList,
+    apply(operand, actual, { match }) {
+      const tries = (operand as Json[]).map((alternative) => match(alternative, actual));
+      if (tries.some((mismatches) => mismatches.length === 0)) return [];
+      const message = `expected any of ${show(operand)}, got ${show(actual)}`;
+      return [{ at: [], path: [], message, unfit: tries.every((each) => each.some(({ unfit }) => unfit)) }];
+    },
+  },
+  $allOf: {
+    takes: "matchers",
+    refuse: refuseEmptyList,
+    apply: (operand, actual, { match }) =>
+      (operand as Json[]).flatMap((part, index) => below(match(part, actual), [index], [])),
+  },
+};

@@ -1,0 +1,83 @@
+import { type Json, mapScalars } from "./json.js";
+import { CUT, escapeRegExp } from "./text.js";
+
+const REDACTED = "[redacted]";
+const SECRET_NAME = /token|key|secret|password|authorization|cookie/i;
+const SHORTEST_GUESSED = 8;
+const SHORTEST_STUMP = 4;
+
+const insideJson = (text: string) => JSON.stringify(text).slice(1, -1);
+
+/** Knows the secrets of a run, and takes them out of whatever is stored or printed. */
+export class Redactor {
+  private readonly forms = new Set<string>();
+  private whole?: RegExp;
+  private trace?: RegExp;
+
+  /** Adds a secret, in each spelling in which a server is likely to repeat it. */
+  add(secret: string): void {
+    // stderr is recorded line by line, so a key of several lines never appears whole there.
+    const lines = secret.split(/\r?\n/).filter((line) => line.length >= SHORTEST_GUESSED);
+    const before = this.forms.size;
+    for (const text of [secret, ...lines].filter((each) => each.trim() !== "")) {
+      const inUrl = new URLSearchParams({ "": text }).toString().slice(1);
+      const spellings = [text, insideJson(text), insideJson(insideJson(text)), inUrl, inUrl.replaceAll("+", "%20")];
+      for (const form of spellings) this.forms.add(form);
+    }
+    if (this.forms.size === before) return;
+    const forms = [...this.forms].sort((a, b) => b.length - a.length);
+    this.whole = new RegExp(forms.map(escapeRegExp).join("|"), "g");
+    this.trace = new RegExp([CUT, ...forms.map(insideJson)].map(escapeRegExp).join("|"));
+  }
+
+  /** Adds the values of those variables or headers whose names say that they are secret. */
+  addNamed(values: Record<string, string | undefined>): void {
+    for (const [name, value = ""] of Object.entries(values)) {
+      if (!SECRET_NAME.test(name)) continue;
+      const credential = value.replace(/^(Bearer|Basic|Token) +/i, "");
+      const cookies = /cookie/i.test(name) ? value.split(";").map((pair) => pair.slice(pair.indexOf("=") + 1)) : [];
+      for (const part of [value, credential, ...cookies]) if (part.length >= SHORTEST_GUESSED) this.add(part);
+    }
+  }
+
+  /** A quick look at serialised JSON. If it says no, `value` would change nothing. */
+  mayAppearIn(json: string): boolean {
+    return this.trace?.test(json) ?? false;
+  }
+
+  text(text: string): string {
+    if (!this.whole) return text;
+    const pieces = text.replace(this.whole, REDACTED).split(CUT);
+    return pieces.map((piece, index) => this.withoutStumps(piece, index > 0, index < pieces.length - 1)).join(CUT);
+  }
+
+  value(value: Json): Json {
+    const change = (scalar: Json) => {
+      if (typeof scalar === "string") return this.text(scalar);
+      return typeof scalar === "number" && this.forms.has(`${scalar}`) ? REDACTED : scalar;
+    };
+    return mapScalars(value, change, (key) => this.text(key));
+  }
+
+  /** Messages quote only part of a long value, and the cut may fall inside a secret. */
+  private withoutStumps(piece: string, cutBefore: boolean, cutAfter: boolean): string {
+    let [start, end] = [0, 0];
+    if (!cutBefore && !cutAfter) return piece;
+    for (const form of this.forms) {
+      if (cutBefore && cutAfter && piece.length >= SHORTEST_STUMP && form.includes(piece)) return REDACTED;
+      for (let length = Math.min(form.length - 1, piece.length); length >= SHORTEST_STUMP; length--) {
+        if (cutBefore && length > start && piece.startsWith(form.slice(-length))) start = length;
+        if (cutAfter && length > end && piece.endsWith(form.slice(0, length))) end = length;
+      }
+    }
+    return (start ? REDACTED : "") + piece.slice(start, piece.length - end) + (end ? REDACTED : "");
+  }
+}
+
+/** For a line of a file that could not be read, whose secrets are therefore unknown. Columns stay where they were. */
+export function maskNamedValues(line: string): string {
+  const assignment = new RegExp(`((?:${SECRET_NAME.source})[\\w-]*["']?\\s*[:=][\\s"'[]*)([^"',}\\]]{8,})`, "gi");
+  return line.replace(assignment, (all, name: string, value: string) =>
+    value.startsWith("${") ? all : name + "*".repeat(value.length),
+  );
+}

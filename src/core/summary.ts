@@ -1,0 +1,104 @@
+import { type Event, FORMAT_VERSION, type Outcome, type TestResult } from "./events.js";
+import { type Finding, identityOf } from "./finding.js";
+import { StderrTails } from "./stderr-tails.js";
+
+export interface ReportedTest extends Omit<TestResult, "order"> {
+  kept?: string;
+  /** The end of the server's stderr, for a test that failed or errored. */
+  stderr?: string;
+}
+
+export interface ReportedFinding extends Omit<Finding, "variant"> {
+  /** The ids of the tests that it hit. */
+  tests: string[];
+}
+
+export interface Report {
+  formatVersion: number;
+  command: string;
+  status: "passed" | "failed" | "errored" | "interrupted";
+  durationMs: number;
+  counts: Record<Outcome, number>;
+  tests: ReportedTest[];
+  findings: ReportedFinding[];
+  /** The names of the snapshots that `--update` wrote. */
+  snapshots?: string[];
+}
+
+export const EXIT_CODES = { passed: 0, failed: 1, invalid: 2, errored: 3, interrupted: 130 } as const;
+
+const SEVERITIES = ["error", "warning", "note"];
+
+/** Folds a log into its report, one event at a time, so that no log has to be held in memory. */
+export class Summary {
+  readonly counts: Record<Outcome, number> = { passed: 0, failed: 0, errored: 0, skipped: 0 };
+  private readonly tests = new Map<string, TestResult & { stderr?: string }>();
+  private readonly findings = new Map<string, { finding: Finding; tests: Set<string> }>();
+  private readonly kept = new Map<string, string>();
+  private readonly stderr = new StderrTails();
+  private readonly snapshots: string[] = [];
+  private command = "";
+  private finished = false;
+  private durationMs = 0;
+
+  add(event: Event): void {
+    this.durationMs = event.atMs;
+    this.stderr.add(event);
+    switch (event.type) {
+      case "run-start":
+        this.command = event.command;
+        break;
+      case "run-end":
+        this.finished = !event.interrupted;
+        break;
+      case "finding": {
+        const identity = identityOf(event.finding);
+        const entry = this.findings.get(identity) ?? { finding: event.finding, tests: new Set() };
+        if (event.test) entry.tests.add(event.test);
+        this.findings.set(identity, entry);
+        break;
+      }
+      case "test-end": {
+        const { type, formatVersion, atMs, test, ...result } = event;
+        const stderr = this.stderr.take(result.id);
+        const bad = result.status === "failed" || result.status === "errored";
+        this.tests.set(result.id, bad ? { ...result, stderr } : result);
+        this.counts[result.status]++;
+        break;
+      }
+      case "kept":
+        for (const id of event.tests) this.kept.set(id, event.folder);
+        break;
+      case "snapshot":
+        this.snapshots.push(`${event.file} › ${event.name}`);
+        break;
+    }
+  }
+
+  report(): Report {
+    const tests = [...this.tests.values()].sort((a, b) => a.order - b.order);
+    const orderOf = (id = "") => this.tests.get(id)?.order ?? Number.MAX_SAFE_INTEGER;
+    const findings = [...this.findings.values()].map(({ finding: { variant, ...finding }, tests: ids }) => ({
+      ...finding,
+      tests: [...ids].filter((id) => this.tests.has(id)).sort((a, b) => orderOf(a) - orderOf(b)),
+    }));
+    const rank = ({ severity }: ReportedFinding) => SEVERITIES.indexOf(severity);
+    return {
+      formatVersion: FORMAT_VERSION,
+      command: this.command,
+      status: this.status(),
+      durationMs: Math.round(this.durationMs),
+      counts: { ...this.counts },
+      tests: tests.map(({ order, ...test }) => ({ ...test, kept: this.kept.get(test.id) })),
+      findings: findings.sort((a, b) => rank(a) - rank(b) || orderOf(a.tests[0]) - orderOf(b.tests[0])),
+      snapshots: this.snapshots.length > 0 ? this.snapshots : undefined,
+    };
+  }
+
+  /** A log without its last line, and a run in which nothing passed, are never a pass. */
+  private status(): Report["status"] {
+    if (!this.finished) return "interrupted";
+    if (this.counts.failed > 0) return "failed";
+    return this.counts.errored > 0 || this.counts.passed === 0 ? "errored" : "passed";
+  }
+}

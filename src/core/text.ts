@@ -1,0 +1,41 @@
+import type { Json } from "./json.js";
+
+/** Marks where text was cut. The redactor looks beside it for the stump of a secret. */
+export const CUT = "…";
+
+export function clip(text: string, length: number): string {
+  return text.length > length ? text.slice(0, length) + CUT : text;
+}
+
+/** A value as it is quoted in a message. */
+export function show(value: Json | undefined, length = 160): string {
+  return value === undefined ? "nothing" : clip(JSON.stringify(value), length);
+}
+
+/** A string as it is, anything else as JSON. */
+export function asText(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+export function count(number: number, noun: string, plural = `${noun}s`): string {
+  return `${number.toLocaleString("en-US")} ${number === 1 ? noun : plural}`;
+}
+
+/** The first few of some names, and how many more there are. */
+export function some(names: readonly string[], most = 5): string {
+  const more = names.length > most ? ` and ${names.length - most} more` : "";
+  return names.slice(0, most).join(", ") + more;
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+}
+
+/** Words as one line that a POSIX shell splits into the same words. */
+export function shellLine(words: readonly string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(" ");
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,137 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import spawn from "cross-spawn";
+import { Deadline } from "../core/deadline.js";
+import { NoVerdict } from "../core/errors.js";
+import type { StopMeans } from "../core/events.js";
+import { LIMITS } from "../core/limits.js";
+import { messageOf, shellLine } from "../core/text.js";
+import { type Descendant, findDescendants, signal } from "./descendants.js";
+import { LineReader } from "./line-reader.js";
+import { postWatchdog } from "./watchdog.js";
+
+export interface Launch {
+  command: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Exit {
+  code: number | null;
+  signal: string | null;
+  after?: StopMeans;
+}
+
+const GRACE_MS = 2000;
+/** After an exit, how long output may take to arrive through pipes that a leaked child keeps open. */
+const DRAIN_MS = 100;
+/** How long children may take to notice that their parent is gone, before they count as leaked. */
+const ORPHAN_MS = 500;
+
+/** A process in a group of its own, so that it can be ended with all that it starts. */
+export class Child {
+  readonly startedAt = performance.now();
+  readonly stdout: LineReader;
+  readonly stderr: LineReader;
+  /** Settles once it has exited and its last output has been read. */
+  readonly exited: Promise<Exit>;
+  private running = true;
+  private means?: StopMeans;
+  private readonly dismissWatchdog: () => void;
+
+  static async start({ command, cwd, env }: Launch): Promise<Child> {
+    const [program = "", ...args] = command;
+    // The name is the marker, so that a server that itself runs wiretrial passes both markers on.
+    const marker = `WIRETRIAL_${randomUUID().replaceAll("-", "")}`;
+    try {
+      const options = { cwd, env: { ...env, [marker]: "1" }, detached: process.platform !== "win32" };
+      const spawned = spawn(program, args, options) as ChildProcessWithoutNullStreams;
+      if (spawned.pid === undefined) await once(spawned, "spawn");
+      return new Child(spawned, spawned.pid as number, shellLine(command), marker);
+    } catch (error) {
+      throw cannotStart(program, cwd, error as NodeJS.ErrnoException);
+    }
+  }
+
+  private constructor(
+    private readonly process: ChildProcessWithoutNullStreams,
+    readonly pid: number,
+    readonly command: string,
+    private readonly marker: string,
+  ) {
+    this.dismissWatchdog = postWatchdog(pid, marker);
+    this.stdout = new LineReader(process.stdout, LIMITS.messageCharacters);
+    this.stderr = new LineReader(process.stderr, LIMITS.stderrLineCharacters);
+    // Writing to a dead process fails, and its exit says more than the broken pipe does.
+    process.stdin.on("error", () => {});
+    const closed = new Promise((resolve) => process.once("close", resolve));
+    this.exited = new Promise((resolve) => {
+      process.once("exit", async (code, signal) => {
+        this.running = false;
+        const exit = { code, signal, after: this.means };
+        await new Deadline(DRAIN_MS).race(closed);
+        this.stdout.flush();
+        this.stderr.flush();
+        resolve(exit);
+      });
+    });
+  }
+
+  write(text: string): void {
+    this.process.stdin.write(text);
+  }
+
+  /** Escalates from `first` until it exits. Then ends the processes that outlive it, and returns them. */
+  async stop(first: StopMeans, announce?: (means: StopMeans) => void): Promise<Descendant[]> {
+    const ladder: StopMeans[] = ["stdin", "SIGTERM", "SIGKILL"];
+    for (const means of ladder.slice(ladder.indexOf(first))) {
+      if (!this.running) break;
+      this.means = means;
+      announce?.(means);
+      if (means === "stdin") this.process.stdin.end();
+      else signal(-this.pid, means);
+      await new Deadline(GRACE_MS).race(this.exited);
+    }
+    if (!this.running) await this.exited;
+    const leaked = await this.survivorsAfter(ORPHAN_MS);
+    let left = leaked;
+    for (const name of ["SIGTERM", "SIGKILL"] as const) {
+      if (left.length === 0) break;
+      signal(-this.pid, name);
+      for (const { pid } of left) signal(pid, name);
+      left = await this.survivorsAfter(ORPHAN_MS);
+    }
+    for (const pipe of [this.process.stdin, this.process.stdout, this.process.stderr]) pipe.destroy();
+    this.dismissWatchdog();
+    return leaked;
+  }
+
+  private async survivorsAfter(ms: number): Promise<Descendant[]> {
+    for (const deadline = new Deadline(ms); ; await sleep(20)) {
+      const survivors = findDescendants(this.pid, this.marker);
+      if (survivors.length === 0 || deadline.passed) return survivors;
+    }
+  }
+}
+
+function cannotStart(program: string, cwd: string, error: NodeJS.ErrnoException): NoVerdict {
+  const start = `cannot start ${JSON.stringify(program)}`;
+  if (!existsSync(cwd))
+    return new NoVerdict(`${start}: its working folder ${cwd} does not exist`, { fix: "Check `cwd`." });
+  if (error.code === "EACCES") {
+    const fix = "Make it executable (chmod +x), or put its interpreter, such as node or python, before it.";
+    return new NoVerdict(`${start}: it is not executable`, { fix });
+  }
+  if (error.code !== "ENOENT") return new NoVerdict(`${start}: ${messageOf(error)}`);
+  if (/[\\/]/.test(program) && existsSync(program)) {
+    const fix = "Install that interpreter. If the file has CRLF line endings, save it with LF.";
+    return new NoVerdict(`${start}: the interpreter on its first line was not found`, { fix });
+  }
+  const fix = /\s/.test(program)
+    ? "Give the program and its arguments as separate words."
+    : "Install or build it, or give the path to it.";
+  return new NoVerdict(`${start}: the program was not found${/[\\/]/.test(program) ? "" : " on PATH"}`, { fix });
+}

@@ -1,0 +1,52 @@
+import type { Readable } from "node:stream";
+
+/** `cut` says that the line passed the limit, and that the rest of it is dropped. */
+export type LineListener = (line: string, cut: boolean) => void;
+
+/** The lines of a stream. Those that come before anyone listens are held, so a server can boot while we load. */
+export class LineReader {
+  private held: [string, boolean][] = [];
+  private listener: LineListener = (line, cut) => this.held.push([line, cut]);
+  private partial = "";
+  private dropping = false;
+
+  constructor(
+    stream: Readable,
+    private readonly longest: number,
+  ) {
+    stream.setEncoding("utf8").on("data", (chunk: string) => this.read(chunk));
+    stream.on("end", () => this.flush());
+  }
+
+  /** What has come since the last newline. */
+  get unfinished(): string {
+    return this.partial;
+  }
+
+  listen(listener: LineListener): void {
+    this.listener = listener;
+    for (const [line, cut] of this.held.splice(0)) listener(line, cut);
+  }
+
+  flush(): void {
+    if (this.partial !== "") this.finishLine();
+  }
+
+  private read(chunk: string): void {
+    for (const [index, piece] of chunk.split("\n").entries()) {
+      if (index > 0) this.finishLine();
+      if (!this.dropping) this.partial += piece;
+      if (this.partial.length <= this.longest) continue;
+      this.listener(this.partial.slice(0, this.longest), true);
+      this.partial = "";
+      this.dropping = true;
+    }
+  }
+
+  private finishLine(): void {
+    const { partial, dropping } = this;
+    this.partial = "";
+    this.dropping = false;
+    if (!dropping) this.listener(partial.endsWith("\r") ? partial.slice(0, -1) : partial, false);
+  }
+}

@@ -1,0 +1,102 @@
+import { createRequire } from "node:module";
+import { createContext, Script } from "node:vm";
+import type { Ajv, AnySchema, ErrorObject, Options } from "ajv";
+import { at, isObject, type Json, type Path, textAt } from "../core/json.js";
+import { messageOf, show } from "../core/text.js";
+
+export type Dialect = "draft-07" | "2019-09" | "2020-12";
+
+export interface Violation {
+  path: Path;
+  message: string;
+}
+
+/** Throws where the check cannot be finished, as with a pattern that backtracks for ever. */
+export type Validate = (value: Json) => Violation[];
+
+const VALIDATORS = { "draft-07": "ajv", "2019-09": "ajv/dist/2019.js", "2020-12": "ajv/dist/2020.js" };
+const TIME_LIMIT_MS = 2000;
+
+// Ajv is loaded on first use, since many servers have no output schema.
+const require = createRequire(import.meta.url);
+
+function createAjv(dialect: Dialect, options: Options = {}): Ajv {
+  const Validator = require(VALIDATORS[dialect]).default as typeof Ajv;
+  const ajv = new Validator({ strict: false, logger: false, allErrors: true, validateSchema: false, ...options });
+  require("ajv-formats").default(ajv);
+  return ajv;
+}
+
+/** The dialect that a schema names, 2020-12 if it names none, and `undefined` for one that we cannot read. */
+export function dialectOf(schema: Json): Dialect | undefined {
+  const named = /^https?:\/\/json-schema\.org\/(?:draft\/|draft-)?([\d-]*)\/?schema#?$/.exec(
+    textAt(schema, "$schema") ?? "",
+  );
+  if (at(schema, "$schema") === undefined || named?.[1] === "" || named?.[1] === "2020-12") return "2020-12";
+  if (named?.[1] === "07" || named?.[1] === "06") return "draft-07";
+  return named?.[1] === "2019-09" ? "2019-09" : undefined;
+}
+
+const compiled = new WeakMap<object, Validate | string>();
+
+/** A validator for a schema, or the reason why there can be none. A remote `$ref` is never fetched. */
+export function compileSchema(schema: Json): Validate | string {
+  if (!isObject(schema)) return `${show(schema)} is not a JSON Schema`;
+  const dialect = dialectOf(schema);
+  if (!dialect) return `the dialect ${show(schema.$schema)} is not draft-07, 2019-09 or 2020-12`;
+  let validate = compiled.get(schema) ?? compileAs(schema, dialect);
+  if (typeof validate === "string" && schema.$schema === undefined && !compiled.has(schema)) {
+    // Revisions before 2025-11-25 name no default dialect, and their servers write draft-07 tuples.
+    const older = compileAs(schema, "draft-07");
+    if (typeof older !== "string") validate = older;
+  }
+  compiled.set(schema, validate);
+  return validate;
+}
+
+function compileAs(schema: object, dialect: Dialect): Validate | string {
+  try {
+    // One instance a schema, so that the `$id`s of different tools cannot collide. `$async` is Ajv's own keyword.
+    const check = createAjv(dialect).compile({ ...schema, $async: undefined } as AnySchema);
+    const mayRunAway = /"(pattern|patternProperties|format|\$ref|\$dynamicRef)"/.test(JSON.stringify(schema));
+    return (value) => {
+      if (mayRunAway ? withinTimeLimit(() => check(value)) : check(value)) return [];
+      return (check.errors ?? []).map((error) => toViolation(error, value));
+    };
+  } catch (error) {
+    return error instanceof RangeError ? "its $refs form a loop that never reaches a schema" : messageOf(error);
+  }
+}
+
+let guard: { script: Script; context: { work?: () => unknown } } | undefined;
+
+/** Only a script's timeout can interrupt a regular expression. */
+export function withinTimeLimit<T>(work: () => T, timeout = TIME_LIMIT_MS): T {
+  guard ??= { script: new Script("work()"), context: createContext({}) };
+  guard.context.work = work;
+  return guard.script.runInContext(guard.context, { timeout }) as T;
+}
+
+function toViolation({ instancePath, keyword, params, message = keyword }: ErrorObject, whole: Json): Violation {
+  const path = instancePath
+    .split("/")
+    .slice(1)
+    .map((key) => (/^\d+$/.test(key) ? Number(key) : key.replaceAll("~1", "/").replaceAll("~0", "~")));
+  const extra = params.additionalProperty ?? params.unevaluatedProperty;
+  if (extra !== undefined) return { path, message: `must not have the key ${show(extra)}` };
+  if (keyword === "required") return { path, message: `must have the key ${show(params.missingProperty)}` };
+  const wanted = keyword === "enum" ? `must be one of ${show(params.allowedValues)}` : message;
+  return { path, message: `${wanted}, got ${show(at(whole, ...path), 80)}` };
+}
+
+const metaValidators = new Map<Dialect, Ajv>();
+
+/** Where a schema breaks the rules of a dialect. */
+export function dialectViolations(schema: Json, dialect: Dialect): Violation[] {
+  const ajv = metaValidators.get(dialect) ?? createAjv(dialect, { validateFormats: false });
+  metaValidators.set(dialect, ajv);
+  if (ajv.validateSchema((isObject(schema) ? { ...schema, $schema: undefined } : schema) as AnySchema)) return [];
+  // Ajv reports one wrong value once for each alternative of the meta-schema.
+  const firstOfEach = new Map((ajv.errors ?? []).toReversed().map((error) => [error.instancePath, error]));
+  return [...firstOfEach.values()].reverse().map((error) => toViolation(error, schema));
+}

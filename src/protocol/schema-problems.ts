@@ -1,0 +1,41 @@
+import type { z } from "zod";
+import { at, formatPath, type Json, type Path } from "../core/json.js";
+import { show } from "../core/text.js";
+
+/** A part of a message that does not fit. */
+export interface ShapeProblem {
+  path: Path;
+  message: string;
+}
+
+export function describeProblem({ path, message }: ShapeProblem): string {
+  return path.length > 0 ? `${formatPath(path)} ${message}` : message;
+}
+
+/** The verdict of one of the official message schemas. Its output is dropped, since it fills in and strips keys. */
+export function schemaProblems(schema: z.ZodType, value: Json | undefined): ShapeProblem[] {
+  return schema.safeParse(value).error?.issues.flatMap((issue) => explain(issue, [], value)) ?? [];
+}
+
+function explain(issue: z.core.$ZodIssue, base: Path, whole: Json | undefined): ShapeProblem[] {
+  const path = [...base, ...(issue.path as Path)];
+  const actual = at(whole, ...path);
+  if (actual === undefined) return [{ path, message: "is missing" }];
+  if (issue.code === "invalid_union" && issue.errors.length > 0) {
+    // The branch that the server meant is one whose tag it got right.
+    const tagged = ({ code, path }: z.core.$ZodIssue) => code === "invalid_value" && path.length === 1;
+    const [meant] = issue.errors.filter((branch) => !branch.some(tagged)).sort((a, b) => a.length - b.length);
+    if (meant) return meant.flatMap((inner) => explain(inner, path, whole));
+    return [{ path, message: `is of no kind that MCP defines: ${show(actual)}` }];
+  }
+  if (issue.code === "invalid_type") {
+    const wanted = issue.expected === "record" ? "object" : issue.expected;
+    return [{ path, message: `must be of type ${wanted}, got ${show(actual)}` }];
+  }
+  if (issue.code === "invalid_value") {
+    return [
+      { path, message: `must be ${issue.values.map((each) => show(each as Json)).join(" or ")}, got ${show(actual)}` },
+    ];
+  }
+  return [{ path, message: `is invalid (${issue.message}): ${show(actual)}` }];
+}

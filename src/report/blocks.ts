@@ -1,0 +1,53 @@
+import type { Problem } from "../core/errors.js";
+import type { Location } from "../core/finding.js";
+import { clip } from "../core/text.js";
+import { inert, inertLines, type Paint, type Style } from "./paint.js";
+
+const LONGEST_LINE = 1000;
+
+/** A message under the line that it is about, or alone if it has no place. */
+export function frame(message: string, location: Location | undefined, style: Style, paint: Paint): string[] {
+  const text = paint(style, inert(message));
+  if (!location) return [`  ${text}`];
+  const { file, line, column, excerpt } = location;
+  const where = `  ${paint("cyan", `${inert(file)}:${line}:${column}`)}`;
+  if (excerpt === undefined) return [where, `  ${text}`];
+  const indent = " ".repeat([...inert(excerpt.slice(0, column - 1))].length);
+  const gutter = " ".repeat(`${line}`.length);
+  return [
+    where,
+    `  ${paint("dim", `${line} |`)} ${inert(excerpt)}`,
+    `  ${paint("dim", `${gutter} |`)} ${indent}${paint(style, "^")} ${text}`,
+  ];
+}
+
+/** Labelled values, those that there are. */
+export function rows(entries: Record<string, string | undefined>, paint: Paint): string[] {
+  return Object.entries(entries).flatMap(([label, value]) =>
+    (value ? inertLines(value) : []).map((line, index) => {
+      const shown = label === "rerun" ? line : clip(line, LONGEST_LINE);
+      return `  ${paint("dim", (index === 0 ? label : "").padEnd(7))} ${shown}`.trimEnd();
+    }),
+  );
+}
+
+/** Paragraphs of lines, with an empty line between those that have any. */
+export function paragraphs(...parts: string[][]): string {
+  return parts
+    .filter((lines) => lines.length > 0)
+    .map((lines) => `${lines.join("\n")}\n`)
+    .join("\n");
+}
+
+const MOST_PROBLEMS = 20;
+
+/** Wrong usage and invalid files. */
+export function formatProblems(problems: Problem[], paint: Paint): string {
+  const shown = problems.slice(0, MOST_PROBLEMS).map(({ message, location, fix }) => {
+    const head = `${paint("red", paint("bold", "INVALID"))}`;
+    const lines = location ? [head, ...frame(message, location, "red", paint)] : [`${head}  ${inert(message)}`];
+    return [...lines, ...rows({ fix }, paint)];
+  });
+  const more = problems.length - shown.length;
+  return paragraphs(...shown, more > 0 ? [`and ${more} more`] : []);
+}

@@ -1,0 +1,75 @@
+import type { Report, ReportedFinding, ReportedTest } from "../core/summary.js";
+import { count } from "../core/text.js";
+import { frame, paragraphs, rows } from "./blocks.js";
+import { inert, type Paint, type Style } from "./paint.js";
+
+const MOST_NAMED = 3;
+const HEADS: Record<string, [string, Style]> = {
+  error: ["FAIL", "red"],
+  warning: ["WARN", "yellow"],
+  note: ["NOTE", "cyan"],
+  errored: ["ERROR", "magenta"],
+};
+
+export function titleOf({ file, name, revision }: Pick<ReportedTest, "file" | "name" | "revision">): string {
+  return inert(`${file ? `${file} › ` : ""}${name}${revision ? ` [${revision}]` : ""}`);
+}
+
+function groupBy<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = JSON.stringify(keyOf(item));
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return [...groups.values()];
+}
+
+function head(kind: string, title: string, others: ReportedTest[], paint: Paint): string[] {
+  const [word, style] = HEADS[kind] ?? ["", "red"];
+  const named = others.slice(0, others.length > MOST_NAMED ? MOST_NAMED - 1 : MOST_NAMED).map(titleOf);
+  const more = others.length > named.length ? [`${count(others.length - named.length, "more test")}`] : [];
+  const indent = " ".repeat(word.length + 2);
+  return [
+    `${paint(style, paint("bold", word))}  ${paint("bold", title)}`,
+    ...[...named, ...more].map((each) => paint("dim", `${indent}and ${each}`)),
+  ];
+}
+
+/** One block for each fault, however many tests it hit. The findings of one step share a block. */
+export function formatFindings(findings: ReportedFinding[], { tests }: Report, paint: Paint): string[] {
+  const byId = new Map(tests.map((test) => [test.id, test]));
+  const blocks = groupBy(findings, (each) => [
+    each.tests,
+    each.step,
+    each.severity,
+    each.tests.length > 0 || each.reproduce,
+  ]);
+  return blocks.map((block) => {
+    const [first] = block;
+    const [test, ...others] = first.tests.flatMap((id) => byId.get(id) ?? []);
+    const [, style] = HEADS[first.severity] ?? ["", "red"];
+    const title = test ? [titleOf(test), first.step].filter(Boolean).join(" › ") : inert(first.server ?? first.subject);
+    const details = block.map(({ rule, message, location, evidence, fix, source }) => [
+      ...frame(rule === "expectation" ? message : `${rule}: ${message}`, location, style, paint),
+      ...rows({ seen: evidence, fix, source }, paint),
+    ]);
+    const quotesStderr = block.some(({ evidence }) => evidence?.includes("stderr"));
+    const stderr = quotesStderr || first.severity !== "error" ? undefined : test?.stderr;
+    const context = rows({ sent: first.sent, stderr, kept: test?.kept, rerun: test?.rerun ?? first.reproduce }, paint);
+    return paragraphs(head(first.severity, title, others, paint), ...details, context);
+  });
+}
+
+/** One block for each cause that kept tests from a verdict. A failed test may have one too, from its teardown. */
+export function formatErrors({ tests }: Report, paint: Paint): string[] {
+  const errored = tests.filter(({ status, reason }) => status === "errored" || (status === "failed" && reason));
+  return groupBy(errored, ({ reason }) => reason).map(([test, ...others]) => {
+    const { reason = "", location, evidence, fix, stderr, kept, rerun } = test;
+    const context = rows({ seen: evidence, fix, stderr: evidence ? undefined : stderr, kept, rerun }, paint);
+    return paragraphs(
+      head("errored", titleOf(test), others, paint),
+      frame(reason, location, "magenta", paint),
+      context,
+    );
+  });
+}

@@ -1,0 +1,77 @@
+import { formatDuration } from "../core/duration.js";
+import type { Event, Outcome } from "../core/events.js";
+import type { Report } from "../core/summary.js";
+import { count } from "../core/text.js";
+import { formatErrors, formatFindings, titleOf } from "./failures.js";
+import { LiveLines } from "./live-lines.js";
+import { inert, type Paint, painter, type Style } from "./paint.js";
+import type { Output, Reporter, ReporterOptions } from "./reporter.js";
+import { traceLine } from "./trace.js";
+
+const MARKS: Record<Outcome, [string, Style]> = {
+  passed: ["✓", "green"],
+  failed: ["✗", "red"],
+  errored: ["!", "magenta"],
+  skipped: ["-", "dim"],
+};
+
+export function terminalReporter(output: Output, { verbosity }: ReporterOptions): Reporter {
+  const paint = painter(output.color);
+  const running = new Map<string, { title: string; since: number; trace: string[] }>();
+  let [planned, ended] = [0, 0];
+  const lines = new LiveLines(output, () => {
+    const [oldest] = running.values();
+    const now = oldest ? `  ${oldest.title} ${Math.floor((performance.now() - oldest.since) / 1000)}s` : "";
+    return `  ${Math.min(ended, planned)}/${planned}${now}`;
+  });
+  return {
+    event(event: Event) {
+      if (event.type === "run-start") planned = event.planned;
+      else if (event.type === "test-start") {
+        running.set(event.id, { title: titleOf(event), since: performance.now(), trace: [] });
+        lines.print();
+      } else if (event.type === "test-end") {
+        const [mark, style] = MARKS[event.status];
+        const after =
+          event.status === "skipped" ? `skipped: ${inert(event.reason ?? "")}` : formatDuration(event.durationMs);
+        lines.print(
+          `${paint(style, mark)} ${titleOf(event)} ${paint("dim", `(${after})`)}\n${running.get(event.id)?.trace.join("") ?? ""}`,
+        );
+        running.delete(event.id);
+        ended++;
+      } else {
+        const line = traceLine(event, verbosity);
+        if (line === undefined) return;
+        // Tests run side by side, so each one's trace is held until it can stand under its own name.
+        const trace = running.get(event.test ?? "")?.trace;
+        if (trace) trace.push(`    ${paint("dim", line)}\n`);
+        else lines.print(`  ${paint("dim", `server ${event.connection ?? ""}: ${line}`)}\n`);
+      }
+    },
+    finish(report) {
+      lines.stop();
+      const blocks = [
+        ...formatFindings(report.findings, report, paint),
+        ...formatErrors(report, paint),
+        formatTotals(report, paint),
+      ];
+      output.write(`${ended > 0 ? "\n" : ""}${blocks.join("\n")}`);
+    },
+  };
+}
+
+function formatTotals({ counts, findings, status, durationMs, snapshots = [], tests }: Report, paint: Paint): string {
+  const outcomes = Object.entries(MARKS).flatMap(([outcome, [, style]]) => {
+    const number = counts[outcome as Outcome];
+    return number > 0 ? paint(style, `${number} ${outcome}`) : [];
+  });
+  const warnings = findings.filter(({ severity }) => severity === "warning").length;
+  const parts = [
+    ...outcomes,
+    ...(warnings > 0 ? [paint("yellow", count(warnings, "warning"))] : []),
+    ...(snapshots.length > 0 ? [`${count(snapshots.length, "snapshot")} written`] : []),
+  ];
+  const totals = tests.length > 0 ? `${parts.join(", ")} ${paint("dim", `in ${formatDuration(durationMs)}`)}\n` : "";
+  if (status === "interrupted") return `${totals}The run was interrupted.\n`;
+  return status === "errored" && counts.errored === 0 ? `${totals}No test ran, so there is no verdict.\n` : totals;
+}

@@ -1,0 +1,38 @@
+import { formatDuration } from "../core/duration.js";
+import type { Event } from "../core/events.js";
+import { clip, show } from "../core/text.js";
+import { inert, inertLines } from "./paint.js";
+
+const LONGEST = 2000;
+
+/** The line that `-v` or `-vv` shows for an event, if any. */
+export function traceLine(event: Event, verbosity: number): string | undefined {
+  if (event.type === "step" && verbosity >= 1) {
+    const { step, kind, sent, status, durationMs, tries } = event;
+    const times = tries > 1 ? `, ${tries} tries` : "";
+    return inert(
+      `${step}: ${sent === kind ? kind : `${kind} ${sent}`} (${status}, ${formatDuration(durationMs)}${times})`,
+    );
+  }
+  if (verbosity < 2) return undefined;
+  switch (event.type) {
+    case "message":
+      return inert(`${event.direction === "sent" ? "→" : "←"} ${show(event.message, LONGEST)}`);
+    case "noise":
+      return inert(`${event.direction === "sent" ? "→" : "←"} (no message) ${event.text}`);
+    case "http":
+      return inert(`http ${event.method} ${event.url}: ${event.status} ${event.contentType}`);
+    case "stderr":
+      return `stderr ${inertLines(clip(event.text, LONGEST)).join(" ")}`;
+    case "spawn":
+      return inert(`started ${event.command}`);
+    case "open":
+      return `opened in ${event.revision} over ${event.transport} after ${formatDuration(event.startMs)}`;
+    case "stop":
+      return event.by === "stdin" ? "closed its stdin" : `sent ${event.by}`;
+    case "exit":
+      return event.signal ? `ended by ${event.signal}` : `exited with code ${event.code}`;
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,87 @@
+import { at, isObject, type JsonObject, textAt } from "../../core/json.js";
+import { clip, show } from "../../core/text.js";
+import { envelopeProblem } from "../../protocol/envelope.js";
+import { kindOf, textsOf } from "../../protocol/messages.js";
+import { resultProblems } from "../../protocol/results.js";
+import { has, specPage } from "../../protocol/revisions.js";
+import { describeProblem, type ShapeProblem } from "../../protocol/schema-problems.js";
+import { notificationProblems, questionProblems } from "../../protocol/server-messages.js";
+import { answered, type Conversation, nameOf, received, type SentRequest } from "../conversation.js";
+import type { Sighting, WatchedRule } from "../rule.js";
+
+/** How the TypeScript and Python SDKs say that they refused what the tool itself returned. */
+const SDK_REFUSAL =
+  /^.{0,80}(Invalid (tools\/call|task creation) result:|\d+ validation errors? for (CallToolResult|\w+Content)\b)/;
+const RETIRED_CODES = [-32002, -32042];
+
+export const invalidMessage: WatchedRule = {
+  id: "invalid-message",
+  severity: "error",
+  summary:
+    "An envelope, result, request or notification does not fit the revision in use, or the server's SDK reports that it refused the tool's own result.",
+  fix: "Send the shape that the schema of the negotiated revision defines.",
+  source: specPage("2026-07-28", "basic#messages"),
+  watch(event, before) {
+    if (event.type === "noise" && event.direction === "received" && before.transport !== "stdio") {
+      const message = `the server sent something that is not a JSON-RPC message: ${show(event.text, 300)}`;
+      return { subject: before.busyWith?.subject ?? "stream", message, variant: "noise" };
+    }
+    if (event.type === "overflow") {
+      const fix = "Send large or deep data in parts, or as a link to a resource.";
+      return { subject: before.busyWith?.subject ?? "stream", message: event.reason, fix };
+    }
+    const message = received(event);
+    if (!message) return undefined;
+    const [, request] = answered(event, before) ?? [];
+    const batched = event.type === "message" && event.batched === true;
+    const fault = judge(message, request, before, batched);
+    if (!fault) return undefined;
+    const subject = request ? (before.toolOf(request) ?? request.subject) : (textAt(message, "method") ?? "response");
+    return { subject, request: request?.id, evidence: `received ${show(message, 600)}`, ...fault };
+  },
+};
+
+type Fault = Omit<Sighting, "subject">;
+
+function judge(message: JsonObject, request: SentRequest | undefined, before: Conversation, batched: boolean) {
+  const { revision } = before;
+  const kind = kindOf(message);
+  const what = request ? `the reply to ${nameOf(request)}` : `a ${kind}`;
+  const envelope = envelopeProblem(message);
+  if (envelope) return { message: `${what} is not valid JSON-RPC: ${envelope}`, variant: "envelope" };
+  if (batched && !has(revision, "batches")) return { message: `${what} came in a batch, which only 2025-03-26 has` };
+  if (kind === "notification") return misfit(`${message.method}`, notificationProblems(message));
+  if (kind === "request" && has(revision, "stateless")) {
+    const fix = "Answer with an input_required result instead.";
+    return { message: `the server sent the request ${message.method}, but in ${revision} servers send none`, fix };
+  }
+  if (kind === "request") return misfit(`${message.method}`, questionProblems(message, revision));
+  return request && judgeResponse(message, request, revision);
+}
+
+function judgeResponse({ result, error }: JsonObject, request: SentRequest, revision: string): Fault | undefined {
+  const said = textAt(error, "message") ?? (at(result, "isError") === true ? textsOf(result).join("\n") : "");
+  if (SDK_REFUSAL.test(said)) {
+    return {
+      message: `the server's SDK refused the result that ${request.subject} built`,
+      evidence: clip(said.replace(/\s+/g, " "), 600),
+      fix: "Return a valid tool result: a `content` list of text, image, audio, resource or resource_link blocks.",
+    };
+  }
+  const code = Number(at(error, "code"));
+  if (has(revision, "stateless") && RETIRED_CODES.includes(code)) {
+    return { severity: "warning", message: `the error code ${code} was retired in ${revision}` };
+  }
+  if (!isObject(result)) return undefined;
+  return misfit(`the result of ${nameOf(request)}`, resultProblems(request.method, request.params, result, revision));
+}
+
+function misfit(what: string, problems: ShapeProblem[]): Fault | undefined {
+  const [first] = problems;
+  if (!first) return undefined;
+  const more = problems.length > 3 ? `; and ${problems.length - 3} more` : "";
+  return {
+    message: `${what} is invalid: ${problems.slice(0, 3).map(describeProblem).join("; ")}${more}`,
+    variant: first.path.filter((key) => typeof key === "string").join("."),
+  };
+}

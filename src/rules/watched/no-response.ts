@@ -1,0 +1,36 @@
+import { formatDuration } from "../../core/duration.js";
+import { show } from "../../core/text.js";
+import { specPage } from "../../protocol/revisions.js";
+import { nameOf, stderrEvidence } from "../conversation.js";
+import type { WatchedRule } from "../rule.js";
+
+export const noResponse: WatchedRule = {
+  id: "no-response",
+  severity: "error",
+  summary: "A request other than `subscriptions/listen` timed out, or its HTTP response ended without an answer.",
+  fix: "Find what the handler waits for. If it is only slow, raise `timeout`.",
+  source: specPage("2026-07-28", "basic/patterns/cancellation#timeouts"),
+  watch(event, before) {
+    const request = event.type === "unanswered" ? before.requests.get(event.id) : undefined;
+    if (event.type !== "unanswered" || !request || request.method === "subscriptions/listen") return undefined;
+    const [name, waited] = [nameOf(request), formatDuration(event.waitedMs)];
+    const messages = {
+      timeout: `${name} got no answer within ${waited}`,
+      "stream-ended": `the HTTP response to ${name} ended without an answer`,
+      "task-unfinished": `the task of ${name} did not finish within ${waited}`,
+    };
+    const last = before.lastReceived ? `the last message: ${show(before.lastReceived, 300)}` : "no message came at all";
+    const unread = event.unread ? `\non stdout, with no newline after it: ${event.unread}` : "";
+    const slowStart =
+      "Check that this is an MCP server, and that it speaks this transport. If it is only slow to start, raise `server.startTimeout`.";
+    const ended = "Send the JSON-RPC response before ending the HTTP response.";
+    return {
+      subject: before.toolOf(request) ?? request.subject,
+      request: request.id,
+      message: messages[event.cause],
+      variant: event.cause,
+      evidence: `${last}${unread}\n${stderrEvidence(before)}`,
+      fix: event.cause === "stream-ended" ? ended : before.opened ? undefined : slowStart,
+    };
+  },
+};

@@ -1,0 +1,46 @@
+import { show } from "../../core/text.js";
+import { kindOf } from "../../protocol/messages.js";
+import { specPage } from "../../protocol/revisions.js";
+import { nameOf, received } from "../conversation.js";
+import type { WatchedRule } from "../rule.js";
+
+export const strayResponse: WatchedRule = {
+  id: "stray-response",
+  severity: "error",
+  summary:
+    "A response with an unknown, repeated or retyped id, or an answer to a notification. A late reply to a cancelled request is none, nor is an error without an id that answers unreadable input.",
+  fix: "Answer each request once, with its id unchanged in value and type. Never answer a notification.",
+  source: specPage("2026-07-28", "basic#responses"),
+  watch(event, before) {
+    const message = received(event);
+    if (!message || kindOf(message) !== "response") return undefined;
+    const { id = null } = message;
+    const evidence = `received ${show(message, 400)}`;
+    const request = before.requestOf(message);
+    if (request?.state === "answered") {
+      return {
+        subject: request.subject,
+        request: request.id,
+        message: `${nameOf(request)} was answered twice`,
+        evidence,
+      };
+    }
+    if (request && request.id !== id) {
+      const text = `the id ${show(request.id)} of ${nameOf(request)} came back as the text ${show(id)}`;
+      return { subject: request.method, request: request.id, message: text, variant: "retyped", evidence };
+    }
+    if (request) return undefined;
+    if (id !== null) {
+      const subject = before.busyWith?.subject ?? "response";
+      return {
+        subject,
+        message: `a response has the id ${show(id)}, which no request had`,
+        variant: "unknown",
+        evidence,
+      };
+    }
+    if (message.error !== undefined && before.sentUnreadable) return undefined;
+    const guess = before.lastNotified ? `; it may answer the notification ${before.lastNotified}` : "";
+    return { subject: before.lastNotified ?? "response", message: `a response has no id${guess}`, evidence };
+  },
+};

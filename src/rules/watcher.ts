@@ -1,0 +1,46 @@
+import type { RequestId, WireEvent } from "../core/events.js";
+import type { Finding } from "../core/finding.js";
+import { Conversation } from "./conversation.js";
+import { findingOf } from "./rule.js";
+import { exitCode } from "./watched/exit-code.js";
+import { invalidMessage } from "./watched/invalid-message.js";
+import { leakedProcess } from "./watched/leaked-process.js";
+import { noExit } from "./watched/no-exit.js";
+import { noResponse } from "./watched/no-response.js";
+import { outputSchema } from "./watched/output-schema.js";
+import { processCrash } from "./watched/process-crash.js";
+import { progress } from "./watched/progress.js";
+import { stdoutNoise } from "./watched/stdout-noise.js";
+import { strayResponse } from "./watched/stray-response.js";
+import { undeclaredCapability } from "./watched/undeclared-capability.js";
+import { unknownNotification } from "./watched/unknown-notification.js";
+
+export const WATCHED_RULES = [
+  stdoutNoise,
+  invalidMessage,
+  unknownNotification,
+  strayResponse,
+  undeclaredCapability,
+  outputSchema,
+  progress,
+  noResponse,
+  processCrash,
+  noExit,
+  exitCode,
+  leakedProcess,
+];
+
+/** Applies the watched rules to one connection. Give it the events in order; it returns what each one shows. */
+export function createWatcher(): (event: WireEvent) => { finding: Finding; request?: RequestId }[] {
+  const conversation = new Conversation();
+  return (event) => {
+    const found = [];
+    for (const rule of WATCHED_RULES) {
+      const sightings = rule.watch(event, conversation);
+      if (!sightings) continue;
+      for (const each of [sightings].flat()) found.push({ finding: findingOf(rule, each), request: each.request });
+    }
+    conversation.advance(event);
+    return found;
+  };
+}

@@ -1,0 +1,77 @@
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import { type Event, FORMAT_VERSION, type Origin, type RunEvent, type WireEvent } from "../core/events.js";
+import { isObject, type Json, partsOf } from "../core/json.js";
+import type { Redactor } from "../core/redactor.js";
+import { describeFileError } from "../environment/file-error.js";
+
+/** Fields that hold our own words. A secret as short as "test" must not make the log unreadable. */
+const OWN_WORDS = new Set(
+  "type test tests id status direction revision transport rule severity source by after cause startedAt version".split(
+    " ",
+  ),
+);
+/** Fields that hold the server's own data, in which even a key or a number can be a secret. */
+const FOREIGN_DATA = new Set(["message", "value", "serverInfo"]);
+const FLUSH_CHARACTERS = 2 ** 16;
+const FLUSH_MS = 100;
+
+/** The one record of a run. Nothing reaches the disk or a reporter unredacted. */
+export class EventLog {
+  /** Why the file is incomplete, if it is. The run goes on, so that it still cleans up and reports. */
+  failure?: string;
+  private readonly start = performance.now();
+  private readonly file: number;
+  private unwritten = "";
+  private closed = false;
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    readonly path: string,
+    readonly redactor: Redactor,
+    private readonly listeners: ((event: Event) => void)[],
+  ) {
+    this.file = openSync(path, "a");
+  }
+
+  add(body: WireEvent | RunEvent, origin?: Origin): void {
+    const atMs = Math.round((performance.now() - this.start) * 10) / 10;
+    let event: Event = { formatVersion: FORMAT_VERSION, atMs, ...origin, ...body };
+    let line = JSON.stringify(event);
+    if (this.redactor.mayAppearIn(line)) {
+      event = this.redact(event as unknown as Json) as unknown as Event;
+      line = JSON.stringify(event);
+    }
+    this.unwritten += `${line}\n`;
+    if (this.unwritten.length > FLUSH_CHARACTERS) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
+    for (const listener of this.listeners) listener(event);
+  }
+
+  flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    try {
+      if (!this.failure && !this.closed) writeFileSync(this.file, this.unwritten);
+    } catch (error) {
+      this.failure = `cannot write ${this.path}: ${describeFileError(error)}`;
+    }
+    this.unwritten = "";
+  }
+
+  close(): void {
+    this.flush();
+    closeSync(this.file);
+    this.closed = true;
+  }
+
+  private redact(value: Json): Json {
+    if (typeof value === "string") return this.redactor.text(value);
+    if (Array.isArray(value)) return value.map((item) => this.redact(item));
+    if (!isObject(value)) return value;
+    const fields = partsOf(value).map(([key, part]) => {
+      if (OWN_WORDS.has(`${key}`)) return [key, part];
+      return [key, FOREIGN_DATA.has(`${key}`) ? this.redactor.value(part) : this.redact(part)];
+    });
+    return Object.fromEntries(fields);
+  }
+}

@@ -1,0 +1,65 @@
+import type { Event } from "../core/events.js";
+import type { Redactor } from "../core/redactor.js";
+import { type Report, Summary } from "../core/summary.js";
+import { VERSION } from "../core/version.js";
+import { describeFileError } from "../environment/file-error.js";
+import { EventLog } from "./event-log.js";
+import { type Gate, type Group, runGroup } from "./group.js";
+import { RunFolder } from "./run-folder.js";
+import { schedule } from "./schedule.js";
+import type { RunContext } from "./stage.js";
+
+export interface RunOptions {
+  command: string;
+  argv: string[];
+  cwd: string;
+  out: string;
+  redactor: Redactor;
+  signal: AbortSignal;
+  /** Gets each event as it is logged. */
+  listen?: (event: Event) => void;
+}
+
+/** One run: its folder, its log, and the report that follows from the log. */
+export class Run implements RunContext {
+  readonly log: EventLog;
+  readonly cwd: string;
+  readonly signal: AbortSignal;
+  private readonly folder: RunFolder;
+  private readonly summary = new Summary();
+
+  constructor({ command, argv, cwd, out, redactor, signal, listen }: RunOptions, planned: number) {
+    this.cwd = cwd;
+    this.signal = signal;
+    this.folder = new RunFolder(out);
+    this.log = new EventLog(this.folder.logFile, redactor, [
+      (event) => this.summary.add(event),
+      ...(listen ? [listen] : []),
+    ]);
+    this.log.add({ type: "run-start", command, argv, startedAt: new Date().toISOString(), version: VERSION, planned });
+  }
+
+  async groups(groups: Group[], { workers, bail = false }: { workers: number; bail?: boolean }): Promise<void> {
+    let stopped: string | undefined;
+    const gate: Gate = {
+      reason: () => (this.signal.aborted ? "the run was interrupted" : stopped),
+      failed() {
+        if (bail) stopped = "--bail stopped the run at an earlier test";
+      },
+    };
+    await schedule(groups, workers, (group) => runGroup(group, this, gate));
+  }
+
+  /** Afterwards, `log.failure` says if the run could not be stored. */
+  finish(): Report {
+    this.log.add({ type: "run-end", interrupted: this.signal.aborted });
+    this.log.close();
+    const report = this.summary.report();
+    try {
+      this.folder.finish(report);
+    } catch (error) {
+      this.log.failure ??= `cannot write the report in ${this.folder.path}: ${describeFileError(error)}`;
+    }
+    return report;
+  }
+}

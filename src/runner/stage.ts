@@ -1,0 +1,115 @@
+import { relative } from "node:path";
+import type { Emit } from "../connection/transport.js";
+import type { RequestId, RunEvent, WireEvent } from "../core/events.js";
+import type { StepContext } from "../core/finding.js";
+import type { Workspace } from "../environment/workspace.js";
+import { createWatcher } from "../rules/watcher.js";
+import type { EventLog } from "./event-log.js";
+import type { Trial } from "./trial.js";
+
+/** What all stages of a run share. */
+export interface RunContext {
+  log: EventLog;
+  /** Paths in the log are relative to this folder. */
+  cwd: string;
+  /** Aborted by Ctrl-C. Its reason is a `Skipped`. */
+  signal: AbortSignal;
+}
+
+/** How many requests back a late fault is still traced to the test that sent the request. */
+const REMEMBERED_REQUESTS = 1000;
+
+let lastConnection = 0;
+
+/** One workspace and its servers, and the tests that use them in turn. It gives each event to the test it belongs to. */
+export class Stage {
+  /** Whose events these are now. */
+  trial: Trial;
+  workspace?: Workspace;
+  /** Interrupts the steps that are running. */
+  signal: AbortSignal;
+  private readonly cleanups: (() => Promise<void> | void)[] = [];
+
+  /** `host` answers for start-up and shutdown. If only one test uses the stage, it is that test. */
+  constructor(
+    readonly run: RunContext,
+    readonly host: Trial,
+  ) {
+    this.trial = host;
+    this.signal = run.signal;
+  }
+
+  /** Logs an event as the current test's. */
+  record(event: WireEvent | RunEvent, connection?: number): void {
+    const { implicit, ended, info } = this.trial;
+    this.run.log.add(event, { test: implicit || ended ? undefined : info.id, connection });
+  }
+
+  async asHost<T>(work: () => Promise<T>): Promise<T> {
+    const before = this.trial;
+    this.trial = this.host;
+    try {
+      return await work();
+    } finally {
+      this.trial = before;
+    }
+  }
+
+  /** Cleanups run in reverse order, each of them whatever became of the tests and of the others. */
+  defer(cleanup: () => Promise<void> | void): void {
+    this.cleanups.push(cleanup);
+  }
+
+  /** Records a new connection, and applies the watched rules to it. `judges` can keep a finding out. */
+  watch(server: string, judges: (rule: string) => boolean = () => true): Emit {
+    const connection = ++lastConnection;
+    const watcher = createWatcher();
+    const senders = new Map<RequestId | undefined, { trial: Trial; step?: StepContext }>();
+    return (event, step) => {
+      const { trial } = this;
+      this.record(event, connection);
+      if (event.type === "stderr") this.workspace?.addStderr(event.text);
+      if (event.type === "message" && event.direction === "sent" && event.message.method !== undefined) {
+        const id = Number(event.message.id);
+        senders.set(id, { trial, step });
+        senders.delete(id - REMEMBERED_REQUESTS);
+      }
+      for (const { finding, request } of watcher(event)) {
+        if (!judges(finding.rule)) continue;
+        const sender = senders.get(request) ?? { trial };
+        (sender.trial.ended ? this.host : sender.trial).report({ ...finding, server }, sender.step);
+      }
+    };
+  }
+
+  async close(): Promise<void> {
+    this.trial = this.host;
+    for (let cleanup = this.cleanups.pop(); cleanup; cleanup = this.cleanups.pop()) {
+      try {
+        await cleanup();
+      } catch (error) {
+        this.host.stoppedBy(error);
+      }
+    }
+  }
+
+  /** Keeps the workspace if any of these tests went wrong in it, and removes it otherwise. */
+  settleWorkspace(trials: Trial[]): void {
+    const { workspace, run } = this;
+    if (!workspace) return;
+    try {
+      const wrong = trials.filter(({ outcome }) => outcome === "failed" || outcome === "errored");
+      if (wrong.length === 0) workspace.remove();
+      else {
+        workspace.keep((text) => run.log.redactor.text(text));
+        run.log.add({
+          type: "kept",
+          folder: relative(run.cwd, workspace.folder),
+          tests: wrong.map(({ info }) => info.id),
+        });
+      }
+    } catch (error) {
+      this.host.stoppedBy(error);
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import { Failed, NoVerdict, Skipped } from "../core/errors.js";
+import type { Outcome, TestInfo } from "../core/events.js";
+import { type Finding, identityOf, type Severity, type StepContext } from "../core/finding.js";
+import { messageOf } from "../core/text.js";
+import { describeFileError, isSystemError } from "../environment/file-error.js";
+import type { EventLog } from "./event-log.js";
+
+/** How findings count. */
+export interface Policy {
+  rules: Record<string, Severity | "off" | undefined>;
+  /** Warnings fail. */
+  strict: boolean;
+}
+
+/** One run of one test. It collects findings, and its outcome follows from them. */
+export class Trial {
+  /** The step that is running. */
+  step?: StepContext;
+  /** The findings that fail it. */
+  readonly faults: Finding[] = [];
+  ended = false;
+  private readonly seen = new Set<string>();
+  private stop?: NoVerdict | Skipped;
+  private startedAt = performance.now();
+  private durationMs?: number;
+
+  /** An `implicit` trial, such as the start-up of a shared server, shows in the log only if something goes wrong. */
+  constructor(
+    private readonly log: EventLog,
+    readonly info: TestInfo,
+    readonly policy: Policy,
+    readonly implicit = false,
+  ) {}
+
+  get outcome(): Outcome {
+    if (this.faults.length > 0) return "failed";
+    if (!this.stop) return "passed";
+    return this.stop instanceof Skipped ? "skipped" : "errored";
+  }
+
+  begin(): void {
+    this.startedAt = performance.now();
+    this.log.add({ type: "test-start", ...this.info }, { test: this.info.id });
+  }
+
+  report(found: Finding, step = this.step): void {
+    const severity = this.policy.rules[found.rule] ?? found.severity;
+    if (severity === "off") return;
+    const finding = { ...step?.(), reproduce: this.info.rerun, ...found, severity };
+    const identity = identityOf(finding);
+    if (this.seen.has(identity)) return;
+    this.seen.add(identity);
+    if (severity === "error" || (severity === "warning" && this.policy.strict)) this.faults.push(finding);
+    this.log.add({ type: "finding", finding }, { test: this.info.id });
+  }
+
+  /** Takes in whatever stopped the test. The first cause stands, so a later one cannot hide it. */
+  stoppedBy(error: unknown): void {
+    if (error instanceof Failed) {
+      // A crash or a timeout fails its test even where the user has turned its rule down.
+      if (this.faults.length > 0) return;
+      this.report({ rule: "expectation", severity: "error", subject: this.info.name, message: error.message });
+    } else if (error instanceof Skipped) this.stop ??= error;
+    else if (!(this.stop instanceof NoVerdict)) this.stop = asNoVerdict(error, this.step);
+  }
+
+  /** What follows, such as the wait for late messages, is not the test's time. */
+  stopClock(): void {
+    this.durationMs ??= Math.round(performance.now() - this.startedAt);
+  }
+
+  end(): void {
+    if (this.ended) return;
+    this.ended = true;
+    this.stopClock();
+    const { info, stop, outcome: status } = this;
+    if (this.implicit && (status === "passed" || status === "skipped")) return;
+    const why = stop instanceof NoVerdict ? { reason: stop.message, ...stop.detail } : { reason: stop?.message };
+    const durationMs = this.implicit ? 0 : (this.durationMs ?? 0);
+    this.log.add({ type: "test-end", ...info, status, durationMs, ...why }, { test: info.id });
+  }
+}
+
+function asNoVerdict(error: unknown, step?: StepContext): NoVerdict {
+  if (error instanceof NoVerdict) return new NoVerdict(error.message, { location: step?.().location, ...error.detail });
+  if (isSystemError(error))
+    return new NoVerdict(`cannot ${error.syscall} ${error.path ?? "a file"}: ${describeFileError(error)}`);
+  return new NoVerdict(`wiretrial itself failed: ${messageOf(error)}`, {
+    evidence: error instanceof Error ? error.stack : undefined,
+    fix: "Please report this, with the run's event log.",
+  });
+}

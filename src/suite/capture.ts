@@ -1,0 +1,57 @@
+import { z } from "zod";
+import { type Json, partsOf } from "../core/json.js";
+import { jsonPathProblem, queryAll } from "../core/json-path.js";
+import { refuseRegExp, toRegExp } from "../core/operators.js";
+import { show } from "../core/text.js";
+import type { Miss, Observation } from "./observation.js";
+import { flawless, keysAre } from "./schema.js";
+import type { Scope } from "./scope.js";
+import { hasVariables } from "./template.js";
+import { variableNameProblem } from "./variable-check.js";
+
+const jsonPath = z.string().superRefine(flawless((path) => (hasVariables(path) ? undefined : jsonPathProblem(path))));
+const pattern = z.string().superRefine(
+  flawless((source) => {
+    const wanted = hasVariables(source) ? undefined : refuseRegExp(source);
+    return wanted && `expected ${wanted}`;
+  }),
+);
+const fromView = z
+  .strictObject({ text: pattern.optional(), result: jsonPath.optional() })
+  .superRefine(flawless((views) => (Object.keys(views).length === 1 ? undefined : "give either text or result")));
+
+export const captureSchema = z
+  .record(z.string(), z.union([jsonPath, fromView], "a JSONPath, { text: REGEX } or { result: JSONPATH }"))
+  .superRefine(keysAre(variableNameProblem));
+
+export type Captures = z.input<typeof captureSchema>;
+
+/** Takes the values that a step captures. Each needs exactly one match that is not empty. */
+export function takeCaptures(captures: Captures, observation: Observation, scope: Scope) {
+  const values = new Map<string, Json>();
+  const misses: Miss[] = [];
+  for (const [name] of partsOf(captures)) {
+    const { matches, from, view } = search(captures[name] ?? "", observation, scope);
+    const [value] = matches;
+    if (value !== undefined && value !== "" && matches.length === 1) values.set(`${name}`, value);
+    else {
+      const got = matches.length === 1 ? "an empty one" : matches.length || "none";
+      const message = `expected one match of ${from} to capture as "${name}", got ${got}`;
+      misses.push({ at: ["capture", name], message, evidence: `${view} is ${show(observation[view], 400)}` });
+    }
+  }
+  return { values, misses };
+}
+
+function search(source: Captures[string], { text, data, result }: Observation, scope: Scope) {
+  if (typeof source !== "string" && source.text !== undefined) {
+    const expression = toRegExp(scope.pattern(source.text), "g");
+    // Between two real matches, a pattern such as `.*` also matches nothing.
+    const found = [...text.matchAll(expression)].filter(([whole]) => whole !== "");
+    const matches = found.map(([whole, ...groups]) => (groups.length > 0 ? (groups.find(Boolean) ?? "") : whole));
+    return { matches, from: `/${expression.source}/`, view: "text" as const };
+  }
+  const from = scope.text(typeof source === "string" ? source : (source.result ?? ""));
+  if (typeof source === "string") return { matches: queryAll(data, from), from, view: "data" as const };
+  return { matches: queryAll(result, from), from, view: "result" as const };
+}

@@ -1,0 +1,126 @@
+import { z } from "zod";
+import type { Problem } from "../core/errors.js";
+import { at, isObject, type Json, type JsonObject } from "../core/json.js";
+import { show } from "../core/text.js";
+import { expectationFlaws, valueFlaws } from "./expectation-flaws.js";
+import { Place } from "./files/place.js";
+import { toMisses } from "./judge.js";
+import { matchValue } from "./match-value.js";
+import type { Miss, Observation } from "./observation.js";
+import { flawless, json, jsonObject, word } from "./schema.js";
+import type { Scope } from "./scope.js";
+import type { Step } from "./step.js";
+import { toolStep } from "./steps/tool.js";
+import { flawsOf } from "./validate.js";
+
+const assertion = z
+  .strictObject({
+    path: word,
+    equals: json.optional(),
+    length: z.number().int().min(0).optional(),
+    includesObject: jsonObject.superRefine(flawless(valueFlaws)).optional(),
+    label: z.string().optional(),
+  })
+  .superRefine(
+    flawless(({ path, label, ...checks }) =>
+      Object.keys(checks).length > 0 ? undefined : "give equals, length or includesObject",
+    ),
+  );
+
+export const scenarioRow = z.strictObject({
+  scenario: word,
+  toolName: word,
+  arguments: jsonObject.optional(),
+  expected: z.string().superRefine(flawless(expectationFlaws)).optional(),
+  timeoutMs: z.number().min(1).optional(),
+  captureResult: z.strictObject({ key: word, fromField: word }).optional(),
+  assertions: z.array(assertion).optional(),
+});
+
+export const contractRow = z.strictObject({
+  name: word,
+  tool: word,
+  arguments: jsonObject.optional(),
+  expect: z.strictObject({
+    isError: z.boolean().optional(),
+    structuredContent: json.optional(),
+    structuredTextParity: z.boolean().optional(),
+  }),
+});
+
+export function isCaseRow(value: JsonObject): boolean {
+  if ("scenario" in value || "toolName" in value) return true;
+  return isObject(value.expect) && ("isError" in value.expect || "structuredContent" in value.expect);
+}
+
+/** Translates a row from one of two existing harnesses into a test of one step. */
+export function parseCaseRow(place: Place, problems: Problem[]): { name: string; step: Step } | undefined {
+  const row = place.value as JsonObject;
+  const isScenario = "scenario" in row || "toolName" in row;
+  const flaws = flawsOf(isScenario ? scenarioRow : contractRow, row);
+  problems.push(...flaws.map((flaw) => place.problem(flaw)));
+  if (flaws.length > 0) return undefined;
+  return isScenario
+    ? fromScenario(row as z.infer<typeof scenarioRow>, place)
+    : fromContract(row as z.infer<typeof contractRow>, place);
+}
+
+function fromContract({ name, tool, arguments: args, expect }: z.infer<typeof contractRow>, place: Place) {
+  const { isError: error, structuredContent: exact, structuredTextParity } = expect;
+  const result = exact === undefined ? undefined : { structuredContent: { $equals: exact } };
+  return {
+    name,
+    step: { kind: toolStep, fields: { tool, arguments: args }, expect: { error, result, structuredTextParity }, place },
+  };
+}
+
+const dotted = (path: string) =>
+  path
+    .split(/[.[\]]+/)
+    .filter(Boolean)
+    .map((key) => (/^\d+$/.test(key) ? Number(key) : key));
+
+function fromScenario(row: z.infer<typeof scenarioRow>, { source, path }: Place): { name: string; step: Step } {
+  const { scenario, toolName, expected = "success", timeoutMs, captureResult, assertions = [] } = row;
+  const jsonPath = (field: string) =>
+    `$${dotted(field)
+      .map((key) => `[${JSON.stringify(key)}]`)
+      .join("")}`;
+  const step: Step = {
+    kind: toolStep,
+    fields: { tool: toolName, arguments: row.arguments },
+    expect: expected,
+    timeout: timeoutMs === undefined ? undefined : `${timeoutMs}ms`,
+    capture: captureResult && { [`captured:${captureResult.key}`]: jsonPath(captureResult.fromField) },
+    place: new Place(source, path, { tool: "toolName", expect: "expected", capture: "captureResult" }),
+    row: {
+      failsWhen: { data: { success: false } },
+      templates: assertions,
+      judge: (observation, scope) => [
+        ...needsSuccessFlag(observation),
+        ...assertions.flatMap((each, index) => check(each, index, observation, scope)),
+      ],
+    },
+  };
+  return { name: scenario, step };
+}
+
+function needsSuccessFlag({ error, data, text }: Observation): Miss[] {
+  if (error || at(data, "success") === true) return [];
+  return [{ at: ["expected"], message: `expected "success": true in the reply, got ${show(data ?? text)}` }];
+}
+
+function check(each: z.infer<typeof assertion>, index: number, { result }: Observation, scope: Scope): Miss[] {
+  const { path, label, equals, length, includesObject } = each;
+  const matchers: [string, Json | undefined][] = [
+    ["equals", equals === undefined ? undefined : { $equals: equals }],
+    ["length", length === undefined ? undefined : { $type: "array", $length: length }],
+    ["includesObject", includesObject && { $includes: includesObject }],
+  ];
+  const actual = at(result, ...dotted(scope.text(path)));
+  return matchers
+    .flatMap(([key, matcher]) =>
+      matcher ? toMisses(matchValue(scope.matcher(matcher), actual).slice(0, 1), ["assertions", index, key], path) : [],
+    )
+    .map((miss) => (label ? { ...miss, message: `${label}: ${miss.message}` } : miss));
+}

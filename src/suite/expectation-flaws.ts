@@ -1,0 +1,104 @@
+import { DURATION_FORM, parseDuration } from "../core/duration.js";
+import { isObject, type Json, type JsonObject, partsOf } from "../core/json.js";
+import { jsonPathProblem } from "../core/json-path.js";
+import { type Flaw, flawsBelow, matcherFlaws } from "../core/match.js";
+import { nearest } from "../core/nearest.js";
+import { show } from "../core/text.js";
+import { compileSchema, dialectOf, dialectViolations } from "../protocol/json-schema.js";
+import { describeProblem } from "../protocol/schema-problems.js";
+import { hasVariables, soleReference } from "./template.js";
+import { unknownKey } from "./validate.js";
+
+/** `success`, `error`, `success|A`, `error|A|B`, or a map of the keys below and JSONPaths. */
+export type Expectation = string | JsonObject;
+
+export const VIEWS = ["text", "data", "result"] as const;
+const KEYS = [...VIEWS, "error", "structuredTextParity", "snapshot", "within", "$anyOf"];
+const OUTCOMES = ["success", "error"];
+
+export const isJsonPath = (key: string) => /^\$($|[.[])/.test(key);
+
+/** What is wrong with an expectation. A part that is a variable is checked once it has a value. */
+export function expectationFlaws(expect: Json, allowed: "all" | "views" = "all"): Flaw[] {
+  const refuse = (message: string, fix?: string) => [{ at: [], message, fix }];
+  if (soleReference(expect)) return [];
+  if (typeof expect === "string" && allowed === "all") return outcomeFlaws(expect);
+  if (Array.isArray(expect))
+    return refuse("an expectation is never a list", "For alternatives, write { $anyOf: [...] }.");
+  if (!isObject(expect)) return refuse(`expected a map of keys, such as { data: ... }, got ${show(expect)}`);
+  if (allowed === "views" && partsOf(expect).length === 0) return refuse("an empty expectation would mark every reply");
+  const keys = allowed === "all" ? KEYS : [...VIEWS, "$anyOf"];
+  return partsOf(expect).flatMap(([name, value]) => {
+    const key = `${name}`;
+    if (isJsonPath(key)) {
+      const message = hasVariables(key) ? undefined : jsonPathProblem(key);
+      return message ? [{ at: [key], onKey: true, message }] : flawsBelow(valueFlaws(value), key);
+    }
+    if (!keys.includes(key)) return [unknownKey([], key, keys)];
+    return soleReference(value) ? [] : flawsBelow(keyFlaws(key, value, allowed), key);
+  });
+}
+
+export function valueFlaws(matcher: Json): Flaw[] {
+  return matcherFlaws(matcher, (name, operand) => {
+    const isList = name === "$anyOf" || name === "$allOf";
+    if (soleReference(operand) || (hasVariables(operand) && !isList && typeof operand === "string")) return [];
+    if (name === "$approx" && hasVariables(operand)) return [];
+    return name === "$conforms" && isObject(operand) ? schemaFlaws(operand) : undefined;
+  });
+}
+
+function schemaFlaws(schema: JsonObject): Flaw[] {
+  if (hasVariables(schema)) return [];
+  const violations = dialectViolations(schema, dialectOf(schema) ?? "2020-12");
+  if (violations.length > 0)
+    return violations.map((each) => ({ at: each.path, message: `in the schema, ${describeProblem(each)}` }));
+  const validate = compileSchema(schema);
+  return typeof validate === "string" ? [{ at: [], message: `the schema is invalid: ${validate}` }] : [];
+}
+
+function keyFlaws(key: string, value: Json, allowed: "all" | "views"): Flaw[] {
+  const need = (holds: boolean, wanted: string) =>
+    holds ? [] : [{ at: [], message: `expected ${wanted}, got ${show(value)}` }];
+  if (key === "error") return errorFlaws(value);
+  if (key === "within")
+    return need(
+      typeof value === "string" && (hasVariables(value) || parseDuration(value) !== undefined),
+      DURATION_FORM,
+    );
+  if (key === "snapshot" || key === "structuredTextParity") return need(typeof value === "boolean", "true or false");
+  if (key !== "$anyOf") return valueFlaws(value);
+  if (!Array.isArray(value) || value.length === 0) return need(false, "a list of one or more expectations");
+  return value.flatMap((alternative, index) => flawsBelow(expectationFlaws(alternative, allowed), index));
+}
+
+function errorFlaws(error: Json): Flaw[] {
+  if (typeof error === "boolean" || (typeof error === "string" && error.trim() !== "")) return [];
+  if (partsOf(error).length === 0 || !isObject(error)) {
+    return [{ at: [], message: `expected true, text, { code, message } or { status }, got ${show(error)}` }];
+  }
+  return partsOf(error).flatMap(([key, value]): Flaw[] => {
+    if (key === "message") return flawsBelow(valueFlaws(value), key);
+    if (key !== "code" && key !== "status") return [unknownKey([], `${key}`, ["code", "message", "status"])];
+    return Number.isInteger(value) || soleReference(value)
+      ? []
+      : [{ at: [key], message: `expected a whole number, got ${show(value)}` }];
+  });
+}
+
+export function splitOutcome(outcome: string): string[] {
+  return outcome.split("|").map((part) => part.trim());
+}
+
+function outcomeFlaws(outcome: string): Flaw[] {
+  const [first = "", ...texts] = splitOutcome(outcome);
+  if (!OUTCOMES.includes(first)) {
+    const fix = `${nearest(first, OUTCOMES).split(" Valid:")[0]} An outcome is success, error, success|TEXT or error|TEXT. To match the reply, write { text: ... }.`;
+    return [{ at: [], message: `unknown outcome "${first}"`, fix }];
+  }
+  if (texts.some((text) => text === "" || OUTCOMES.includes(text.toLowerCase()))) {
+    const fix = "After the first bar, name the text of each error that is acceptable, as in success|not found.";
+    return [{ at: [], message: `"${outcome}" is invalid: it would accept any reply`, fix }];
+  }
+  return [];
+}

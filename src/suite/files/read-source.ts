@@ -1,0 +1,57 @@
+import { extname, relative } from "node:path";
+import { InvalidInput } from "../../core/errors.js";
+import type { Path } from "../../core/json.js";
+import { LIMITS } from "../../core/limits.js";
+import type { Flaw } from "../../core/match.js";
+import { Place, type Source } from "./place.js";
+import { TextFile } from "./text-file.js";
+
+export type Format = "yaml" | "json" | "module";
+
+export function formatOf(file: string): Format {
+  if (/^\.[cm]?[jt]s$/.test(extname(file))) return "module";
+  return /^\.jsonc?$/.test(extname(file)) ? "json" : "yaml";
+}
+
+/** Reads a suite, a config or a profile. Only the parser that the file needs is loaded. */
+export async function readSource(path: string, cwd: string, format = formatOf(path)): Promise<Place> {
+  const file = new TextFile(path, relative(cwd, path));
+  let source: Source;
+  if (format === "module") source = await (await import("./module-source.js")).readModule(file);
+  else if (format === "json") source = (await import("./json-source.js")).readJson(file);
+  else source = (await import("./yaml-source.js")).readYaml(file);
+  return requireData(new Place(source));
+}
+
+/** Refuses what JSON cannot hold. A RegExp, say, has no keys, and as a matcher it would accept any object. */
+export function requireData(place: Place): Place {
+  const flaw = notData(place.value, []);
+  if (flaw) throw new InvalidInput(place.problem(flaw));
+  return place;
+}
+
+function notData(value: unknown, at: (string | number)[]): Flaw | undefined {
+  const refuse = (message: string, fix?: string) => ({ at: at.slice(0, 20) as Path, message, fix });
+  if (at.length > LIMITS.suiteDepth)
+    return refuse(`this nests more than ${LIMITS.suiteDepth} levels deep, or holds itself`);
+  if (value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value))
+    return undefined;
+  if (value instanceof RegExp)
+    return refuse("a RegExp is not data", `Write { $matches: ${JSON.stringify(value.source)} }.`);
+  if (value === undefined) {
+    // An optional key may be left undefined, but an expectation of `undefined` would check nothing.
+    const harmless = typeof at.at(-1) === "string" && !at.slice(0, -1).includes("expect");
+    return harmless ? undefined : refuse("this value is undefined", "To expect no value, write { $absent: true }.");
+  }
+  const plain = typeof value === "object" && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+  if (!plain && !Array.isArray(value)) {
+    return refuse(`${typeof value === "number" ? value : `a ${(value as object).constructor?.name}`} is not JSON data`);
+  }
+  for (const [key, part] of Array.isArray(value) ? value.entries() : Object.entries(value as object)) {
+    at.push(key);
+    const flaw = notData(part, at);
+    at.pop();
+    if (flaw) return flaw;
+  }
+  return undefined;
+}

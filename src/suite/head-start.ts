@@ -1,0 +1,62 @@
+import { basename, dirname } from "node:path";
+import { isObject, textAt } from "../core/json.js";
+import { Child } from "../environment/child.js";
+import type { Place } from "./files/place.js";
+import type { Project } from "./project.js";
+import type { Config } from "./schema.js";
+import { type Layer, mergeLayers, type Settings } from "./settings.js";
+import { Site } from "./site.js";
+
+/** A suite's name, and its settings as a layer. */
+export function suiteHeader(place: Place, cwd: string): { name: string; layer: Layer } {
+  const { file } = place.source;
+  const values = isObject(place.value) ? (place.value as Config) : {};
+  const name = textAt(place.value, "name") ?? (basename(file).replace(/(\.mcp)?\.\w+$/, "") || "suite");
+  return { name, layer: { values, folder: file ? dirname(file) : cwd, place } };
+}
+
+/**
+ * A server that boots while we load and validate the rest, since its start-up is most of a run. It is sent nothing
+ * until all files have proved valid. The settings are unchecked here, so whatever goes wrong is left for validation,
+ * or for the ordinary start, to explain.
+ */
+export class HeadStart {
+  private taken = false;
+
+  static async begin(project: Project, layers: Layer[], name: string): Promise<HeadStart | undefined> {
+    let site: Site | undefined;
+    try {
+      const settings = mergeLayers(layers);
+      if (!canBootEarly(settings)) return undefined;
+      site = new Site(project, settings, name);
+      await site.open();
+      const launch = site.serverLaunch();
+      if (launch) return new HeadStart(site, await Child.start(launch));
+    } catch {}
+    site?.workspace.remove();
+    return undefined;
+  }
+
+  private constructor(
+    private readonly site: Site,
+    private readonly child: Child,
+  ) {}
+
+  /** Hands the server over, once. */
+  take(): { site: Site; child: Child } | undefined {
+    if (this.taken) return undefined;
+    this.taken = true;
+    return { site: this.site, child: this.child };
+  }
+
+  /** Stops the server if nobody took it. */
+  async discard(): Promise<void> {
+    if (!this.take()) return;
+    await this.child.stop("SIGKILL");
+    this.site.workspace.remove();
+  }
+}
+
+function canBootEarly({ server, isolate }: Settings): boolean {
+  return server.command !== undefined && server.url === undefined && isolate === "file";
+}

@@ -1,0 +1,82 @@
+import type { Problem } from "../core/errors.js";
+import { type JsonObject, partsOf } from "../core/json.js";
+import { asText, clip } from "../core/text.js";
+import type { Suite, TestDefinition } from "./parse-suite.js";
+import { type Layer, mergeLayers, type Settings } from "./settings.js";
+import { fill } from "./template.js";
+
+/** A test with one set of its `each` variables. */
+export interface Instance {
+  /** Unique in its suite. */
+  name: string;
+  definition: TestDefinition;
+  settings: Settings;
+  line?: number;
+  /** It has a workspace and a server to itself. */
+  alone: boolean;
+  skip?: string;
+  selected: boolean;
+}
+
+/** Which tests of a suite to run. */
+export interface Selection {
+  lines: number[];
+  grep?: RegExp;
+  tags: string[];
+}
+
+/** A test that sets one of these cannot share its server. */
+const OWN_SERVER_KEYS = ["server", "env", "client"] as const;
+
+/** `under` are the layers below the suite, and `over` those above its tests. */
+export function instancesOf(suite: Suite, under: Layer[], over: Layer[], selection: Selection, problems: Problem[]) {
+  const shared = mergeLayers([...under, suite.layer, ...over]);
+  const taken = new Map<string, number>();
+  const lines = suite.tests.map(({ place }) => place.locate()?.line);
+  const wanted = selectedLines(selection.lines, lines, suite, problems);
+  const instances = suite.tests.flatMap((definition, index) => {
+    const { layer, each, tags, skip } = definition;
+    const own = layer ? mergeLayers([...under, suite.layer, layer, ...over]) : shared;
+    const alone = own.isolate === "test" || OWN_SERVER_KEYS.some((key) => layer?.values[key] !== undefined);
+    return (each ?? [undefined]).map((set): Instance => {
+      const settings = set ? { ...own, vars: { ...own.vars, ...set } } : own;
+      const plain = nameOf(definition.name, settings.vars, set);
+      const repeat = (taken.get(plain) ?? 0) + 1;
+      taken.set(plain, repeat);
+      const name = repeat > 1 ? `${plain} (${repeat})` : plain;
+      const line = lines[index];
+      const selected =
+        (!wanted || wanted.has(line)) &&
+        (selection.tags.length === 0 || selection.tags.some((tag) => tags.includes(tag))) &&
+        (!selection.grep || selection.grep.test(name) || selection.grep.test(`${suite.name} ${name}`));
+      return { name, definition, settings, line, alone, skip, selected };
+    });
+  });
+  return { shared, instances };
+}
+
+/** A name takes in the variables that it mentions. If it mentions none of a set, the set is listed after it. */
+function nameOf(template: string, vars: JsonObject, set?: JsonObject): string {
+  let mentioned = false;
+  const name = fill(template, ({ name, text }) => {
+    mentioned ||= set?.[name] !== undefined;
+    return Object.hasOwn(vars, name) ? asText(vars[name] ?? null) : text;
+  });
+  if (!set || mentioned) return name;
+  return `${name} [${partsOf(set)
+    .map(([key, value]) => `${key}=${clip(asText(value), 40)}`)
+    .join(", ")}]`;
+}
+
+/** A line selects the test in which it lies. */
+function selectedLines(asked: number[], starts: (number | undefined)[], suite: Suite, problems: Problem[]) {
+  if (asked.length === 0) return undefined;
+  const sorted = starts.flatMap((line) => line ?? []).sort((a, b) => a - b);
+  return new Set(
+    asked.map((line) => {
+      const start = sorted.findLast((each) => each <= line);
+      if (start === undefined) problems.push({ message: `there is no test at ${suite.place.source.shown}:${line}` });
+      return start;
+    }),
+  );
+}

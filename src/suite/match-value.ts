@@ -1,0 +1,15 @@
+import { createMatch } from "../core/match.js";
+import { compileSchema } from "../protocol/json-schema.js";
+
+/** Matching as suites have it, with JSON Schema behind `$conforms`. */
+export const matchValue = createMatch((schema, actual) => {
+  const validate = compileSchema(schema);
+  const violations =
+    typeof validate === "string" ? [{ path: [], message: `is invalid: ${validate}` }] : validate(actual);
+  return violations.map(({ path, message }) => ({
+    at: [],
+    path,
+    message: `by the schema, it ${message}`,
+    unfit: false,
+  }));
+});

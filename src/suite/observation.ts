@@ -1,0 +1,77 @@
+import type { Reply } from "../connection/reply.js";
+import { describeFailure } from "../connection/reply.js";
+import { type Json, type Path, parseJson, textAt } from "../core/json.js";
+import { show } from "../core/text.js";
+import { ERROR_CODES, textsOf } from "../protocol/messages.js";
+
+/** What a step yields. */
+export interface Observation {
+  text: string;
+  data?: Json;
+  result?: Json;
+  error?: StepError;
+  /** Says that the server does not list the tool that was called. A renamed tool's error is not the one under test. */
+  unlisted?: string;
+}
+
+export interface StepError {
+  /** The error as a message quotes it. */
+  description: string;
+  code?: number;
+  status?: number;
+  /** The request never reached the thing under test, so the error counts only where this number is named. */
+  onlyIfNamed?: { code: number } | { status: number };
+}
+
+/** A way in which a step fell short. `at` leads from the step to the key at fault. */
+export interface Miss {
+  at: Path;
+  message: string;
+  fix?: string;
+  evidence?: string;
+}
+
+/** The first of some texts that is JSON. */
+export function firstJson(texts: string[]): Json | undefined {
+  for (const text of texts) {
+    // A failed parse is slow, and most texts show by their first character that they are prose.
+    const value = /^\s*([[{"\d-]|true|false|null)/.test(text) ? parseJson(text) : undefined;
+    if (value !== undefined) return value;
+  }
+  return undefined;
+}
+
+/** The views of a tool result, a resource or a prompt. */
+export function observeContent(reply: Reply): Observation {
+  const { result } = reply;
+  if (!result) return observeFailure(reply);
+  const texts = textsOf(result);
+  const text = texts.join("\n");
+  const data = result.structuredContent !== undefined ? result.structuredContent : firstJson(texts);
+  if (result.isError !== true) return { text, data, result };
+  return { text, data, result, error: { description: `an error result: ${show(text || data, 400)}` } };
+}
+
+/** The views of any other reply. `data` is the part of the result that matters. */
+export function observeData(reply: Reply, data: Json | undefined = reply.result): Observation {
+  return reply.result ? { text: JSON.stringify(data) ?? "", data, result: reply.result } : observeFailure(reply);
+}
+
+function observeFailure(reply: Reply): Observation {
+  const { error, http } = reply;
+  const code = typeof error?.code === "number" ? error.code : undefined;
+  const status = http?.status;
+  // The stateless era sends its own JSON-RPC errors with these two statuses.
+  const inProtocol = status === undefined || ([400, 404].includes(status) && isAnswer(http?.body ?? ""));
+  const notFound = code === ERROR_CODES.methodNotFound ? { code } : undefined;
+  return {
+    text: textAt(error, "message") ?? http?.body ?? "",
+    data: error ? error.data : firstJson([http?.body ?? ""]),
+    result: error,
+    error: { description: describeFailure(reply), code, status, onlyIfNamed: inProtocol ? notFound : { status } },
+  };
+}
+
+function isAnswer(body: string): boolean {
+  return /"id"\s*:\s*\d/.test(body) && textAt(parseJson(body), "error", "message") !== undefined;
+}

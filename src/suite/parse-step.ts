@@ -1,0 +1,91 @@
+import { z } from "zod";
+import type { Problem } from "../core/errors.js";
+import { at, isObject, type JsonObject, listAt } from "../core/json.js";
+import type { Flaw } from "../core/match.js";
+import { show } from "../core/text.js";
+import { captureSchema } from "./capture.js";
+import type { Place } from "./files/place.js";
+import { duration, expectation } from "./schema.js";
+import { flatten, type Step, type StepKind } from "./step.js";
+import { STEP_KINDS } from "./steps/kinds.js";
+import { soleReference } from "./template.js";
+import { flawsOf, unknownKey } from "./validate.js";
+
+export const COMMON_STEP_KEYS = {
+  expect: expectation.optional().describe("What the step must yield. Unless this names an error, it must succeed."),
+  capture: captureSchema.optional().describe("Values to keep as variables."),
+  timeout: duration.optional().describe("The limit for one try of this step."),
+  poll: duration.optional().describe("Repeats the step until it passes, for at most this long."),
+};
+
+const KINDS: StepKind[] = STEP_KINDS;
+
+/** Reads steps. `around` are the other keys that may stand beside a step's own, as in a test of one step. */
+export function stepParser(around: z.ZodRawShape = {}) {
+  const schemas = new Map<StepKind, z.ZodType>();
+  const schemaOf = (kind: StepKind) => {
+    const schema = schemas.get(kind) ?? z.strictObject({ ...kind.shape, ...COMMON_STEP_KEYS, ...around });
+    schemas.set(kind, schema);
+    return schema;
+  };
+  return (place: Place, label: string | undefined, problems: Problem[], value = place.value): Step | undefined => {
+    const refuse = (flaws: Flaw[]) => void problems.push(...flaws.map((flaw) => place.problem(flaw)));
+    if (!isObject(value))
+      return refuse([{ at: [], message: `expected a step, such as { tool: NAME }, got ${show(value, 60)}` }]);
+    const [kind, second] = KINDS.filter(({ key }) => value[key] !== undefined);
+    if (!kind) return refuse(kindless(value, Object.keys(around)));
+    if (second) {
+      return refuse([
+        {
+          at: [second.key],
+          onKey: true,
+          message: `a step does one thing, but this has both ${kind.key} and ${second.key}`,
+        },
+      ]);
+    }
+    // A field that is only a variable is checked once it has a value.
+    const later = ({ at: path, onKey }: Flaw) =>
+      !onKey && `${path[0]}` in kind.shape && soleReference(at(value, ...path));
+    const flaws = flawsOf(schemaOf(kind), value).filter((flaw) => kind.key === "parallel" || !later(flaw));
+    if (flaws.length > 0) return refuse(flaws);
+    const { expect, capture, timeout, poll } = value as Partial<Step>;
+    const step = { kind, fields: {}, expect, capture, timeout, poll, label, place };
+    if (kind.key === "parallel") return { ...step, children: parseChildren(place.below("parallel"), label, problems) };
+    return { ...step, fields: Object.fromEntries(Object.entries(value).filter(([key]) => key in kind.shape)) };
+  };
+}
+
+export const parseStep = stepParser();
+
+export function parseSteps(list: Place, labelOf: (number: number) => string, problems: Problem[]): Step[] {
+  return listAt(list.value).flatMap((_, index) => parseStep(list.below(index), labelOf(index + 1), problems) ?? []);
+}
+
+function parseChildren(list: Place, label: string | undefined, problems: Problem[]): Step[] {
+  const children = parseSteps(list, (number) => (label ? `${label}.${number}` : `step ${number}`), problems);
+  for (const { kind, place } of flatten(children)) {
+    if (kind.key === "restart") problems.push(place.problem({ message: "a restart cannot run beside other steps" }));
+  }
+  return children;
+}
+
+function kindless(value: JsonObject, around: string[]): Flaw[] {
+  const names = KINDS.map(({ key }) => key);
+  const valid = [
+    ...new Set([
+      ...names,
+      ...around,
+      ...Object.keys(COMMON_STEP_KEYS),
+      ...KINDS.flatMap(({ shape }) => Object.keys(shape)),
+    ]),
+  ];
+  const unknown = Object.keys(value).filter((key) => !valid.includes(key));
+  if (unknown.length > 0) return unknown.map((key) => unknownKey([], key, valid));
+  return [
+    {
+      at: [],
+      message: "this does nothing",
+      fix: `Give it ${around.includes("steps") ? "`steps`, or " : ""}one of: ${names.join(", ")}.`,
+    },
+  ];
+}

@@ -1,0 +1,96 @@
+import { z } from "zod";
+import type { Problem } from "../core/errors.js";
+import { isObject, type JsonObject, listAt } from "../core/json.js";
+import { show } from "../core/text.js";
+import { isCaseRow, parseCaseRow } from "./case-table.js";
+import type { Place } from "./files/place.js";
+import { suiteHeader } from "./head-start.js";
+import { parseSteps, stepParser } from "./parse-step.js";
+import { type Config, settingsSchema, variables, word } from "./schema.js";
+import type { Layer } from "./settings.js";
+import type { Step } from "./step.js";
+import { flawsOf } from "./validate.js";
+
+export interface TestDefinition {
+  name: string;
+  tags: string[];
+  skip?: string;
+  each?: JsonObject[];
+  /** Absent if the test sets nothing. */
+  layer?: Layer;
+  steps: Step[];
+  place: Place;
+}
+
+export interface Suite {
+  name: string;
+  layer: Layer;
+  tests: TestDefinition[];
+  place: Place;
+}
+
+export const TEST_KEYS = {
+  name: word.describe("What the test shows."),
+  steps: z.array(z.unknown()).min(1).optional().describe("The steps, in order. A test of one step needs no list."),
+  tags: z.array(word).optional().describe("Labels for --tag."),
+  skip: z.string("a reason, as text").min(1).optional().describe("Skips the test, for this reason."),
+  each: z.array(variables).min(1).optional().describe("Runs the test once for each set of variables."),
+  ...settingsSchema.shape,
+};
+
+const suiteSchema = z.strictObject({
+  name: word.optional().describe("The suite's name. By default, its file's."),
+  tests: z.array(z.unknown()).describe("The tests, in order."),
+  ...settingsSchema.shape,
+});
+const testOfSteps = z.strictObject(TEST_KEYS);
+const parseSoleStep = stepParser(TEST_KEYS);
+
+/** Adds what is wrong with some settings to `problems`. */
+export function checkLayer({ values, place }: Layer, problems: Problem[]): void {
+  problems.push(...flawsOf(settingsSchema, values as JsonObject).map((flaw) => place.problem(flaw)));
+}
+
+/** Adds all that is wrong to `problems`. The suite is whole only if it added nothing. */
+export function parseSuite(place: Place, cwd: string, problems: Problem[]): Suite {
+  const { name, layer } = suiteHeader(place, cwd);
+  const bare = Array.isArray(place.value);
+  if (place.value === null)
+    problems.push(place.problem({ message: "the suite is empty", fix: "Give it a list of `tests`." }));
+  else if (!bare) problems.push(...flawsOf(suiteSchema, place.value).map((flaw) => place.problem(flaw)));
+  const list = bare ? place : place.below("tests");
+  const tests = listAt(list.value).flatMap((_, index) => parseTest(list.below(index), layer.folder, problems) ?? []);
+  return { name, layer, tests, place };
+}
+
+function parseTest(place: Place, folder: string, problems: Problem[]): TestDefinition | undefined {
+  const { value } = place;
+  if (!isObject(value))
+    return void problems.push(place.problem({ message: `expected a test, got ${show(value, 60)}` }));
+  if (isCaseRow(value)) {
+    const row = parseCaseRow(place, problems);
+    return row && { name: row.name, tags: [], steps: [row.step], place };
+  }
+  let steps: Step[];
+  if (value.steps === undefined) steps = [parseSoleStep(place, undefined, problems) ?? []].flat();
+  else {
+    problems.push(...flawsOf(testOfSteps, value).map((flaw) => place.problem(flaw)));
+    const { timeout } = value as Config;
+    // A test's own timeout is about that test, so `--timeout` does not override it.
+    steps = parseSteps(place.below("steps"), (number) => `step ${number}`, problems).map((step) => ({
+      ...step,
+      timeout: step.timeout ?? timeout,
+    }));
+  }
+  const { name, tags = [], skip, each } = value as unknown as z.infer<typeof testOfSteps>;
+  const setsSomething = Object.keys(value).some((key) => key in settingsSchema.shape);
+  return {
+    name,
+    tags,
+    skip,
+    each,
+    steps,
+    place,
+    layer: setsSomething ? { values: value as Config, folder, place } : undefined,
+  };
+}

@@ -1,0 +1,126 @@
+import { createHash } from "node:crypto";
+import { relative } from "node:path";
+import type { Problem } from "../core/errors.js";
+import type { TestInfo } from "../core/events.js";
+import type { Revision } from "../protocol/revisions.js";
+import type { Group, Test } from "../runner/group.js";
+import { checkUses, settingsProblems } from "./check-uses.js";
+import type { HeadStart } from "./head-start.js";
+import { type Instance, instancesOf, type Selection } from "./instances.js";
+import { lackedBy, openingsOf } from "./openings.js";
+import type { Suite } from "./parse-suite.js";
+import { CONFIG_NAME, earlyScope, type Project } from "./project.js";
+import { runTest, snapshotsOf } from "./run-test.js";
+import { registerSecrets } from "./secrets.js";
+import type { Opening } from "./server.js";
+import { openSession, type Session } from "./session.js";
+import type { Layer, Settings } from "./settings.js";
+import { flatten } from "./step.js";
+
+/** What all suites of a run are planned with. */
+export interface Planning {
+  project: Project;
+  /** The layers that win over suites. */
+  over: Layer[];
+  strict: boolean;
+  update: boolean;
+  /** The command that runs a file, or one line of it, again. */
+  rerun(path: string, revision?: Revision): string | undefined;
+  /** Counts the tests planned so far, which gives each its order. */
+  planned: number;
+  problems: Problem[];
+}
+
+export const NO_SERVER = {
+  message: "no server is named",
+  fix: `End the command line with -- COMMAND, give --url or --from, or set \`server\` in the suite or in ${CONFIG_NAME}.`,
+};
+
+export function testId(...parts: (string | undefined)[]): string {
+  return createHash("sha256").update(parts.join("\0")).digest("hex").slice(0, 16);
+}
+
+/** Servers at one fixed address cannot run side by side. */
+export function lockOf({ server, vars }: Settings, project: Project): string | undefined {
+  const url = URL.parse(earlyScope(project, vars).text(server.url ?? ""));
+  return url?.host.replace(/^(localhost|127\.0\.0\.1|\[::1\])/, "localhost");
+}
+
+/** The groups of a suite: for each revision, one of the tests that share a server, and one for each test that does not. */
+export function planSuite(suite: Suite, selection: Selection, planning: Planning, headStart?: HeadStart): Group[] {
+  const { project, over, strict, problems } = planning;
+  const { shared, instances } = instancesOf(suite, project.config, over, selection, problems);
+  const { file, shown } = suite.place.source;
+  const fromRoot = relative(project.root, file);
+  const snapshots = snapshotsOf(suite, instances, planning.update);
+  const byRevision = new Map<Revision | undefined, { opening: Opening; members: Instance[] }>();
+  for (const instance of instances) {
+    for (const opening of openingsOf(instance.settings)) {
+      const entry = byRevision.get(opening.revision) ?? { opening, members: [] };
+      byRevision.set(opening.revision, entry);
+      entry.members.push({ ...instance, skip: instance.skip ?? lackedBy(opening.revision, instance.definition.steps) });
+    }
+  }
+
+  const planGroup = (members: Instance[], opening: Opening, alone?: Instance): Group<Session>[] => {
+    const { settings, name } = alone ?? { settings: shared, name: suite.name };
+    const before = problems.length;
+    problems.push(...checkUses(members, project));
+    const selected = members.filter((member) => member.selected);
+    const runs = selected.some(({ skip }) => skip === undefined);
+    problems.push(...settingsProblems(settings, project, runs));
+    const steps = members.flatMap(({ definition }) => flatten(definition.steps));
+    if (runs && !settings.server.origin && steps.some(({ kind }) => kind.uses))
+      problems.push(suite.place.problem(NO_SERVER));
+    if (selected.length === 0 || problems.length > before) return [];
+    for (const each of new Set([settings, ...selected.map((member) => member.settings)])) {
+      registerSecrets(each, earlyScope(project, each.vars), project.redactor);
+    }
+    const { revision } = opening;
+    const rerun = planning.rerun(alone?.line ? `${shown}:${alone.line}` : shown, revision);
+    const infoOf = (name: string, line?: number): TestInfo => {
+      return {
+        id: testId(fromRoot, name, revision),
+        name,
+        order: planning.planned++,
+        file: shown || undefined,
+        line,
+        revision,
+        rerun,
+      };
+    };
+    const host = alone
+      ? undefined
+      : { info: infoOf("server start-up and shutdown"), policy: { rules: settings.rules, strict } };
+    const tests = selected.map(
+      (member): Test<Session> => ({
+        info: infoOf(member.name, member.line),
+        policy: { rules: member.settings.rules, strict },
+        skip: member.skip,
+        run: (session) => runTest(member, session, snapshots),
+      }),
+    );
+    const plan = {
+      project,
+      settings,
+      name,
+      opening,
+      steps: steps.map(({ fields }) => fields),
+      headStart: alone ? undefined : headStart,
+    };
+    const open: Group<Session>["open"] = (stage) => {
+      stage.defer(() => snapshots?.save());
+      return openSession(stage, plan);
+    };
+    return [{ tests, host, open, lock: lockOf(settings, project) }];
+  };
+
+  return [...byRevision.values()].flatMap(({ opening, members }) => {
+    const together = members.filter(({ alone }) => !alone);
+    const apart = members.filter(({ alone }) => alone);
+    return [
+      ...(together.length > 0 ? planGroup(together, opening) : []),
+      ...apart.flatMap((each) => planGroup([each], opening, each)),
+    ];
+  });
+}

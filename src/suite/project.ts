@@ -1,0 +1,56 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { Redactor } from "../core/redactor.js";
+import { readSource } from "./files/read-source.js";
+import { TextFile } from "./files/text-file.js";
+import type { Config } from "./schema.js";
+import { type Environment, Scope } from "./scope.js";
+import type { Layer } from "./settings.js";
+
+export const CONFIG_NAME = "wiretrial.yaml";
+
+/** What surrounds all suites of a run. */
+export interface Project {
+  cwd: string;
+  root: string;
+  /** The real environment, over `.env`. */
+  env: Environment;
+  /** Not yet validated. */
+  config: Layer[];
+  /** The folder that runs write to. It may not exist yet. */
+  out: string;
+  redactor: Redactor;
+}
+
+export async function loadProject(
+  cwd: string,
+  options: { config?: string; out?: string },
+  redactor = new Redactor(),
+): Promise<Project> {
+  const configFile = options.config === undefined ? findUpward(cwd) : resolve(cwd, options.config);
+  const root = configFile ? dirname(configFile) : cwd;
+  const env = { ...(await readDotEnv(join(root, ".env"), cwd)), ...process.env };
+  redactor.addNamed(env);
+  const place = configFile === undefined ? undefined : await readSource(configFile, cwd);
+  const config = place && place.value !== null ? [{ values: place.value as Config, folder: root, place }] : [];
+  const out = options.out === undefined ? join(root, ".wiretrial") : resolve(cwd, options.out);
+  return { cwd, root, env, config, out, redactor };
+}
+
+/** Fills in what is known before any workspace exists, and leaves the other variables as they are. */
+export function earlyScope({ env, root }: Project, vars: Scope["vars"]): Scope {
+  return new Scope({ env, builtIn: new Map([["root", root]]), captures: new Map(), lenient: true }, vars);
+}
+
+function findUpward(folder: string): string | undefined {
+  const file = join(folder, CONFIG_NAME);
+  if (existsSync(file)) return file;
+  return dirname(folder) === folder ? undefined : findUpward(dirname(folder));
+}
+
+async function readDotEnv(file: string, cwd: string): Promise<Environment> {
+  // Python projects often have a folder of this name.
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return {};
+  const { parse } = await import("dotenv");
+  return parse(new TextFile(file, relative(cwd, file)).text);
+}

@@ -1,0 +1,179 @@
+import { z } from "zod";
+import type { Connection } from "../connection/connection.js";
+import { Deadline } from "../core/deadline.js";
+import { Failed, NoVerdict } from "../core/errors.js";
+import type { Outcome } from "../core/events.js";
+import type { StepContext } from "../core/finding.js";
+import type { Json, JsonObject } from "../core/json.js";
+import type { Flaw } from "../core/match.js";
+import { clip, count, show } from "../core/text.js";
+import { takeCaptures } from "./capture.js";
+import { type Expectation, expectationFlaws } from "./expectation-flaws.js";
+import { type Circumstances, judge, marksAsError } from "./judge.js";
+import type { Miss, Observation } from "./observation.js";
+import type { Scope } from "./scope.js";
+import { DEFAULT_TIMEOUT } from "./server.js";
+import type { Session } from "./session.js";
+import type { Settings } from "./settings.js";
+import { type Attempt, type Step, templatesOf } from "./step.js";
+import { hasVariables } from "./template.js";
+import { flawsOf } from "./validate.js";
+
+/** What the steps of one test share. */
+export interface TestScope {
+  session: Session;
+  settings: Settings;
+  scope: Scope;
+  snapshot?(step: Step, value: Json, otherwisePassed: boolean): Miss[];
+}
+
+const FIRST_PAUSE_MS = 50;
+const LONGEST_PAUSE_MS = 1000;
+
+/** Runs a step and judges it. If it falls short, its findings are reported and it throws `Failed`. */
+export async function runStep(step: Step, test: TestScope): Promise<Observation> {
+  const { stage, site, server } = test.session;
+  const { trial } = stage;
+  stage.signal.throwIfAborted();
+  trial.step = () => ({ step: step.label, location: step.place.locate() });
+  const variable = hasVariables(templatesOf(step));
+  if (variable) await site.prepare(templatesOf(step));
+  const { fields, expect } = variable ? fillIn(step, test.scope) : { fields: step.fields, expect: step.expect ?? {} };
+  const { subject, sent } = step.kind.describe(fields);
+  const shown = () => (sent === undefined ? subject : `${subject} ${show(sent, 400)}`);
+  const context: StepContext = () => ({
+    step: step.label,
+    sent: shown(),
+    location: step.place.below(step.kind.key).locate(),
+  });
+  const connection = step.kind.uses ? await server.connection() : undefined;
+  trial.step = context;
+
+  const polling = new Deadline(step.poll ? test.scope.duration(step.poll) : 0, stage.signal);
+  const faultsBefore = trial.faults.length;
+  let [tries, status]: [number, Outcome] = [0, "errored"];
+  let misses: Miss[] = [];
+  try {
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE_MS)) {
+      misses = [];
+      tries++;
+      const observation = await tryOnce({ step, fields, expect, context, connection, misses }, test);
+      if (misses.length === 0) {
+        status = trial.faults.length > faultsBefore ? "failed" : "passed";
+        return observation;
+      }
+      if (polling.passed) throw new Failed(misses[0]?.message);
+      await polling.pause(pause);
+    }
+  } catch (error) {
+    if (!(error instanceof Failed)) throw error;
+    status = "failed";
+    if (misses.length === 0 && trial.faults.length === 0) misses.push({ at: [step.kind.key], message: error.message });
+    for (const { at, message, ...rest } of misses) {
+      const polled = tries > 1 ? `, after ${count(tries, "try", "tries")} in ${step.poll}` : "";
+      const located = step.place.below(...at);
+      const location = (
+        at.length === 1 && located.value === undefined ? step.place.below(step.kind.key) : located
+      ).locate();
+      trial.report(
+        {
+          rule: "expectation",
+          severity: "error",
+          subject,
+          message: message + polled,
+          variant: message,
+          location,
+          ...rest,
+        },
+        context,
+      );
+    }
+    throw error;
+  } finally {
+    const durationMs = Math.round(polling.elapsedMs);
+    stage.record({
+      type: "step",
+      step: step.label ?? "step",
+      kind: step.kind.key,
+      sent: clip(shown(), 200),
+      status,
+      durationMs,
+      tries,
+    });
+  }
+}
+
+/** Fills in a step's variables, and checks what could not be checked while they had no value. */
+function fillIn(step: Step, scope: Scope): { fields: JsonObject; expect: Expectation } {
+  const fields = scope.value(step.fields) as JsonObject;
+  const expect = scope.matcher(step.expect ?? {}) as Expectation;
+  const flaws: Flaw[] = [
+    ...(hasVariables(step.fields) ? flawsOf(z.object(step.kind.shape), fields) : []),
+    ...expectationFlaws(expect).map((flaw) => ({ ...flaw, at: ["expect", ...flaw.at] })),
+  ];
+  const [flaw] = flaws;
+  if (!flaw) return { fields, expect };
+  const { message, ...detail } = step.place.problem(flaw);
+  throw new NoVerdict(`once its variables are filled in, ${message}`, detail);
+}
+
+interface Try {
+  step: Step;
+  fields: JsonObject;
+  expect: Expectation;
+  context: StepContext;
+  connection?: Connection;
+  /** Gets the ways in which the try falls short. */
+  misses: Miss[];
+}
+
+async function tryOnce(
+  { step, fields, expect, context, connection, misses }: Try,
+  test: TestScope,
+): Promise<Observation> {
+  const { session, settings, scope } = test;
+  const { signal } = session.stage;
+  if (connection && settings.delay && session.lastRequestAt !== undefined) {
+    const delay = scope.duration(settings.delay);
+    await new Deadline(delay, signal).pause(session.lastRequestAt + delay - performance.now());
+  }
+  const deadline = new Deadline(scope.duration(step.timeout ?? settings.timeout ?? DEFAULT_TIMEOUT), signal);
+  const judgeWith = (observation: Observation, snapshot?: Circumstances["snapshot"]) =>
+    judge(expect, observation, { durationMs: deadline.elapsedMs, snapshot }).map((miss) => ({
+      ...miss,
+      at: ["expect", ...miss.at],
+    }));
+  const attempt: Attempt = {
+    session,
+    step,
+    scope,
+    deadline,
+    misses,
+    call: { deadline, step: context },
+    connection: connection as Connection,
+    judge: (observation) => judgeWith(observation, () => []),
+    runChild: (child) => runStep(child, test),
+  };
+  const observation = markErrors(await step.kind.run(fields, attempt), step, test);
+  if (connection) session.lastRequestAt = performance.now();
+  const { snapshot } = test;
+  misses.push(
+    ...judgeWith(observation, snapshot && ((value, passed) => snapshot(step, value, passed && misses.length === 0))),
+  );
+  if (misses.length === 0) misses.push(...(step.row?.judge(observation, scope) ?? []));
+  if (misses.length > 0 || !step.capture) return observation;
+  const captured = takeCaptures(step.capture, observation, scope);
+  misses.push(...captured.misses);
+  if (misses.length === 0) for (const [name, value] of captured.values) scope.bindings.captures.set(name, value);
+  return observation;
+}
+
+/** Applies `failsWhen`, for servers that report errors in what looks like a success. */
+function markErrors(observation: Observation, { kind, row }: Step, { settings, scope }: TestScope): Observation {
+  if (kind.uses !== "reply" || observation.error) return observation;
+  const marks = (failsWhen?: Json) =>
+    failsWhen !== undefined && marksAsError(scope.matcher(failsWhen) as JsonObject, observation);
+  if (!marks(settings.failsWhen) && !marks(row?.failsWhen)) return observation;
+  const description = `a reply that ${row ? "says" : "failsWhen marks as"} an error: ${show(observation.data ?? observation.text, 400)}`;
+  return { ...observation, error: { description } };
+}

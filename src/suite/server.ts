@@ -1,0 +1,155 @@
+import { Connection } from "../connection/connection.js";
+import { OpenRefused } from "../connection/handshake.js";
+import { Link, type Target } from "../connection/link.js";
+import type { Offer } from "../connection/offer.js";
+import { Deadline } from "../core/deadline.js";
+import { Failed, NoVerdict, Skipped } from "../core/errors.js";
+import type { Finding, StepContext } from "../core/finding.js";
+import { shellLine, show } from "../core/text.js";
+import type { Child } from "../environment/child.js";
+import { type Revision, STATELESS } from "../protocol/revisions.js";
+import { openRefused } from "../rules/open-refused.js";
+import { findingOf } from "../rules/rule.js";
+import type { Stage } from "../runner/stage.js";
+import type { Site } from "./site.js";
+
+export const DEFAULT_TIMEOUT = "30s";
+/** A short `timeout` is meant for calls. Starting takes longer, even for a healthy server. */
+const SHORTEST_START_MS = 10_000;
+
+/** The revision to open in. Under `all`, one that the server does not speak skips its tests. */
+export interface Opening {
+  revision?: Revision;
+  optional?: boolean;
+}
+
+/** What a server of the older era may do when its first request is `server/discover`. */
+const OLDER_ERA_REACTIONS = ["process-crash", "no-response", "stray-response"];
+
+/** The server of one workspace. It starts when a step first needs it, and again after a crash or a restart. */
+export class Server {
+  private starting?: Promise<Connection>;
+  private current?: Connection;
+  private startFaults: Finding[] = [];
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly site: Site,
+    private readonly opening: Opening,
+    private readonly offer: () => Offer,
+    private booting?: Child,
+  ) {}
+
+  /** The command or URL as it was written, which is the same in every workspace. */
+  get label(): string {
+    const { command = [], url } = this.site.settings.server;
+    return [shellLine(command), url].filter(Boolean).join(" at ");
+  }
+
+  async connection(): Promise<Connection> {
+    this.starting ??= this.stage.asHost(() => this.start());
+    try {
+      return await this.starting;
+    } catch (error) {
+      if (error instanceof Failed) for (const fault of this.startFaults) this.stage.trial.report(fault);
+      throw error;
+    }
+  }
+
+  /** A test sees only its own notifications, and gets a new server if an earlier test lost the old one. */
+  async beginTest(): Promise<void> {
+    if (!this.current?.opening) return;
+    if (this.current.link.rpc.broken) await this.stop();
+    else this.current.notifications.held = [];
+  }
+
+  async stop(): Promise<void> {
+    const { current, booting } = this;
+    this.current = this.starting = this.booting = undefined;
+    await booting?.stop("SIGKILL");
+    if (current) await this.stage.asHost(() => current.close());
+  }
+
+  /** A link that is recorded and watched like any other, but not yet open. */
+  link(judges?: (rule: string) => boolean): Link {
+    const target = this.target();
+    this.booting = undefined;
+    return new Link(target, this.stage.watch(this.label, judges));
+  }
+
+  startDeadline(): Deadline {
+    const { settings, scope } = this.site;
+    const { startTimeout } = settings.server;
+    const fallback = Math.max(scope.duration(settings.timeout ?? DEFAULT_TIMEOUT), SHORTEST_START_MS);
+    return new Deadline(startTimeout ? scope.duration(startTimeout) : fallback, this.stage.signal);
+  }
+
+  private async start(): Promise<Connection> {
+    const { host } = this.stage;
+    const { revision, optional } = this.opening;
+    const [before, earlierStep] = [host.faults.length, host.step];
+    const mayBeOlder = optional && revision === STATELESS;
+    let connection: Connection | undefined;
+    host.step = this.context;
+    try {
+      const judges = (rule: string) => !mayBeOlder || !!connection?.opening || !OLDER_ERA_REACTIONS.includes(rule);
+      connection = new Connection(this.link(judges), this.offer());
+      this.current = connection;
+      await connection.open(revision, { deadline: this.startDeadline() });
+      if (connection.opening.capabilities.tools) await this.learnTools(connection);
+      return connection;
+    } catch (error) {
+      throw this.explain(error, Boolean(mayBeOlder && !connection?.opening));
+    } finally {
+      this.startFaults = host.faults.slice(before);
+      host.step = earlierStep;
+    }
+  }
+
+  /** Done at the start, so that a fault in the list belongs to the start-up and not to the first test. */
+  private async learnTools(connection: Connection): Promise<void> {
+    await connection.tools({ deadline: this.startDeadline() }).catch((error: unknown) => {
+      if (!(error instanceof Failed) || connection.link.rpc.broken) throw error;
+    });
+  }
+
+  private explain(error: unknown, mayBeOlder: boolean): unknown {
+    if (error instanceof NoVerdict)
+      return new NoVerdict(error.message, { ...error.detail, location: this.context().location });
+    if (error instanceof Failed && mayBeOlder)
+      return new Skipped(`the server does not speak ${STATELESS}: it never answers server/discover`);
+    if (!(error instanceof OpenRefused)) return error;
+    if (this.opening.optional && error.otherRevision) return new Skipped(error.message);
+    const fix = error.otherRevision ? undefined : "Read the server's log: it fails while opening.";
+    const sighting = {
+      subject: this.opening.revision ?? "initialize",
+      message: error.message,
+      server: this.label,
+      fix,
+    };
+    this.stage.host.report(findingOf(openRefused, sighting));
+    return new Failed(error.message);
+  }
+
+  /** A fault of the start is shown at the line that names the server. */
+  private readonly context: StepContext = () => {
+    const { origin, command } = this.site.settings.server;
+    return { location: origin?.place.below("server", command ? "command" : "url").locate() };
+  };
+
+  private target(): Target {
+    const { scope, settings } = this.site;
+    const address = settings.server.url === undefined ? undefined : scope.text(settings.server.url);
+    const url = address === undefined ? undefined : URL.parse(address);
+    if (url === null || (url && !/^https?:$/.test(url.protocol))) {
+      throw new NoVerdict(`the server's URL must start with http:// or https://, but is ${show(address)}`);
+    }
+    const launch = this.booting ?? this.site.serverLaunch();
+    return {
+      launch,
+      url,
+      headers: scope.texts(settings.server.headers),
+      forceSse: settings.server.transport === "sse",
+    };
+  }
+}

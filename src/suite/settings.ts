@@ -1,0 +1,106 @@
+import { resolve } from "node:path";
+import type { Json, JsonObject } from "../core/json.js";
+import type { Policy } from "../runner/trial.js";
+import { wordsOf } from "./command.js";
+import type { Place } from "./files/place.js";
+import type { Config } from "./schema.js";
+
+/** The settings of one origin: the config, a suite, a test or the command line. */
+export interface Layer {
+  values: Config;
+  /** Where its relative paths start. */
+  folder: string;
+  place: Place;
+  /** It comes from the command line, whose command runs in `folder` whatever `cwd` says. */
+  typed?: boolean;
+}
+
+/** A path as it was written, and the folder at which it starts. */
+export interface Relative {
+  path: string;
+  folder: string;
+}
+
+export interface ServerSettings {
+  /** The words of the command. */
+  command?: string[];
+  url?: string;
+  /** The layer that names the command or the URL. */
+  origin?: Layer;
+  cwd?: Relative;
+  env: JsonObject;
+  headers: JsonObject;
+  transport?: "sse";
+  startTimeout?: string;
+  inheritEnv: boolean;
+}
+
+/** All layers merged. Variables are still unfilled. */
+export interface Settings {
+  layers: Layer[];
+  server: ServerSettings;
+  protocol?: Config["protocol"];
+  isolate: "file" | "test";
+  env: JsonObject;
+  client: NonNullable<Config["client"]>;
+  /** Where relative roots start. */
+  rootsFolder: string;
+  failsWhen?: Json;
+  vars: JsonObject;
+  timeout?: string;
+  delay?: string;
+  rules: Policy["rules"];
+  secrets: Json[];
+}
+
+/** Later layers win. Maps are merged, lists of things to do or to hide add up, and the rest is replaced. */
+export function mergeLayers(layers: Layer[]): Settings {
+  const all = layers.map(({ values }) => values);
+  const last = <T>(pick: (values: Config) => T | undefined) => all.map(pick).findLast((value) => value !== undefined);
+  const merged = <T extends object>(pick: (values: Config) => T | undefined): T =>
+    Object.fromEntries(
+      all.flatMap((values) => Object.entries(pick(values) ?? {}).filter(([, each]) => each !== undefined)),
+    ) as T;
+  const origin = layers.findLast(({ values }) => (values.server?.command ?? values.server?.url) !== undefined);
+  const { command, url } = origin?.values.server ?? {};
+  const cwdLayer = origin?.typed ? origin : layers.findLast(({ values }) => values.server?.cwd !== undefined);
+  const cwd = cwdLayer?.values.server?.cwd;
+  const lowerCase = (headers = {}) =>
+    Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
+  return {
+    layers,
+    server: {
+      command: command === undefined ? undefined : wordsOf(command),
+      url,
+      origin,
+      cwd: cwdLayer && cwd !== undefined ? { path: cwd, folder: cwdLayer.folder } : undefined,
+      env: merged(({ server }) => server?.env),
+      headers: merged(({ server }) => lowerCase(server?.headers) as JsonObject),
+      transport: last(({ server }) => server?.transport),
+      startTimeout: last(({ server }) => server?.startTimeout),
+      inheritEnv: last(({ server }) => server?.inheritEnv) ?? true,
+    },
+    protocol: last(({ protocol }) => protocol),
+    isolate: last(({ isolate }) => isolate) ?? "file",
+    env: merged(({ env }) => env),
+    client: merged(({ client }) => client),
+    rootsFolder: layers.findLast(({ values }) => values.client?.roots)?.folder ?? resolve(),
+    failsWhen: last(({ failsWhen }) => failsWhen),
+    vars: merged(({ vars }) => vars),
+    timeout: last(({ timeout }) => timeout),
+    delay: last(({ delay }) => delay),
+    rules: merged(({ rules }) => rules),
+    secrets: all.flatMap(({ secrets }) => secrets ?? []),
+  };
+}
+
+/** The templates that are filled once for a workspace. */
+export function workspaceTemplates({ server, env, client, secrets }: Settings): Json {
+  const { command, url, cwd, headers, startTimeout } = server;
+  return { command, url, cwd: cwd?.path, headers, startTimeout, serverEnv: server.env, env, client, secrets };
+}
+
+/** The templates that are filled for each step. */
+export function stepTemplates({ failsWhen, timeout, delay }: Settings): Json {
+  return { failsWhen, timeout, delay };
+}

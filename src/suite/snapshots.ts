@@ -1,0 +1,107 @@
+import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { InvalidInput } from "../core/errors.js";
+import { FORMAT_VERSION } from "../core/events.js";
+import { at, isObject, type Json, mapScalars, parseJson, partsOf } from "../core/json.js";
+import { compareExactly } from "../core/mismatch.js";
+import { escapeRegExp, show } from "../core/text.js";
+import type { EventLog } from "../runner/event-log.js";
+import type { Source } from "./files/place.js";
+import { TextFile } from "./files/text-file.js";
+import { toMisses } from "./judge.js";
+import type { Miss } from "./observation.js";
+
+/** The saved copies of one suite, in `<suite>.snap.json` beside it. */
+export class Snapshots {
+  private readonly file: string;
+  private readonly shown: string;
+  private readonly saved: Map<string | number, Json>;
+  /** Those that this run has vouched for. A second revision must agree with the first, not overwrite it. */
+  private readonly settled = new Set<string>();
+  private changed = false;
+
+  /** `names` are all that the suite still has; `--update` drops any others. */
+  constructor(
+    suite: Source,
+    names: Set<string>,
+    private readonly update: boolean,
+  ) {
+    this.file = `${suite.file}.snap.json`;
+    this.shown = `${suite.shown}.snap.json`;
+    const all = existsSync(this.file) ? this.read() : [];
+    this.saved = new Map(all.filter(([name]) => !update || names.has(`${name}`)));
+    this.changed = this.saved.size < all.length;
+  }
+
+  compare(name: string, seen: Json, variables: Map<string, Json>, log: EventLog, mayUpdate: boolean): Miss[] {
+    const value = log.redactor.value(withVariables(seen, variables));
+    const saved = this.saved.get(name);
+    const differences = saved === undefined ? undefined : compareExactly(log.redactor.value(saved), value);
+    if (differences?.length === 0 || (this.update && !this.settled.has(name))) {
+      if (!mayUpdate) return [];
+      this.settled.add(name);
+      if (differences?.length === 0) return [];
+      this.saved.set(name, value);
+      this.changed = true;
+      log.add({ type: "snapshot", file: this.shown, name, value });
+      return [];
+    }
+    const fix = this.update
+      ? "The value changes within one run, so no copy can match it. Expect its stable parts instead."
+      : "If the value is right, run with --update to save it.";
+    if (!differences)
+      return [
+        { at: [], message: `there is no saved snapshot in ${this.shown}`, evidence: `got ${show(value, 400)}`, fix },
+      ];
+    const evidence = toMisses(differences, [], "$").map(({ message }) => message);
+    return [
+      {
+        at: [],
+        message: `the value differs from its snapshot: ${evidence[0]}`,
+        evidence: evidence.slice(1).join("\n") || undefined,
+        fix,
+      },
+    ];
+  }
+
+  save(): void {
+    if (!this.changed) return;
+    this.changed = false;
+    const snapshots = Object.fromEntries([...this.saved].sort(([a], [b]) => (a < b ? -1 : 1)));
+    const draft = `${this.file}.${process.pid}.tmp`;
+    writeFileSync(draft, `${JSON.stringify({ formatVersion: FORMAT_VERSION, snapshots }, null, 2)}\n`);
+    renameSync(draft, this.file);
+  }
+
+  private read(): [string | number, Json][] {
+    const content = parseJson(new TextFile(this.file, this.shown).text);
+    const version = at(content, "formatVersion");
+    if (typeof version === "number" && version > FORMAT_VERSION) {
+      throw new InvalidInput({ message: `${this.shown} has the newer format ${version}`, fix: "Upgrade wiretrial." });
+    }
+    if (version === FORMAT_VERSION && isObject(at(content, "snapshots"))) return partsOf(at(content, "snapshots"));
+    throw new InvalidInput({
+      message: `${this.shown} is broken`,
+      fix: "Restore it, or delete it and run with --update.",
+    });
+  }
+}
+
+/** Puts variables back where their values stand, so that a copy holds on another machine and in another run. */
+function withVariables(value: Json, variables: Map<string, Json>): Json {
+  const names = new Map<string, string>();
+  for (const [name, each] of variables) {
+    for (const form of [`${each}`, encodeURI(`${each}`)]) if (form.length > 1) names.set(form, `\${${name}}`);
+  }
+  const alternatives = [...names.keys()]
+    .sort((a, b) => b.length - a.length)
+    .map((form) =>
+      /^\d+$/.test(form) ? `(?<!\\d)${form}(?!\\d)` : `${escapeRegExp(form)}${/[\\/]/.test(form) ? "(?![\\w-])" : ""}`,
+    );
+  const pattern = new RegExp(alternatives.join("|"), "g");
+  const replace = (text: string) => text.replace(pattern, (form) => names.get(form) ?? form);
+  const change = (scalar: Json) => {
+    if (typeof scalar === "string") return replace(scalar);
+    return typeof scalar === "number" ? (names.get(`${scalar}`) ?? scalar) : scalar;
+  };
+  return mapScalars(value, change, replace);
+}

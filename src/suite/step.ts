@@ -1,0 +1,72 @@
+import type { z } from "zod";
+import type { Call, Connection } from "../connection/connection.js";
+import type { Deadline } from "../core/deadline.js";
+import type { Json, JsonObject } from "../core/json.js";
+import type { Captures } from "./capture.js";
+import type { Expectation } from "./expectation-flaws.js";
+import type { Place } from "./files/place.js";
+import type { Miss, Observation } from "./observation.js";
+import type { Scope } from "./scope.js";
+import type { Session } from "./session.js";
+
+/** One step of a test, with its variables still unfilled. */
+export interface Step {
+  kind: StepKind;
+  /** The keys that belong to its kind. */
+  fields: JsonObject;
+  expect?: Expectation;
+  capture?: Captures;
+  timeout?: string;
+  poll?: string;
+  /** The steps of a `parallel`. */
+  children?: Step[];
+  /** Such as `step 2`. A test of one step has none. */
+  label?: string;
+  place: Place;
+  /** A case table's own way to judge a row. */
+  row?: { failsWhen: Json; templates: Json; judge(observation: Observation, scope: Scope): Miss[] };
+}
+
+/** What one try of a step can use. */
+export interface Attempt {
+  session: Session;
+  step: Step;
+  scope: Scope;
+  deadline: Deadline;
+  /** The limit and the origin of the step's requests. */
+  call: Call;
+  /** Only for kinds that need the server. */
+  connection: Connection;
+  /** The step may add its own. */
+  misses: Miss[];
+  /** How an observation would miss the step's expectation. */
+  judge(observation: Observation): Miss[];
+  runChild(step: Step): Promise<Observation>;
+}
+
+export interface StepKind<Fields = JsonObject> {
+  /** The key that makes a step of this kind. */
+  key: string;
+  shape: z.ZodRawShape;
+  /** `reply`: it needs the server, and `failsWhen` applies to what it yields. `server`: it only needs the server. */
+  uses?: "reply" | "server";
+  /** The tool, method or resource that it is about, and what it sends. */
+  describe(fields: Fields): { subject: string; sent?: Json };
+  run(fields: Fields, attempt: Attempt): Promise<Observation>;
+}
+
+export function defineStep<Shape extends z.ZodRawShape>(
+  kind: StepKind<z.output<z.ZodObject<Shape>>> & { shape: Shape },
+): StepKind & { shape: Shape } {
+  return kind as unknown as StepKind & { shape: Shape };
+}
+
+/** A step, and those inside it. */
+export function flatten(steps: Step[]): Step[] {
+  return steps.flatMap((step) => (step.children ? [...flatten(step.children), step] : step));
+}
+
+/** All the parts of a step in which variables are filled. */
+export function templatesOf({ fields, expect, capture, timeout, poll, row }: Step): Json {
+  return { fields, expect, capture, timeout, poll, row: row?.templates };
+}

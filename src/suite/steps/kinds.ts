@@ -1,0 +1,25 @@
+import type { StepKind } from "../step.js";
+import { completeStep } from "./complete.js";
+import { listStep } from "./list.js";
+import { parallelStep } from "./parallel.js";
+import { promptStep } from "./prompt.js";
+import { requestStep } from "./request.js";
+import { resourceStep } from "./resource.js";
+import { restartStep } from "./restart.js";
+import { subscribeStep, unsubscribeStep } from "./subscribe.js";
+import { toolStep } from "./tool.js";
+import { waitStep } from "./wait.js";
+
+export const STEP_KINDS = [
+  toolStep,
+  resourceStep,
+  promptStep,
+  listStep,
+  completeStep,
+  requestStep,
+  subscribeStep,
+  unsubscribeStep,
+  waitStep,
+  restartStep,
+  parallelStep,
+] satisfies StepKind[];

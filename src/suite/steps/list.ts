@@ -1,0 +1,18 @@
+import { z } from "zod";
+import { listAll } from "../../connection/lists.js";
+import { Failed } from "../../core/errors.js";
+import { LISTS } from "../../protocol/messages.js";
+import { observeData } from "../observation.js";
+import { defineStep } from "../step.js";
+
+export const listStep = defineStep({
+  key: "list",
+  uses: "server",
+  shape: { list: z.enum(["tools", "resources", "templates", "prompts"]).describe("Lists these, through all pages.") },
+  describe: ({ list }) => ({ subject: LISTS[list].method }),
+  async run({ list }, { connection, call }) {
+    const { items, last, endless } = await listAll(connection, list, call);
+    if (endless) throw new Failed(`${LISTS[list].method} ${endless}`);
+    return observeData(last.result ? { result: { ...last.result, [LISTS[list].key]: items } } : last, items);
+  },
+});

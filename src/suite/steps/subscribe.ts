@@ -1,0 +1,21 @@
+import { observeData } from "../observation.js";
+import { word } from "../schema.js";
+import { defineStep } from "../step.js";
+
+export const subscribeStep = defineStep({
+  key: "subscribe",
+  uses: "server",
+  shape: { subscribe: word.describe("Subscribes to changes of the resource with this URI.") },
+  describe: ({ subscribe }) => ({ subject: subscribe }),
+  run: async ({ subscribe }, { connection, call }) =>
+    observeData(await connection.subscriptions.subscribe(subscribe, call)),
+});
+
+export const unsubscribeStep = defineStep({
+  key: "unsubscribe",
+  uses: "server",
+  shape: { unsubscribe: word.describe("Ends the subscription to this URI.") },
+  describe: ({ unsubscribe }) => ({ subject: unsubscribe }),
+  run: async ({ unsubscribe }, { connection, call }) =>
+    observeData(await connection.subscriptions.unsubscribe(unsubscribe, call)),
+});

@@ -1,0 +1,42 @@
+import { type Json, partsOf } from "../core/json.js";
+
+/** `$${`, or `${…}` with at most one level of braces inside, or a `${` that is never closed. */
+const REFERENCE = /\$\$\{|\$\{((?:[^{}]|\{[^{}]*\})*)\}|\$\{/g;
+
+export interface Reference {
+  /** As written, with its braces. */
+  text: string;
+  /** Empty if the brace is never closed. */
+  name: string;
+  /** What follows `:-`. */
+  fallback?: string;
+}
+
+function referenceOf(text: string, inside = ""): Reference {
+  const split = inside.startsWith("env.") ? inside.indexOf(":-") : -1;
+  return split < 0 ? { text, name: inside } : { text, name: inside.slice(0, split), fallback: inside.slice(split + 2) };
+}
+
+export function hasVariables(value: Json | undefined): boolean {
+  if (typeof value === "string") return value.includes("${");
+  return partsOf(value).some(([key, part]) => hasVariables(`${key}`) || hasVariables(part));
+}
+
+export function referencesIn(value: Json | undefined): Reference[] {
+  if (typeof value !== "string") return partsOf(value).flatMap(([key, part]) => [key, part].flatMap(referencesIn));
+  if (!value.includes("${")) return [];
+  return [...value.matchAll(REFERENCE)].flatMap(([text, inside]) => (text === "$${" ? [] : referenceOf(text, inside)));
+}
+
+/** The variable, if a value is nothing but one. */
+export function soleReference(value: Json | undefined): Reference | undefined {
+  const [first] = typeof value === "string" && value.startsWith("${") ? referencesIn(value) : [];
+  return first?.text === value ? first : undefined;
+}
+
+/** `literal` is what `$${` becomes. */
+export function fill(template: string, textOf: (reference: Reference) => string, literal = "${"): string {
+  return template.replace(REFERENCE, (text, inside?: string) =>
+    text === "$${" ? literal : textOf(referenceOf(text, inside)),
+  );
+}

@@ -1,0 +1,64 @@
+import type { z } from "zod";
+import { at, type Json, type Path } from "../core/json.js";
+import type { Flaw } from "../core/match.js";
+import { nearest } from "../core/nearest.js";
+import { show } from "../core/text.js";
+
+const TYPE_WORDS: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+  object: "a map of keys",
+  record: "a map of keys",
+};
+
+/** Has each issue's message say what was wanted, where the schema has not said so itself. */
+const wanted: z.core.$ZodErrorMap = (issue) => {
+  if (issue.code === "unrecognized_keys") return Object.keys((issue.inst as z.ZodObject).shape).join(" ");
+  if (issue.code === "invalid_type") return TYPE_WORDS[issue.expected] ?? "a value";
+  if (issue.code === "too_small")
+    return issue.origin === "number" ? `at least ${issue.minimum}` : "something that is not empty";
+  if (issue.code === "too_big") return `at most ${issue.maximum}`;
+  return undefined;
+};
+
+/** What a schema finds wrong with a value, in the user's terms. */
+export function flawsOf(schema: z.ZodType, value: Json | undefined): Flaw[] {
+  const flaws =
+    schema.safeParse(value, { error: wanted }).error?.issues.flatMap((issue) => explain(issue, [], value)) ?? [];
+  // A misspelt key is one mistake, not also a missing key.
+  return flaws.filter(({ message }) => {
+    const missing = /^(".*") is missing$/.exec(message)?.[1];
+    return !missing || !flaws.some(({ fix }) => fix?.startsWith(`Did you mean ${missing}?`));
+  });
+}
+
+export function unknownKey(path: Path, key: string, valid: string[]): Flaw {
+  return { at: [...path, key], onKey: true, message: `unknown key "${key}"`, fix: nearest(key, valid) };
+}
+
+function explain(issue: z.core.$ZodIssue, base: Path, whole: Json | undefined): Flaw[] {
+  const path = [...base, ...(issue.path as Path)];
+  const actual = at(whole, ...path);
+  if (issue.code === "custom") return [{ at: path, message: issue.message, ...issue.params }];
+  if (issue.code === "unrecognized_keys")
+    return issue.keys.map((key) => unknownKey(path, key, issue.message.split(" ")));
+  if (actual === undefined) return [{ at: path, message: `"${path.at(-1)}" is missing` }];
+  if (issue.code === "invalid_value") {
+    const valid = issue.values.map(String);
+    if (typeof actual === "string")
+      return [{ at: path, message: `unknown value ${show(actual)}`, fix: nearest(actual, valid) }];
+    return [{ at: path, message: `expected ${valid.join(" or ")}, got ${show(actual)}` }];
+  }
+  if (issue.code === "invalid_union") {
+    const otherType = ({ code, path }: z.core.$ZodIssue) =>
+      path.length === 0 && (code === "invalid_type" || (code === "invalid_value" && typeof actual !== "string"));
+    const [meant] = issue.errors.filter((branch) => !branch.some(otherType)).sort((a, b) => a.length - b.length);
+    if (meant) return meant.flatMap((inner) => explain(inner, path, whole));
+  }
+  const quote = issue.message === "text" && (typeof actual === "number" || typeof actual === "boolean");
+  const got = actual === null ? "nothing" : show(actual, 60);
+  return [{ at: path, message: `expected ${issue.message}, got ${got}`, fix: quote ? "Put it in quotes." : undefined }];
+}

@@ -1,0 +1,67 @@
+import type { Problem } from "../core/errors.js";
+import type { Json, JsonObject } from "../core/json.js";
+import { nearest } from "../core/nearest.js";
+import type { Place } from "./files/place.js";
+import type { Environment } from "./scope.js";
+import { type Reference, referencesIn } from "./template.js";
+
+const BUILT_IN = ["workspace", "root", "port", "unique"];
+/** Names that later features give a meaning, so that no suite can come to depend on them. */
+const RESERVED = [...BUILT_IN, "global", "issuer", "env", "backend"];
+
+export const isPort = (name: string) => /^port(\.[\w-]+)?$/.test(name);
+export const isBuiltIn = (name: string) => BUILT_IN.includes(name) || isPort(name);
+
+export function variableNameProblem(name: string): { message: string } | undefined {
+  if (RESERVED.includes(name)) return { message: `"${name}" is the name of a built-in variable` };
+  if (/^[\p{L}_][\p{L}\p{M}\p{N}_-]*$/u.test(name)) return undefined;
+  return { message: `"${name}" cannot name a variable: use letters, digits, _ and -` };
+}
+
+/** The variables that exist at some point of a suite. */
+export interface Known {
+  vars: JsonObject;
+  /** Left out for a test that will not run, which needs no environment. */
+  env?: Environment;
+  isCaptured(name: string): boolean;
+  captured: Iterable<string>;
+}
+
+/** The variables in a template that will have no value. `places` are where the template may have been written. */
+export function variableProblems(
+  template: Json | undefined,
+  known: Known,
+  places: Place[],
+  within: string[] = [],
+): Problem[] {
+  return referencesIn(template).flatMap((reference): Problem[] => {
+    const { name, text, fallback } = reference;
+    const refuse = (message: string, fix?: string) => {
+      // A host's config spells the same variable in its own way.
+      const spellings = [text, name.replace(/^env\./, "")];
+      const place = spellings.flatMap((each) => places.flatMap((origin) => origin.find(each) ?? []))[0] ?? places[0];
+      return [place?.problem({ message, fix }) ?? { message, fix }];
+    };
+    if (within.includes(name)) return refuse(`the variable "${name}" is defined by itself`);
+    if (Object.hasOwn(known.vars, name)) return variableProblems(known.vars[name], known, places, [...within, name]);
+    if (isBuiltIn(name) || known.isCaptured(name)) return [];
+    if (fallback !== undefined) return variableProblems(fallback, known, places, within);
+    const flaw = unknown(reference, known);
+    return flaw ? refuse(...flaw) : [];
+  });
+}
+
+function unknown({ name, text }: Reference, { env, vars, captured }: Known): [string, string] | undefined {
+  const literal = "For a literal ${, write $${.";
+  if (text === "${") return ["a ${ is never closed", literal];
+  if (name.startsWith("env.")) {
+    const variable = name.slice("env.".length);
+    if (!env || env[variable] !== undefined) return undefined;
+    const fix = `Set it, put it in .env, or give a default: \${env.${variable}:-default}.`;
+    return [`the environment variable ${variable} is not set`, fix];
+  }
+  const guess = /^[A-Z][A-Z\d_]*$/.test(name)
+    ? `For an environment variable, write \${env.${name}}.`
+    : nearest(name, [...Object.keys(vars), ...captured, ...BUILT_IN]);
+  return [`unknown variable "${name}"`, `${guess} ${literal}`];
+}
