@@ -18,5 +18,12 @@ export function outputTo(stream: NodeJS.WriteStream): Output {
 export function printProblems(problems: Problem[], redactor: Redactor): void {
   const output = outputTo(process.stderr);
   const distinct = new Map(problems.map((problem) => [JSON.stringify(problem), problem]));
-  output.write(redactor.text(formatProblems([...distinct.values()], painter(output.color))));
+  const orderOf = ({ location }: Problem) => `${location?.file ?? ""} ${location?.line} ${location?.column}`;
+  const shown = [...distinct.values()]
+    .sort((a, b) => orderOf(a).localeCompare(orderOf(b), "en", { numeric: true }))
+    .map(({ location, ...rest }) => ({
+      ...rest,
+      location: location && { ...location, excerpt: location.excerpt && redactor.excerpt(location.excerpt) },
+    }));
+  output.write(redactor.text(formatProblems(shown, painter(output.color))));
 }

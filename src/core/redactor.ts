@@ -21,7 +21,14 @@ export class Redactor {
     const before = this.forms.size;
     for (const text of [secret, ...lines].filter((each) => each.trim() !== "")) {
       const inUrl = new URLSearchParams({ "": text }).toString().slice(1);
-      const spellings = [text, insideJson(text), insideJson(insideJson(text)), inUrl, inUrl.replaceAll("+", "%20")];
+      const spellings = [
+        text,
+        insideJson(text),
+        insideJson(insideJson(text)),
+        inUrl,
+        inUrl.replaceAll("+", "%20"),
+        encodeURIComponent(Buffer.from(text).toString()),
+      ];
       for (const form of spellings) this.forms.add(form);
     }
     if (this.forms.size === before) return;
@@ -49,6 +56,11 @@ export class Redactor {
     if (!this.whole) return text;
     const pieces = text.replace(this.whole, REDACTED).split(CUT);
     return pieces.map((piece, index) => this.withoutStumps(piece, index > 0, index < pieces.length - 1)).join(CUT);
+  }
+
+  /** As `text`, for a line of a file under which a caret points: columns stay where they were. */
+  excerpt(line: string): string {
+    return this.text(this.whole ? line.replace(this.whole, ({ length }) => "*".repeat(length)) : line);
   }
 
   value(value: Json): Json {

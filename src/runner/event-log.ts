@@ -70,6 +70,7 @@ export class EventLog {
     if (!isObject(value)) return value;
     const fields = partsOf(value).map(([key, part]) => {
       if (OWN_WORDS.has(`${key}`)) return [key, part];
+      if (key === "excerpt") return [key, this.redactor.excerpt(`${part}`)];
       return [key, FOREIGN_DATA.has(`${key}`) ? this.redactor.value(part) : this.redact(part)];
     });
     return Object.fromEntries(fields);

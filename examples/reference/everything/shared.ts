@@ -20,7 +20,10 @@ export const tests = [
     name: "gives structured weather",
     tool: "get-structured-content",
     arguments: { location: "Chicago" },
-    expect: { data: { temperature: { $type: "number" }, humidity: { $gte: 0, $lte: 100 } }, structuredTextParity: true },
+    expect: {
+      data: { temperature: { $type: "number" }, humidity: { $gte: 0, $lte: 100 } },
+      structuredTextParity: true,
+    },
   },
   {
     name: "reports progress",
@@ -76,7 +79,9 @@ export const tests = [
     tool: "simulate-research-query",
     arguments: { topic: "python", ambiguous: true },
     task: true,
-    answer: [{ when: "multiple interpretations", elicitation: { action: "accept", content: { interpretation: "snake" } } }],
+    answer: [
+      { when: "multiple interpretations", elicitation: { action: "accept", content: { interpretation: "snake" } } },
+    ],
     expect: { text: { $contains: "Research Report: python (snake)" } },
   },
 ];

@@ -82,6 +82,7 @@ function misfit(what: string, problems: ShapeProblem[]): Fault | undefined {
   const more = problems.length > 3 ? `; and ${problems.length - 3} more` : "";
   return {
     message: `${what} is invalid: ${problems.slice(0, 3).map(describeProblem).join("; ")}${more}`,
-    variant: first.path.filter((key) => typeof key === "string").join("."),
+    // The same fault at another index, or with another value, is still the same fault.
+    variant: [...first.path.filter((key) => typeof key === "string"), first.message.split(/, got |: /)[0]].join(" "),
   };
 }

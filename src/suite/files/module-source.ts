@@ -42,11 +42,15 @@ function offsetOf(text: string, data: Json, path: Path, onKey: boolean): number 
     const name = textAt(test, "name") ?? textAt(test, "scenario");
     return name === undefined ? -1 : text.search(new RegExp(`["'\`]${escapeRegExp(name)}["'\`]`));
   };
-  const start = Math.max(0, startOf(index));
+  let start = Math.max(0, startOf(index));
+  let offset = start;
   const end = startOf(index + 1);
-  const key = path.at(-1);
-  if (typeof key !== "string") return start;
-  const within = text.slice(start, end > start ? end : undefined);
-  const [only, second] = within.matchAll(new RegExp(`(?<![\\w$])${escapeRegExp(key)}["']?\\s*:\\s*`, "g"));
-  return only && !second ? start + only.index + (onKey ? 0 : only[0].length) : start;
+  for (const key of path.slice(depth + 1).filter((each) => typeof each === "string")) {
+    const within = text.slice(start, end > start ? end : undefined);
+    const [only, second] = within.matchAll(new RegExp(`(?<![\\w$])${escapeRegExp(key)}["']?\\s*:\\s*`, "g"));
+    if (!only || second) continue;
+    offset = start + only.index + (onKey ? 0 : only[0].length);
+    start += only.index + only[0].length;
+  }
+  return offset;
 }

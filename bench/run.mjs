@@ -1,0 +1,54 @@
+// Times each piece of work against its floor, in pairs that alternate within one run: `npm run bench [-- WORD]`.
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+
+const PAIRS = 11;
+const here = (path) => resolve(import.meta.dirname, path);
+const [cli, raw] = [here("../dist/cli.js"), here("raw.mjs")];
+const everything = here("../node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+const folder = mkdtempSync(join(tmpdir(), "wiretrial-bench-"));
+
+function suiteOf(count) {
+  const test = (n) =>
+    `  - name: echoes ${n}\n    tool: echo\n    arguments: { message: m${n} }\n    expect: { text: "Echo: m${n}" }\n`;
+  const server = `server:\n  command: ${JSON.stringify([process.execPath, everything])}\n`;
+  writeFileSync(
+    join(folder, `${count}.mcp.yaml`),
+    `${server}tests:\n${Array.from({ length: count }, (_, n) => test(n)).join("")}`,
+  );
+  return `${count}.mcp.yaml`;
+}
+
+const CASES = [
+  { name: "200 one-call tests", ours: [cli, "run", suiteOf(200)], floor: [raw, everything, "200"], target: 1.4 },
+];
+
+function time(args) {
+  const start = performance.now();
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: folder, encoding: "utf8" });
+  if (status !== 0) throw new Error(`${args.join(" ")} exited with ${status}\n${stdout}${stderr}`);
+  return performance.now() - start;
+}
+
+const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}; medians of ${PAIRS} pairs`);
+try {
+  for (const { name, ours, floor, target } of CASES.filter((each) => each.name.includes(process.argv[2] ?? ""))) {
+    // The first pair only warms the file cache.
+    const [, ...pairs] = Array.from({ length: PAIRS + 1 }, () => [time(ours), time(floor)]);
+    const ratios = pairs.map(([a, b]) => a / b);
+    const [ratio, least, most] = [median(ratios), Math.min(...ratios), Math.max(...ratios)].map((each) =>
+      each.toFixed(2),
+    );
+    const [oursMs, floorMs] = [0, 1].map((side) => Math.round(median(pairs.map((pair) => pair[side]))));
+    const verdict = median(ratios) <= target ? "within" : "MISSES";
+    console.log(
+      `${name}: ${ratio} × the floor (${least} to ${most}; ${oursMs} ms against ${floorMs} ms), ${verdict} ${target}`,
+    );
+  }
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}

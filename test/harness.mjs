@@ -1,0 +1,117 @@
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export const repository = resolve(import.meta.dirname, "..");
+export const cli = join(repository, "dist/cli.js");
+export const fixturePath = (name) => join(repository, "test/fixtures", name);
+
+/** The command of the fixture server with some faults. */
+export const fixture = (...faults) => [
+  "node",
+  fixturePath("server/main.mjs"),
+  ...faults.flatMap((name) => ["--fault", name]),
+];
+/** The `server` settings of the same over HTTP. */
+export const httpFixture = (...faults) => ({
+  command: [...fixture(...faults), "--port", "${port}"],
+  url: "http://127.0.0.1:${port}/mcp",
+});
+
+export const add = { tool: "add", arguments: { a: 1, b: 2 } };
+
+/** A folder with some files, in which the built command runs. A value that is not text is written as JSON. */
+export function project(files = {}) {
+  const root = mkdtempSync(join(process.env.TEST_SCRATCH, "project-"));
+  const path = (...parts) => join(root, ...parts);
+  const write = (name, content) => {
+    mkdirSync(dirname(path(name)), { recursive: true });
+    writeFileSync(
+      path(name),
+      typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content, null, 2),
+    );
+  };
+  for (const [name, content] of Object.entries(files)) write(name, content);
+  const read = (name) => readFileSync(path(name), "utf8");
+  const list = (name) => (existsSync(path(name)) ? readdirSync(path(name)).sort() : []);
+
+  function start(args, { env, cwd = ".", program = [process.execPath, cli] } = {}) {
+    const { NO_COLOR, FORCE_COLOR, ...inherited } = process.env;
+    const child = spawn(program[0], [...program.slice(1), ...args], {
+      cwd: path(cwd),
+      env: { ...inherited, FIXTURE_PIDS: path("pids"), ...env },
+    });
+    const output = { stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"]) {
+      child[name].setEncoding("utf8").on("data", (text) => {
+        output[name] += text;
+      });
+    }
+    return { child, output, done: once(child, "close").then(([code]) => ({ code, ...output })) };
+  }
+
+  async function report([command, ...args], options) {
+    const result = await start([command, "--reporter", "json", ...args], options).done;
+    if (!result.stdout) throw new Error(`no report, exit ${result.code}:\n${result.stderr}`);
+    const parsed = JSON.parse(result.stdout);
+    /** A test by its name, with its findings. */
+    const test = (name) => {
+      const found = parsed.tests.find((each) => each.name === name);
+      if (!found) throw new Error(`no test "${name}" among ${parsed.tests.map((each) => each.name)}`);
+      return { ...found, findings: parsed.findings.filter(({ tests }) => tests.includes(found.id)) };
+    };
+    return { ...result, ...parsed, test };
+  }
+
+  const pids = () => (existsSync(path("pids")) ? read("pids").trim().split("\n").map(Number) : []);
+  return {
+    root,
+    path,
+    read,
+    write,
+    list,
+    start,
+    report,
+    pids,
+    run: (args, options) => start(args, options).done,
+    /** Runs a printed command line as a shell would. */
+    rerun: (line) => start(["-c", `wiretrial() { node "$0" "$@"; }; ${line}`, cli], { program: ["sh"] }).done,
+    survivors: () => pids().filter(isAlive),
+    events() {
+      const run = join(".wiretrial/runs", list(".wiretrial/runs").at(-1));
+      const log = list(run).find((name) => name.startsWith("events-"));
+      return read(join(run, log))
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line));
+    },
+  };
+}
+
+/** Runs one suite, and gives its report. */
+export async function runSuite(suite, args = [], options = {}) {
+  const folder = project({ "a.mcp.json": suite, ...options.files });
+  return { ...(await folder.report(["run", ...args], options)), project: folder };
+}
+
+export function isAlive(pid) {
+  const state = spawnSync("ps", ["-o", "stat=", "-p", `${pid}`], { encoding: "utf8" }).stdout.trim();
+  return state !== "" && !state.startsWith("Z");
+}
+
+export async function until(holds, what) {
+  for (const end = Date.now() + 60_000; !(await holds()); await sleep(25)) {
+    if (Date.now() > end) throw new Error(`gave up waiting until ${what}`);
+  }
+}
+
+/** Output without what differs from run to run. */
+export function stable(text, { root }) {
+  return text
+    .replaceAll(root, "<root>")
+    .replaceAll(repository, "<repository>")
+    .replace(/(\(|in |, |after )[\d.]+m?s\b/g, "$1<time>")
+    .replace(/-[0-9a-f]{8}\b/g, "-<id>");
+}

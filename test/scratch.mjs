@@ -1,0 +1,10 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+/** One folder for all the projects that the tests make, removed when they are done. */
+export default function setup() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "wiretrial-test-")));
+  process.env.TEST_SCRATCH = folder;
+  return () => rmSync(folder, { recursive: true, force: true });
+}

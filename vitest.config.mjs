@@ -1,0 +1,14 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  define: { WIRETRIAL_VERSION: '"0.0.0-test"' },
+  test: {
+    include: ["test/*.test.mjs"],
+    globalSetup: "test/scratch.mjs",
+    // Most tests wait for a process of the built package, so several run at once.
+    maxWorkers: 2,
+    maxConcurrency: 2,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
