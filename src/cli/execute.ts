@@ -26,7 +26,7 @@ export async function execute(
   flags: SharedFlags,
   { argv, cwd }: Invocation,
 ): Promise<number> {
-  const reporters = createReporters(flags, cwd);
+  const reporters = createReporters(flags, cwd, work.command);
   const options = { command: work.command, argv, cwd, out: prepareOutFolder(project.out), redactor: project.redactor };
   const listen = (event: Event) => {
     for (const reporter of reporters) reporter.event?.(event);

@@ -5,9 +5,14 @@ import { unfiled } from "../suite/files/place.js";
 import { readHostConfig } from "../suite/host-config.js";
 import type { Config } from "../suite/schema.js";
 import type { Layer } from "../suite/settings.js";
-import type { Invocation, SharedFlags } from "./program.js";
+import type { CheckFlags, Invocation, SharedFlags } from "./program.js";
 
-const FLAG_NAMES: Record<string, string> = { command: "the command after --", headers: "--header", rules: "--rule" };
+const FLAG_NAMES: Record<string, string> = {
+  command: "the command after --",
+  headers: "--header",
+  rules: "--rule",
+  hosts: "--host",
+};
 
 function pairs(flag: string, separator: string, form: string, values: string[] = []): Record<string, string> {
   const entries = values.map((text) => {
@@ -20,7 +25,10 @@ function pairs(flag: string, separator: string, form: string, values: string[] =
 }
 
 /** The settings on the command line, as the layers that win over all files. They are validated like any other. */
-export async function layersOf(flags: SharedFlags, { command, cwd, redactor }: Invocation): Promise<Layer[]> {
+export async function layersOf(
+  flags: SharedFlags & Pick<CheckFlags, "host">,
+  { command, cwd, redactor }: Invocation,
+): Promise<Layer[]> {
   const { url, from, protocol, timeout } = flags;
   if (from !== undefined && (command || url !== undefined))
     throw new InvalidInput("--from names the server, so leave out --url and --");
@@ -29,7 +37,14 @@ export async function layersOf(flags: SharedFlags, { command, cwd, redactor }: I
   for (const named of [env, headers])
     redactor.addNamed(Object.fromEntries(Object.entries(named).filter(([, value]) => !value.includes("${"))));
   const rules = pairs("--rule", "=", "ID=SEVERITY", flags.rule);
-  const values: JsonObject = { server: { command, url, env, headers }, env, protocol, timeout, rules };
+  const values: JsonObject = {
+    server: { command, url, env, headers },
+    env,
+    protocol,
+    timeout,
+    rules,
+    hosts: flags.host,
+  };
   const nameOf = ([first, second]: Path) => {
     const key = `${first === "server" ? second : first}`;
     return FLAG_NAMES[key] ?? `--${key}`;

@@ -35,6 +35,16 @@ export interface RunFlags extends SharedFlags {
   update?: boolean;
 }
 
+export interface CheckFlags extends SharedFlags {
+  host?: string[];
+}
+
+export interface ConformanceFlags extends SharedFlags {
+  scenario?: string[];
+  allScenarios?: boolean;
+  node?: string;
+}
+
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 function positiveInteger(text: string): number {
@@ -82,6 +92,34 @@ export function createProgram(invocation: Invocation): Command {
   ).action(async (paths: string[], flags: RunFlags) => {
     process.exitCode = await (await import("./run.js")).runCommand(paths, flags, invocation);
   });
+
+  withSharedFlags(
+    program
+      .command("check")
+      .description("judge a server with no tests written; runs none of its tools")
+      .usage("[options] [-- command arg...]")
+      .option("--host <id|file>", "make this host's limits errors (repeatable)", collect),
+  ).action(async (flags: CheckFlags) => {
+    process.exitCode = await (await import("./check.js")).checkCommand(flags, invocation);
+  });
+
+  withSharedFlags(
+    program
+      .command("conformance")
+      .description("run the official conformance runner")
+      .usage("[options] [-- command arg...]")
+      .option("--scenario <name>", "run only this scenario, even if it would be skipped (repeatable)", collect)
+      .option("--all-scenarios", "also run those that need the runner's own fixture tools")
+      .option("--node <path>", "a Node 22 or later for the runner"),
+  ).action(async (flags: ConformanceFlags) => {
+    process.exitCode = await (await import("./conformance.js")).conformanceCommand(flags, invocation);
+  });
+
+  program
+    .command("rules")
+    .description("list the rules, or explain one")
+    .argument("[id]", "the rule to explain")
+    .action(async (id?: string) => (await import("./rules.js")).rulesCommand(id));
 
   return program;
 }

@@ -15,7 +15,7 @@ const REPORTERS = new Map<string, (output: Output, options: ReporterOptions) => 
 ]);
 
 /** The reporters that the flags ask for. If all of them write to files, the terminal gets its usual one too. */
-export function createReporters({ reporter = [], verbose = 0 }: SharedFlags, cwd: string): Reporter[] {
+export function createReporters({ reporter = [], verbose = 0 }: SharedFlags, cwd: string, command: string): Reporter[] {
   const asked = reporter.map((text) => /^([^=]*)(?:=(.+))?/s.exec(text)?.slice(1) as [string, string | undefined]);
   const onStdout = asked.filter(([, file]) => file === undefined).length;
   if (onStdout > 1)
@@ -30,7 +30,7 @@ export function createReporters({ reporter = [], verbose = 0 }: SharedFlags, cwd
         message: `--reporter: unknown reporter "${name}"`,
         fix: nearest(name, REPORTERS.keys()),
       });
-    const options = { verbosity: verbose };
+    const options = { verbosity: verbose, command };
     return file === undefined
       ? create(outputTo(process.stdout), options)
       : toFile(resolve(cwd, file), (output) => create(output, options));

@@ -26,6 +26,8 @@ export class Connection {
   readonly notifications = new Notifications();
   readonly subscriptions = new Subscriptions(this);
   opening!: Opening;
+  /** From the start of the process, or else from the first request, to the end of the handshake. */
+  startMs = 0;
   private listing?: Promise<Map<string, JsonObject>>;
   private listed = new Map<string, JsonObject>();
   private readonly scripts = new Set<Script>();
@@ -56,6 +58,7 @@ export class Connection {
     this.opening = await handshake(link, revision, offer, call.deadline);
     const { serverInfo, revision: agreed } = this.opening;
     const startMs = Math.round(performance.now() - link.startedAt);
+    this.startMs = startMs;
     link.rpc.emit({ type: "open", revision: agreed, transport: link.rpc.transport.name, startMs, serverInfo });
     await this.subscriptions.askFor(offer.awaited ?? [], call);
   }

@@ -2,7 +2,7 @@ import { Deadline } from "../core/deadline.js";
 import { formatDuration } from "../core/duration.js";
 import { Failed, NoVerdict } from "../core/errors.js";
 import { CUT, clip } from "../core/text.js";
-import { Child, type Launch } from "../environment/child.js";
+import { Child, type Exit, type Launch } from "../environment/child.js";
 import { isListeningAt } from "../environment/ports.js";
 import { awaitReady } from "../environment/readiness.js";
 import { HttpClient, NetworkFailure, shownUrl } from "./http-client.js";
@@ -31,7 +31,9 @@ export class Link {
   startedAt = performance.now();
   private child?: Child;
   private closed?: Promise<void>;
-  private readonly lastOutput: string[] = [];
+  /** The end of stderr. */
+  readonly lastOutput: string[] = [];
+  exit?: Exit;
 
   constructor(
     readonly target: Target,
@@ -97,23 +99,27 @@ export class Link {
     if (this.client) child.stdout.listen((line) => log(clip(line, 2 ** 16), false));
     else this.rpc.unread = () => clip(child.stdout.unfinished, 300) || undefined;
     child.exited.then((exit) => {
+      this.exit = exit;
       this.emit({ type: "exit", ...exit });
       this.rpc.break(new Failed("the server exited"));
     });
     return child;
   }
 
-  close(): Promise<void> {
-    this.closed ??= this.shutDown();
+  /** `hurry` is for a link whose shutdown nobody judges: the server gets SIGTERM without the wait. */
+  close(hurry = false): Promise<void> {
+    this.closed ??= this.shutDown(hurry);
     return this.closed;
   }
 
-  private async shutDown(): Promise<void> {
+  private async shutDown(hurry: boolean): Promise<void> {
     if (!this.rpc.broken) await this.rpc.transport?.close?.();
     this.rpc.break(new NoVerdict("the connection is closed"));
     this.client?.close();
     // Only over stdio is the end of stdin a request to stop.
-    const leaked = await this.child?.stop(this.client ? "SIGTERM" : "stdin", (by) => this.emit({ type: "stop", by }));
+    const leaked = await this.child?.stop(this.client || hurry ? "SIGTERM" : "stdin", (by) =>
+      this.emit({ type: "stop", by }),
+    );
     for (const each of leaked ?? []) this.emit({ type: "leak", ...each });
   }
 }

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../core/json.js";
 import { VERSION } from "../core/version.js";
-import { META, TASKS_EXTENSION } from "../protocol/messages.js";
+import { APPS, META, TASKS_EXTENSION } from "../protocol/messages.js";
 import { has, STATELESS } from "../protocol/revisions.js";
 
 export const CLIENT_INFO = { name: "wiretrial", version: VERSION };
@@ -11,6 +11,8 @@ export interface Offer {
   urlElicitation?: boolean;
   sampling?: boolean;
   roots?: JsonObject[];
+  /** MCP Apps. Servers show their views only to a client that declares it. */
+  apps?: boolean;
   /** The default answer to a question that no step's script takes. */
   answer?(question: JsonObject): JsonObject | undefined;
   /** The notifications that tests wait for. Some flow only to a client that asks for them. */
@@ -24,22 +26,26 @@ export interface Script {
   unanswered(question: JsonObject): void;
 }
 
-export function capabilitiesOf(offer: Offer, revision: string): JsonObject {
+export function capabilitiesOf(offer: Offer, revision: string, tasks = false): JsonObject {
+  const extensions = {
+    ...(offer.apps && { [APPS.extension]: { mimeTypes: [APPS.mimeType] } }),
+    ...(tasks && { [TASKS_EXTENSION]: {} }),
+  };
   const modes = has(revision, "elicitationModes") ? { form: {}, ...(offer.urlElicitation && { url: {} }) } : {};
   return {
     ...(offer.elicitation && has(revision, "elicitation") && { elicitation: modes }),
     ...(offer.sampling && { sampling: {} }),
     ...(offer.roots && { roots: {} }),
+    ...((offer.apps || tasks) && { extensions }),
   };
 }
 
 /** The `_meta` that each request of the stateless era carries in place of a handshake. */
 export function envelopeOf(offer: Offer, tasks = false): JsonObject {
-  const extensions = tasks ? { extensions: { [TASKS_EXTENSION]: {} } } : {};
   return {
     [META.version]: STATELESS,
     [META.clientInfo]: CLIENT_INFO,
-    [META.capabilities]: { ...capabilitiesOf(offer, STATELESS), ...extensions },
+    [META.capabilities]: capabilitiesOf(offer, STATELESS, tasks),
     ...(offer.awaited?.includes("notifications/message") && { [META.logLevel]: "debug" }),
   };
 }

@@ -32,8 +32,12 @@ const MOST_NOISE = 20;
 export class Rpc implements Inbox {
   transport!: Transport;
   onNotification: (message: JsonObject) => void = () => {};
-  /** Gives the `result` or `error` that answers a request of the server. */
-  onRequest: (message: JsonObject) => JsonObject = () => ({ error: { code: -32601, message: "Method not found" } });
+  /** Gives the `result` or `error` that answers a request of the server, or nothing if another client will answer. */
+  onRequest: (message: JsonObject) => JsonObject | undefined = () => ({
+    error: { code: -32601, message: "Method not found" },
+  });
+  /** Sees all that comes, as text. */
+  onText?: (text: string) => void;
   /** Finds the real cause of an exchange that broke, such as a crash. It may throw that cause. */
   explainBreak: (error?: unknown) => Promise<void> = async () => {};
   unread: () => string | undefined = () => undefined;
@@ -136,7 +140,14 @@ export class Rpc implements Inbox {
     this.break(new Failed(reason));
   }
 
+  /** Sends text that is no message. */
+  async postUnreadable(text: string): Promise<void> {
+    this.emit({ type: "noise", direction: "sent", text });
+    await this.transport.send({ text });
+  }
+
   receive(text: string): void {
+    this.onText?.(text);
     const frame = readFrame(text, (message) => kindOf(message) === "response" && this.pending.has(message.id));
     if ("overflow" in frame) this.overflow(frame.overflow);
     else if ("messages" in frame) for (const message of frame.messages) this.dispatch(message, frame.batched);
@@ -160,8 +171,10 @@ export class Rpc implements Inbox {
     const { id, result, error } = message;
     const kind = kindOf(message);
     if (kind === "notification" || (kind === "request" && id === null)) this.onNotification(message);
-    else if (kind === "request") this.post({ id, ...this.onRequest(message) }).catch(() => {});
-    else {
+    else if (kind === "request") {
+      const answer = this.onRequest(message);
+      if (answer) this.post({ id, ...answer }).catch(() => {});
+    } else {
       // The rules have reported a retyped id. Waiting on would only add a timeout to the same fault.
       const pending = this.pending.get(typeof id === "string" ? Number(id) : id);
       if (!pending) return;

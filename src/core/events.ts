@@ -51,7 +51,41 @@ export interface TestResult extends TestInfo {
   location?: Location;
 }
 
+/** What `check` learnt of a server. */
+export interface ServerFacts {
+  name: string;
+  version: string;
+  /** All that it was seen to speak. */
+  revisions: string[];
+  transport: TransportName;
+  startMs: number;
+  tools: number;
+  resources: number;
+  templates: number;
+  prompts: number;
+  /** An estimate of what its definitions cost a model. */
+  tokens: number;
+}
+
+export interface HostReason {
+  effect: "degraded" | "incompatible";
+  message: string;
+  /** For a limit of the host: its rule, what breaks it, and the report that it comes from. */
+  rule?: string;
+  subjects?: string[];
+  source?: string;
+  date?: string;
+}
+
+export interface HostVerdict {
+  host: string;
+  verdict: "compatible" | "degraded" | "incompatible";
+  reasons: HostReason[];
+}
+
 export type RunEvent =
+  | { type: "server"; server: ServerFacts }
+  | ({ type: "host" } & HostVerdict)
   | { type: "run-start"; command: string; argv: string[]; startedAt: string; version: string; planned: number }
   | { type: "run-end"; interrupted: boolean }
   | ({ type: "test-start" } & TestInfo)

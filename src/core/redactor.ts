@@ -6,6 +6,8 @@ const SECRET_NAME = /token|key|secret|password|authorization|cookie/i;
 const SHORTEST_GUESSED = 8;
 const SHORTEST_STUMP = 4;
 
+export const isSecretName = (name: string) => SECRET_NAME.test(name);
+
 const insideJson = (text: string) => JSON.stringify(text).slice(1, -1);
 
 /** Knows the secrets of a run, and takes them out of whatever is stored or printed. */
@@ -40,7 +42,7 @@ export class Redactor {
   /** Adds the values of those variables or headers whose names say that they are secret. */
   addNamed(values: Record<string, string | undefined>): void {
     for (const [name, value = ""] of Object.entries(values)) {
-      if (!SECRET_NAME.test(name)) continue;
+      if (!isSecretName(name)) continue;
       const credential = value.replace(/^(Bearer|Basic|Token) +/i, "");
       const cookies = /cookie/i.test(name) ? value.split(";").map((pair) => pair.slice(pair.indexOf("=") + 1)) : [];
       for (const part of [value, credential, ...cookies]) if (part.length >= SHORTEST_GUESSED) this.add(part);

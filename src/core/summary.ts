@@ -1,4 +1,11 @@
-import { type Event, FORMAT_VERSION, type Outcome, type TestResult } from "./events.js";
+import {
+  type Event,
+  FORMAT_VERSION,
+  type HostVerdict,
+  type Outcome,
+  type ServerFacts,
+  type TestResult,
+} from "./events.js";
 import { type Finding, identityOf } from "./finding.js";
 import { StderrTails } from "./stderr-tails.js";
 
@@ -23,6 +30,8 @@ export interface Report {
   findings: ReportedFinding[];
   /** The names of the snapshots that `--update` wrote. */
   snapshots?: string[];
+  server?: ServerFacts;
+  hosts?: HostVerdict[];
 }
 
 export const EXIT_CODES = { passed: 0, failed: 1, invalid: 2, errored: 3, interrupted: 130 } as const;
@@ -37,6 +46,8 @@ export class Summary {
   private readonly kept = new Map<string, string>();
   private readonly stderr = new StderrTails();
   private readonly snapshots: string[] = [];
+  private readonly hosts: HostVerdict[] = [];
+  private server?: ServerFacts;
   private command = "";
   private finished = false;
   private durationMs = 0;
@@ -66,6 +77,12 @@ export class Summary {
         this.counts[result.status]++;
         break;
       }
+      case "server":
+        this.server = event.server;
+        break;
+      case "host":
+        this.hosts.push({ host: event.host, verdict: event.verdict, reasons: event.reasons });
+        break;
       case "kept":
         for (const id of event.tests) this.kept.set(id, event.folder);
         break;
@@ -89,6 +106,8 @@ export class Summary {
       status: this.status(),
       durationMs: Math.round(this.durationMs),
       counts: { ...this.counts },
+      server: this.server,
+      hosts: this.hosts.length > 0 ? this.hosts : undefined,
       tests: tests.map(({ order, ...test }) => ({ ...test, kept: this.kept.get(test.id) })),
       findings: findings.sort((a, b) => rank(a) - rank(b) || orderOf(a.tests[0]) - orderOf(b.tests[0])),
       snapshots: this.snapshots.length > 0 ? this.snapshots : undefined,

@@ -84,6 +84,10 @@ export class Child {
     this.process.stdin.write(text);
   }
 
+  endInput(): void {
+    this.process.stdin.end();
+  }
+
   /** Escalates from `first` until it exits. Then ends the processes that outlive it, and returns them. */
   async stop(first: StopMeans, announce?: (means: StopMeans) => void): Promise<Descendant[]> {
     const ladder: StopMeans[] = ["stdin", "SIGTERM", "SIGKILL"];
@@ -91,8 +95,8 @@ export class Child {
       if (!this.running) break;
       this.means = means;
       announce?.(means);
-      if (means === "stdin") this.process.stdin.end();
-      else signal(-this.pid, means);
+      this.endInput();
+      if (means !== "stdin") signal(-this.pid, means);
       await new Deadline(GRACE_MS).race(this.exited);
     }
     if (!this.running) await this.exited;

@@ -11,7 +11,7 @@ export class LineReader {
   private dropping = false;
 
   constructor(
-    stream: Readable,
+    private readonly stream: Readable,
     private readonly longest: number,
   ) {
     stream.setEncoding("utf8").on("data", (chunk: string) => this.read(chunk));
@@ -26,6 +26,16 @@ export class LineReader {
   listen(listener: LineListener): void {
     this.listener = listener;
     for (const [line, cut] of this.held.splice(0)) listener(line, cut);
+  }
+
+  /** Gathers the text as it came, with its line endings, up to the limit of one line. */
+  collect(): () => string {
+    let text = "";
+    this.listen(() => {});
+    this.stream.on("data", (chunk: string) => {
+      if (text.length < this.longest) text += chunk;
+    });
+    return () => text;
   }
 
   flush(): void {

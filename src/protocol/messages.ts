@@ -12,6 +12,8 @@ export const META = {
 
 export const TASKS_EXTENSION = "io.modelcontextprotocol/tasks";
 
+export const APPS = { extension: "io.modelcontextprotocol/ui", mimeType: "text/html;profile=mcp-app" } as const;
+
 export const ERROR_CODES = {
   methodNotFound: -32601,
   internal: -32603,

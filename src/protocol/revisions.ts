@@ -15,6 +15,7 @@ const FEATURES = {
   resourceLinks: ["2025-06-18"],
   structuredOutput: ["2025-06-18"],
   versionHeader: ["2025-06-18"],
+  defaultDialect: ["2025-11-25"],
   elicitationModes: ["2025-11-25"],
   tasks: ["2025-11-25"],
   stateless: [STATELESS],

@@ -4,7 +4,7 @@ import { frame, paragraphs, rows } from "./blocks.js";
 import { inert, type Paint, type Style } from "./paint.js";
 
 const MOST_NAMED = 3;
-const HEADS: Record<string, [string, Style]> = {
+export const HEADS: Record<string, [string, Style]> = {
   error: ["FAIL", "red"],
   warning: ["WARN", "yellow"],
   note: ["NOTE", "cyan"],
@@ -15,7 +15,7 @@ export function titleOf({ file, name, revision }: Pick<ReportedTest, "file" | "n
   return inert(`${file ? `${file} › ` : ""}${name}${revision ? ` [${revision}]` : ""}`);
 }
 
-function groupBy<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
+export function groupBy<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
   const groups = new Map<string, [T, ...T[]]>();
   for (const item of items) {
     const key = JSON.stringify(keyOf(item));

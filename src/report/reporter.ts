@@ -12,6 +12,7 @@ export interface Output {
 export interface ReporterOptions {
   /** 1 shows steps, and 2 every message. */
   verbosity: number;
+  command: string;
 }
 
 /** A reporter sees the log and the report that follows from it, and nothing else. */

@@ -7,6 +7,7 @@ import { LiveLines } from "./live-lines.js";
 import { inert, type Paint, painter, type Style } from "./paint.js";
 import type { Output, Reporter, ReporterOptions } from "./reporter.js";
 import { traceLine } from "./trace.js";
+import { formatVerdict } from "./verdict.js";
 
 const MARKS: Record<Outcome, [string, Style]> = {
   passed: ["✓", "green"],
@@ -15,7 +16,9 @@ const MARKS: Record<Outcome, [string, Style]> = {
   skipped: ["-", "dim"],
 };
 
-export function terminalReporter(output: Output, { verbosity }: ReporterOptions): Reporter {
+export function terminalReporter(output: Output, { verbosity, command }: ReporterOptions): Reporter {
+  // The tests of `check` are its rules, and its verdict says all that their lines would.
+  const listsTests = command !== "check" || verbosity > 0;
   const paint = painter(output.color);
   const running = new Map<string, { title: string; since: number; trace: string[] }>();
   let [planned, ended] = [0, 0];
@@ -34,9 +37,10 @@ export function terminalReporter(output: Output, { verbosity }: ReporterOptions)
         const [mark, style] = MARKS[event.status];
         const after =
           event.status === "skipped" ? `skipped: ${inert(event.reason ?? "")}` : formatDuration(event.durationMs);
-        lines.print(
-          `${paint(style, mark)} ${titleOf(event)} ${paint("dim", `(${after})`)}\n${running.get(event.id)?.trace.join("") ?? ""}`,
-        );
+        if (listsTests)
+          lines.print(
+            `${paint(style, mark)} ${titleOf(event)} ${paint("dim", `(${after})`)}\n${running.get(event.id)?.trace.join("") ?? ""}`,
+          );
         running.delete(event.id);
         ended++;
       } else {
@@ -51,11 +55,11 @@ export function terminalReporter(output: Output, { verbosity }: ReporterOptions)
     finish(report) {
       lines.stop();
       const blocks = [
-        ...formatFindings(report.findings, report, paint),
+        ...(command === "check" ? formatVerdict(report, paint) : formatFindings(report.findings, report, paint)),
         ...formatErrors(report, paint),
         formatTotals(report, paint),
       ];
-      output.write(`${ended > 0 ? "\n" : ""}${blocks.join("\n")}`);
+      output.write(`${listsTests && ended > 0 ? "\n" : ""}${blocks.join("\n")}`);
     },
   };
 }

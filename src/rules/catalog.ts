@@ -1,9 +1,30 @@
+import { conformance } from "./conformance.js";
+import { DEFINITION_RULES } from "./definitions/all.js";
 import { expectation } from "./expectation.js";
+import { HOSTS } from "./hosts/profiles.js";
 import { openRefused } from "./open-refused.js";
+import { PROBED_RULES, type ProbedId, probedRule } from "./probed.js";
 import type { Rule } from "./rule.js";
 import { WATCHED_RULES } from "./watcher.js";
 
-export const RULES: Rule[] = [...WATCHED_RULES, openRefused, expectation];
+export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
+  { title: "Watched on every connection", rules: [...WATCHED_RULES, openRefused] },
+  { title: "Definitions, in check", rules: DEFINITION_RULES },
+  { title: "Probes, in check", rules: (Object.keys(PROBED_RULES) as ProbedId[]).map(probedRule) },
+  { title: "Other commands", rules: [expectation, conformance] },
+];
+
+export const RULES = RULE_GROUPS.flatMap(({ rules }) => rules);
 
 /** The rules whose severity users may set. Without `expectation` no test could fail. */
 export const ADJUSTABLE_RULE_IDS = RULES.filter((rule) => rule !== expectation).map(({ id }) => id);
+
+/** The limits of the built-in hosts that a rule stands for. */
+export function limitsOf(rule: Rule) {
+  return HOSTS.flatMap(({ id: host, limits = [] }) =>
+    limits.flatMap(({ rule: id, source, date, effect, ...terms }) => {
+      const described = Object.entries(terms).map(([key, value]) => `${key}: ${[value].flat().join(", ")}`);
+      return id === rule.id ? { host, terms: described.join("; "), source, date } : [];
+    }),
+  );
+}

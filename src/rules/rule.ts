@@ -1,6 +1,8 @@
-import type { RequestId, WireEvent } from "../core/events.js";
+import type { RequestId, TransportName, WireEvent } from "../core/events.js";
 import type { Finding, Severity } from "../core/finding.js";
+import type { Contract } from "../protocol/contract.js";
 import type { Conversation } from "./conversation.js";
+import type { HostLimit } from "./hosts/profile.js";
 
 export interface Rule {
   id: string;
@@ -34,4 +36,12 @@ export function findingOf(rule: Rule, { request, ...sighting }: Sighting): Findi
     fix: sighting.fix ?? rule.fix,
     source: sighting.source ?? rule.source,
   };
+}
+
+/** A rule that `check` applies to what a server lists. */
+export interface DefinitionRule extends Rule {
+  /** Faults under the specification, whatever the host. */
+  inspect?(contract: Contract, opened: { revision: string; transport: TransportName }): Sighting[];
+  /** What breaks one limit of one host. */
+  breaks?(contract: Contract, limit: HostLimit): Sighting[];
 }

@@ -6,7 +6,7 @@ import { describeFileError } from "../environment/file-error.js";
 
 /** Fields that hold our own words. A secret as short as "test" must not make the log unreadable. */
 const OWN_WORDS = new Set(
-  "type test tests id status direction revision transport rule severity source by after cause startedAt version".split(
+  "type test tests id status direction revision transport rule severity source by after cause startedAt verdict effect".split(
     " ",
   ),
 );

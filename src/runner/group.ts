@@ -66,7 +66,7 @@ export async function runGroup<Session>(group: Group<Session>, run: RunContext, 
     trials.push(trial);
     if (host) settling = setTimeout(() => end(trial), SETTLE_MS);
   }
-  if (stage) await sleep(SETTLE_MS);
+  if (stage?.workspace) await sleep(SETTLE_MS);
   if (host) end(trials.at(-1));
   await stage?.close();
   stage?.settleWorkspace(host ? [...trials, host] : trials);

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import type { Emit } from "../connection/transport.js";
 import type { RequestId, RunEvent, WireEvent } from "../core/events.js";
-import type { StepContext } from "../core/finding.js";
+import type { Finding, StepContext } from "../core/finding.js";
 import type { Workspace } from "../environment/workspace.js";
 import { createWatcher } from "../rules/watcher.js";
 import type { EventLog } from "./event-log.js";
@@ -15,6 +15,9 @@ export interface RunContext {
   /** Aborted by Ctrl-C. Its reason is a `Skipped`. */
   signal: AbortSignal;
 }
+
+/** Whether a finding of a watched rule counts. What a probe provokes does not. */
+export type Judges = (finding: Finding) => boolean;
 
 /** How many requests back a late fault is still traced to the test that sent the request. */
 const REMEMBERED_REQUESTS = 1000;
@@ -60,8 +63,8 @@ export class Stage {
     this.cleanups.push(cleanup);
   }
 
-  /** Records a new connection, and applies the watched rules to it. `judges` can keep a finding out. */
-  watch(server: string, judges: (rule: string) => boolean = () => true): Emit {
+  /** Records a new connection, and applies the watched rules to it. */
+  watch(server: string, judges: Judges = () => true): Emit {
     const connection = ++lastConnection;
     const watcher = createWatcher();
     const senders = new Map<RequestId | undefined, { trial: Trial; step?: StepContext }>();
@@ -75,7 +78,7 @@ export class Stage {
         senders.delete(id - REMEMBERED_REQUESTS);
       }
       for (const { finding, request } of watcher(event)) {
-        if (!judges(finding.rule)) continue;
+        if (!judges(finding)) continue;
         const sender = senders.get(request) ?? { trial };
         (sender.trial.ended ? this.host : sender.trial).report({ ...finding, server }, sender.step);
       }

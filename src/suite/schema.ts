@@ -4,9 +4,11 @@ import type { Json, JsonObject } from "../core/json.js";
 import type { Flaw } from "../core/match.js";
 import { nearest } from "../core/nearest.js";
 import { show } from "../core/text.js";
+import { CLIENT_FEATURES } from "../protocol/contract.js";
 import { HEADER_TOKEN } from "../protocol/http-headers.js";
 import { REVISIONS } from "../protocol/revisions.js";
 import { ADJUSTABLE_RULE_IDS } from "../rules/catalog.js";
+import { HOSTS } from "../rules/hosts/profiles.js";
 import { commandProblem } from "./command.js";
 import { type Expectation, expectationFlaws } from "./expectation-flaws.js";
 import { hasVariables } from "./template.js";
@@ -111,6 +113,12 @@ const rules = z.record(z.string(), z.enum(["off", "note", "warning", "error"])).
   }),
 );
 
+function hostFlaws(host: string): Flaw[] {
+  const ids = HOSTS.map(({ id }) => id);
+  if (ids.includes(host) || /[./\\]/.test(host)) return [];
+  return [{ at: [], message: `unknown host "${host}"`, fix: nearest(host, ids) }];
+}
+
 /** The keys that the config, a suite and a test have in common. */
 export const settingsSchema = z
   .strictObject({
@@ -128,6 +136,10 @@ export const settingsSchema = z
     timeout: duration.describe("The limit for one try of a step."),
     delay: durationOf(0).describe("A pause between requests."),
     rules: rules.describe("Severities by rule id."),
+    needs: z.array(z.enum(CLIENT_FEATURES)).describe("The client features that the server cannot work without."),
+    hosts: z
+      .array(word.superRefine(flawless(hostFlaws)))
+      .describe("The hosts whose limits `check` enforces: ids, or files of profiles."),
     secrets: z.array(z.union([z.string(), z.number()], "text")).describe("More values to redact."),
   })
   .partial();

@@ -10,7 +10,8 @@ import type { Child } from "../environment/child.js";
 import { type Revision, STATELESS } from "../protocol/revisions.js";
 import { openRefused } from "../rules/open-refused.js";
 import { findingOf } from "../rules/rule.js";
-import type { Stage } from "../runner/stage.js";
+import type { Judges, Stage } from "../runner/stage.js";
+import type { Settings } from "./settings.js";
 import type { Site } from "./site.js";
 
 export const DEFAULT_TIMEOUT = "30s";
@@ -26,8 +27,15 @@ export interface Opening {
 /** What a server of the older era may do when its first request is `server/discover`. */
 const OLDER_ERA_REACTIONS = ["process-crash", "no-response", "stray-response"];
 
+/** The command or URL as it was written, which is the same in every workspace. */
+export function labelOf({ server: { command = [], url } }: Settings): string {
+  return [shellLine(command), url].filter(Boolean).join(" at ");
+}
+
 /** The server of one workspace. It starts when a step first needs it, and again after a crash or a restart. */
 export class Server {
+  /** Set it to keep findings of this server's connections out. */
+  judges: Judges = () => true;
   private starting?: Promise<Connection>;
   private current?: Connection;
   private startFaults: Finding[] = [];
@@ -36,14 +44,12 @@ export class Server {
     private readonly stage: Stage,
     private readonly site: Site,
     private readonly opening: Opening,
-    private readonly offer: () => Offer,
+    readonly offer: () => Offer,
     private booting?: Child,
   ) {}
 
-  /** The command or URL as it was written, which is the same in every workspace. */
   get label(): string {
-    const { command = [], url } = this.site.settings.server;
-    return [shellLine(command), url].filter(Boolean).join(" at ");
+    return labelOf(this.site.settings);
   }
 
   async connection(): Promise<Connection> {
@@ -64,15 +70,21 @@ export class Server {
   }
 
   async stop(): Promise<void> {
-    const { current, booting } = this;
-    this.current = this.starting = this.booting = undefined;
-    await booting?.stop("SIGKILL");
+    await this.booting?.stop("SIGKILL");
+    this.starting = this.booting = undefined;
+    await this.release();
+  }
+
+  /** Stops the server, but keeps its connection for what the handshake told. */
+  async release(): Promise<void> {
+    const { current } = this;
+    this.current = undefined;
     if (current) await this.stage.asHost(() => current.close());
   }
 
   /** A link that is recorded and watched like any other, but not yet open. */
-  link(judges?: (rule: string) => boolean): Link {
-    const target = this.target();
+  link(judges?: Judges, change = (target: Target) => target): Link {
+    const target = change(this.target());
     this.booting = undefined;
     return new Link(target, this.stage.watch(this.label, judges));
   }
@@ -92,7 +104,8 @@ export class Server {
     let connection: Connection | undefined;
     host.step = this.context;
     try {
-      const judges = (rule: string) => !mayBeOlder || !!connection?.opening || !OLDER_ERA_REACTIONS.includes(rule);
+      const judges: Judges = (finding) =>
+        this.judges(finding) && (!mayBeOlder || !!connection?.opening || !OLDER_ERA_REACTIONS.includes(finding.rule));
       connection = new Connection(this.link(judges), this.offer());
       this.current = connection;
       await connection.open(revision, { deadline: this.startDeadline() });

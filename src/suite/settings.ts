@@ -51,6 +51,8 @@ export interface Settings {
   delay?: string;
   rules: Policy["rules"];
   secrets: Json[];
+  needs: NonNullable<Config["needs"]>;
+  hosts: Relative[];
 }
 
 /** Later layers win. Maps are merged, lists of things to do or to hide add up, and the rest is replaced. */
@@ -90,6 +92,8 @@ export function mergeLayers(layers: Layer[]): Settings {
     timeout: last(({ timeout }) => timeout),
     delay: last(({ delay }) => delay),
     rules: merged(({ rules }) => rules),
+    needs: last(({ needs }) => needs) ?? [],
+    hosts: layers.flatMap(({ values, folder }) => (values.hosts ?? []).map((path) => ({ path, folder }))),
     secrets: all.flatMap(({ secrets }) => secrets ?? []),
   };
 }

@@ -12,6 +12,7 @@ import type { Sighting, WatchedRule } from "../rule.js";
 /** How the TypeScript and Python SDKs say that they refused what the tool itself returned. */
 const SDK_REFUSAL =
   /^.{0,80}(Invalid (tools\/call|task creation) result:|\d+ validation errors? for (CallToolResult|\w+Content)\b)/;
+const MOST_KINDS = 5;
 const RETIRED_CODES = [-32002, -32042];
 
 export const invalidMessage: WatchedRule = {
@@ -34,10 +35,15 @@ export const invalidMessage: WatchedRule = {
     if (!message) return undefined;
     const [, request] = answered(event, before) ?? [];
     const batched = event.type === "message" && event.batched === true;
-    const fault = judge(message, request, before, batched);
-    if (!fault) return undefined;
+    const faults = [judge(message, request, before, batched) ?? []].flat();
+    if (faults.length === 0) return undefined;
     const subject = request ? (before.toolOf(request) ?? request.subject) : (textAt(message, "method") ?? "response");
-    return { subject, request: request?.id, evidence: `received ${show(message, 600)}`, ...fault };
+    return faults.map((fault) => ({
+      subject,
+      request: request?.id,
+      evidence: `received ${show(message, 600)}`,
+      ...fault,
+    }));
   },
 };
 
@@ -59,7 +65,11 @@ function judge(message: JsonObject, request: SentRequest | undefined, before: Co
   return request && judgeResponse(message, request, revision);
 }
 
-function judgeResponse({ result, error }: JsonObject, request: SentRequest, revision: string): Fault | undefined {
+function judgeResponse(
+  { result, error }: JsonObject,
+  request: SentRequest,
+  revision: string,
+): Fault | Fault[] | undefined {
   const said = textAt(error, "message") ?? (at(result, "isError") === true ? textsOf(result).join("\n") : "");
   if (SDK_REFUSAL.test(said)) {
     return {
@@ -76,13 +86,17 @@ function judgeResponse({ result, error }: JsonObject, request: SentRequest, revi
   return misfit(`the result of ${nameOf(request)}`, resultProblems(request.method, request.params, result, revision));
 }
 
-function misfit(what: string, problems: ShapeProblem[]): Fault | undefined {
-  const [first] = problems;
-  if (!first) return undefined;
-  const more = problems.length > 3 ? `; and ${problems.length - 3} more` : "";
-  return {
-    message: `${what} is invalid: ${problems.slice(0, 3).map(describeProblem).join("; ")}${more}`,
-    // The same fault at another index, or with another value, is still the same fault.
-    variant: [...first.path.filter((key) => typeof key === "string"), first.message.split(/, got |: /)[0]].join(" "),
-  };
+/** One fault for each kind of problem: the same one at another index, or with another value, is still the same. */
+function misfit(what: string, problems: ShapeProblem[]): Fault[] {
+  const kinds = new Map<string, ShapeProblem[]>();
+  for (const problem of problems) {
+    const kind = [...problem.path.filter((key) => typeof key === "string"), problem.message.split(/, got |: /)[0]].join(
+      " ",
+    );
+    if (!kinds.get(kind)?.push(problem)) kinds.set(kind, [problem]);
+  }
+  return [...kinds].slice(0, MOST_KINDS).map(([variant, all]) => {
+    const more = all.length > 1 ? ", and others like it" : "";
+    return { message: `${what} is invalid: ${all.slice(0, 1).map(describeProblem)}${more}`, variant };
+  });
 }

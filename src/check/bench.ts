@@ -1,0 +1,133 @@
+import { Connection } from "../connection/connection.js";
+import type { HttpRequest, HttpResponse } from "../connection/http-client.js";
+import type { Link, Target } from "../connection/link.js";
+import { envelopeOf } from "../connection/offer.js";
+import type { Reply } from "../connection/reply.js";
+import { Deadline } from "../core/deadline.js";
+import { formatDuration } from "../core/duration.js";
+import { Failed, NoVerdict } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
+import { mirroredHeaders } from "../protocol/http-headers.js";
+import type { Revision } from "../protocol/revisions.js";
+import { describeExit } from "../rules/watched/process-crash.js";
+import type { Session } from "../suite/session.js";
+import type { Survey } from "./survey.js";
+
+/** A probe that got no reply: what became of the server instead, and its last words. */
+export interface Silence {
+  silence: string;
+  died: boolean;
+  evidence?: string;
+}
+
+/** Any server that has started answers these requests at once. */
+const PATIENCE_MS = 4000;
+
+/** Where a probe gets its servers. The watched rules are off here: what a probe provokes is judged by that probe alone. */
+export class Bench {
+  /** A server died or fell silent, which another instance of it running at the same time may have caused. */
+  disturbed = false;
+  private readonly links: Link[] = [];
+  private readonly answered = new Set<Link>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly survey: Survey | undefined,
+  ) {}
+
+  get signal(): AbortSignal {
+    return this.session.stage.signal;
+  }
+
+  startDeadline(): Deadline {
+    return this.session.server.startDeadline();
+  }
+
+  /** A started server, before any handshake. A probe that makes its own HTTP requests needs no `stream` of HTTP+SSE. */
+  async link({ change, stream = true }: { change?: (target: Target) => Target; stream?: boolean } = {}): Promise<Link> {
+    const link = this.newLink(change);
+    const deadline = this.startDeadline();
+    await link.open(deadline);
+    if (stream && this.survey?.transport === "sse") await link.useSse(deadline);
+    return link;
+  }
+
+  /** An open connection, by default in the revision of the survey. */
+  async connect(revision: Revision | undefined = this.survey?.opening.revision, change?: (target: Target) => Target) {
+    const { server } = this.session;
+    const connection = new Connection(this.newLink(change), server.offer());
+    await connection.open(revision, { deadline: this.startDeadline() });
+    this.answered.add(connection.link);
+    return connection;
+  }
+
+  /** A deadline for one answer, which allows for the start of a server that has not yet given any. */
+  deadline(link: Link): Deadline {
+    const booting = this.answered.has(link) || !link.target.launch ? 0 : 4 * (this.survey?.startMs ?? 0);
+    return new Deadline(PATIENCE_MS + booting, this.signal);
+  }
+
+  /** Sends a request as it is given. */
+  async send(
+    link: Link,
+    method: string,
+    params?: JsonObject,
+    headers?: Record<string, string>,
+  ): Promise<Reply | Silence> {
+    const deadline = this.deadline(link);
+    try {
+      const reply = await link.rpc.request(method, params, { deadline, headers });
+      this.answered.add(link);
+      return reply;
+    } catch (error) {
+      if (!(error instanceof Failed || error instanceof NoVerdict)) throw error;
+      this.disturbed = true;
+      const silence = link.exit
+        ? describeExit(link.exit)
+        : deadline.passed
+          ? `gave no answer within ${formatDuration(deadline.limitMs)}`
+          : "ended the exchange without an answer";
+      return {
+        silence,
+        died: link.exit !== undefined,
+        evidence: link.lastOutput.length > 0 ? `the end of stderr:\n${link.lastOutput.join("\n")}` : undefined,
+      };
+    }
+  }
+
+  /** Sends a request in the form of a connection's era. */
+  request(connection: Connection, method: string, params: JsonObject = {}): Promise<Reply | Silence> {
+    const prepared = connection.prepare(method, params);
+    return this.send(connection.link, method, prepared.params, prepared.headers);
+  }
+
+  /** Sends a stateless request, with `meta` laid over its envelope. */
+  sendStateless(link: Link, method: string, meta: JsonObject = {}): Promise<Reply | Silence> {
+    const params = { _meta: { ...envelopeOf({}), ...meta } };
+    return this.send(link, method, params, mirroredHeaders(method, params));
+  }
+
+  /** One HTTP exchange, of which only the head matters unless the caller reads on. Gives nothing if no head comes. */
+  exchange(link: Link, request: HttpRequest): Promise<HttpResponse | undefined> {
+    const response = link.client?.exchange(request).catch(() => {
+      this.disturbed = true;
+      return undefined;
+    });
+    return this.deadline(link).race(response ?? Promise.resolve(undefined));
+  }
+
+  /** Ends all servers so far. Clients that only joined one go first. */
+  async close(): Promise<void> {
+    for (const link of this.links.splice(0).reverse()) await link.close(true);
+  }
+
+  private newLink(change?: (target: Target) => Target): Link {
+    const link = this.session.server.link(() => false, change);
+    this.links.push(link);
+    return link;
+  }
+}
+
+export function isSilence(outcome: Reply | Silence): outcome is Silence {
+  return "silence" in outcome;
+}

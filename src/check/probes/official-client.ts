@@ -1,0 +1,88 @@
+import type * as Official from "@modelcontextprotocol/client";
+import type { Link } from "../../connection/link.js";
+import { CLIENT_INFO } from "../../connection/offer.js";
+import type { JsonObject } from "../../core/json.js";
+import { clip, messageOf } from "../../core/text.js";
+import { has } from "../../protocol/revisions.js";
+import { needsOpen, type Probe } from "../probe.js";
+import type { Survey } from "../survey.js";
+
+const LISTS = {
+  tools: "listTools",
+  resources: "listResources",
+  templates: "listResourceTemplates",
+  prompts: "listPrompts",
+} as const;
+
+export const officialClient: Probe = {
+  rule: "official-client",
+  skip: needsOpen,
+  async run(bench, circumstances) {
+    const survey = circumstances.survey as Survey;
+    const { revision } = survey.opening;
+    // The official transports open their own streams, so ours stays unused.
+    const [link, official] = await Promise.all([bench.link({ stream: false }), import("@modelcontextprotocol/client")]);
+    const era = has(revision, "stateless")
+      ? { versionNegotiation: { mode: { pin: revision } } }
+      : { supportedProtocolVersions: [revision] };
+    const client = new official.Client(CLIENT_INFO, { ...era, logger: {} });
+    const work: [string, () => Promise<unknown>][] = [
+      ["connect", () => client.connect(transportOf(link, survey, official))],
+    ];
+    for (const [name, method] of Object.entries(LISTS)) {
+      const listing = survey.listings[name as keyof typeof LISTS];
+      // A list that fails for any client has a finding of its own.
+      if (listing?.last.result && !listing.endless) work.push([method, () => client[method]()]);
+    }
+    try {
+      for (const [subject, step] of work) {
+        const failure = await bench.startDeadline().race(step().then(() => "", messageOf));
+        if (failure === "") continue;
+        bench.disturbed ||= subject === "connect" || failure === undefined;
+        return [
+          {
+            subject,
+            message: `the official client fails at ${subject}()`,
+            evidence: clip((failure ?? "it timed out").replace(/\s+/g, " "), 500),
+          },
+        ];
+      }
+      return [];
+    } finally {
+      await client.close().catch(() => {});
+    }
+  },
+};
+
+function transportOf(
+  { rpc, target }: Link,
+  { transport: name }: Survey,
+  official: typeof Official,
+): Official.Transport {
+  if (target.url) {
+    const Transport = name === "sse" ? official.SSEClientTransport : official.StreamableHTTPClientTransport;
+    // `fetch` refuses credentials in a URL, so they travel as the header that Node makes of them for our own client.
+    const url = new URL(target.url);
+    const credentials = decodeURIComponent(`${url.username}:${url.password}`);
+    const basic =
+      credentials === ":" ? undefined : { authorization: `Basic ${Buffer.from(credentials).toString("base64")}` };
+    url.username = url.password = "";
+    return new Transport(url, { requestInit: { headers: { ...basic, ...target.headers } } });
+  }
+  // The process stays ours, so that it is recorded and cleaned up. Reading its lines is the official client's own code.
+  const transport: Official.Transport = {
+    start: async () => {},
+    send: async (message) => void (await rpc.post(message as JsonObject)),
+    close: async () => transport.onclose?.(),
+  };
+  rpc.onRequest = () => undefined;
+  rpc.onText = (text) => {
+    try {
+      transport.onmessage?.(official.deserializeMessage(text));
+    } catch (error) {
+      transport.onerror?.(error as Error);
+    }
+  };
+  rpc.breaking.catch(() => transport.onclose?.());
+  return transport;
+}

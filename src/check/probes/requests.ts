@@ -1,0 +1,103 @@
+import { describeFailure } from "../../connection/reply.js";
+import { show } from "../../core/text.js";
+import { ERROR_CODES, META } from "../../protocol/messages.js";
+import { STATELESS } from "../../protocol/revisions.js";
+import { isSilence } from "../bench.js";
+import { needsOpen, needsStateless, type Probe } from "../probe.js";
+import { INVENTED } from "../survey.js";
+
+export const unknownMethod: Probe = {
+  rule: "unknown-method",
+  skip: needsOpen,
+  async run(bench) {
+    const subject = `${INVENTED}/method`;
+    const reply = await bench.request(await bench.connect(), subject);
+    if (isSilence(reply))
+      return [{ subject, message: `sent an unknown method, the server ${reply.silence}`, evidence: reply.evidence }];
+    if (reply.result)
+      return [{ subject, message: "an unknown method gets a result", evidence: `result ${show(reply.result)}` }];
+    if (reply.error?.code === ERROR_CODES.methodNotFound) return [];
+    return [
+      {
+        subject,
+        severity: "warning",
+        message: "an unknown method gets another error than -32601",
+        evidence: describeFailure(reply),
+      },
+    ];
+  },
+};
+
+export const unknownTool: Probe = {
+  rule: "unknown-tool",
+  skip: (circumstances) =>
+    needsOpen(circumstances) ?? (circumstances.survey?.contract.tools.length ? undefined : "the server has no tools"),
+  async run(bench) {
+    const subject = "tools/call";
+    const reply = await bench.request(await bench.connect(), subject, { name: INVENTED, arguments: {} });
+    if (isSilence(reply)) {
+      // A server may set up its backend before it looks at the name, and so be slow for a good reason.
+      const severity = reply.died ? "error" : "warning";
+      return [
+        {
+          subject,
+          severity,
+          message: `called with an unknown tool, the server ${reply.silence}`,
+          evidence: reply.evidence,
+        },
+      ];
+    }
+    if (!reply.result || reply.result.isError === true || reply.result.resultType === "input_required") return [];
+    return [
+      {
+        subject,
+        message: "a tool that does not exist answers with success",
+        evidence: `result ${show(reply.result, 300)}`,
+      },
+    ];
+  },
+};
+
+export const malformedInput: Probe = {
+  rule: "malformed-input",
+  skip: needsOpen,
+  async run(bench, { survey }) {
+    const connection = await bench.connect();
+    const { link, stateless } = connection;
+    // The request that shows it alive must be one that it is known to answer.
+    const method = stateless ? "server/discover" : survey?.listings.tools ? "tools/list" : "ping";
+    if (isSilence(await bench.request(connection, method))) return [];
+    await bench.deadline(link).race(link.rpc.postUnreadable('{"jsonrpc": "2.0", "method": ').catch(() => {}));
+    // Some servers still answer the request that they had already read, and stop only then.
+    let reply = await bench.request(connection, method);
+    if (!isSilence(reply)) reply = await bench.request(connection, method);
+    if (!isSilence(reply)) return [];
+    return [
+      {
+        subject: "input",
+        message: `after one line that is not JSON, the server ${reply.silence}`,
+        evidence: reply.evidence,
+      },
+    ];
+  },
+};
+
+export const requestEnvelope: Probe = {
+  rule: "request-envelope",
+  late: true,
+  skip: needsStateless,
+  async run(bench, { survey }) {
+    const { link } = await bench.connect(STATELESS);
+    const subject = survey?.opening.capabilities.tools ? "tools/list" : "server/discover";
+    const reply = await bench.sendStateless(link, subject, { [META.capabilities]: undefined });
+    if (isSilence(reply))
+      return [
+        {
+          subject,
+          message: `sent a request without clientCapabilities, the server ${reply.silence}`,
+          evidence: reply.evidence,
+        },
+      ];
+    return reply.result ? [{ subject, message: "a request without clientCapabilities is served" }] : [];
+  },
+};

@@ -1,0 +1,125 @@
+import { describeFailure, type Reply } from "../connection/reply.js";
+import { Skipped } from "../core/errors.js";
+import { at, listAt, textAt } from "../core/json.js";
+import { count, show } from "../core/text.js";
+import { nameOfItem, viewOf } from "../protocol/contract.js";
+import { APPS, ERROR_CODES, LISTS, type ListName } from "../protocol/messages.js";
+import type { ProbedId } from "../rules/probed.js";
+import type { Sighting } from "../rules/rule.js";
+import { INVENTED, type Survey, withoutRepeats } from "./survey.js";
+
+const listsOf = ({ listings }: Survey) =>
+  (Object.keys(LISTS) as ListName[]).flatMap((name) =>
+    listings[name] ? { name, ...LISTS[name], listing: listings[name] } : [],
+  );
+
+const notFound = (reply?: Reply) => reply?.error?.code === ERROR_CODES.methodNotFound;
+
+function capabilityUnimplemented(survey: Survey): Sighting[] {
+  const lists = listsOf(survey).flatMap(({ name, method, capability, listing: { last } }): Sighting[] => {
+    if (last.result) return [];
+    const about = { subject: method, evidence: describeFailure(last) };
+    if (notFound(last)) {
+      return [
+        {
+          ...about,
+          severity: name === "templates" ? "warning" : "error",
+          message: `the server declares ${capability}, but does not have ${method}`,
+        },
+      ];
+    }
+    // Resources and prompts often come from a backend that is absent in a check.
+    const fix = "If the list needs a backend that is absent here, this is to be expected.";
+    return [{ ...about, severity: name === "tools" ? "error" : "warning", message: `${method} gives an error`, fix }];
+  });
+  const broken = new Set(lists.map(({ subject }) => subject.split("/")[0]));
+  const others = [...survey.promised].flatMap(([method, reply]): Sighting[] => {
+    const said = textAt(reply?.error, "message") ?? "";
+    // Some servers use -32601 for the thing that we invented, not for the method.
+    const aboutMethod =
+      !said.includes(INVENTED) &&
+      (/method/i.test(said) || said.includes(method) || /not (supported|implemented)/i.test(said));
+    if (
+      !reply ||
+      !notFound(reply) ||
+      !aboutMethod ||
+      (broken.has(method.split("/")[0]) && !survey.contract.resources.length)
+    )
+      return [];
+    // Nobody reads, gets or completes where nothing is listed.
+    const { resources, templates, prompts } = survey.contract;
+    const targets = {
+      resources: resources.length + templates.length,
+      prompts: prompts.length,
+      completion: prompts.length + templates.length,
+    };
+    if (at(targets, method.split("/")[0] ?? "") === 0) return [];
+    return [
+      {
+        subject: method,
+        message: `the server declares the capability, but does not have ${method}`,
+        evidence: describeFailure(reply),
+      },
+    ];
+  });
+  return [...lists, ...others];
+}
+
+function capabilityUndeclared({ opening, contract: { tools } }: Survey): Sighting[] {
+  if (opening.capabilities.tools || tools.length === 0) return [];
+  return [
+    {
+      subject: "tools/list",
+      message: `the server lists ${count(tools.length, "tool")}, but does not declare tools`,
+      evidence: `capabilities ${show(opening.capabilities)}`,
+    },
+  ];
+}
+
+function pagination(survey: Survey): Sighting[] {
+  return listsOf(survey).flatMap(({ method, listing }): Sighting[] => {
+    if (listing.endless) return [{ subject: method, message: `${method} ${listing.endless}` }];
+    const repeats = listing.items.filter((item) => typeof item === "object").length - withoutRepeats(listing).length;
+    return repeats > 0
+      ? [
+          {
+            subject: method,
+            severity: "warning",
+            message: `${method} repeats ${count(repeats, "item")} on later pages`,
+          },
+        ]
+      : [];
+  });
+}
+
+function appView({ contract, views }: Survey): Sighting[] {
+  const named = contract.tools.flatMap((tool) => {
+    const uri = viewOf(tool);
+    return uri === undefined ? [] : { subject: nameOfItem(tool), uri };
+  });
+  if (named.length === 0) throw new Skipped("no tool names an MCP Apps view");
+  return named.flatMap(({ subject, uri }): Sighting[] => {
+    if (!uri.startsWith("ui://")) return [{ subject, message: `the view ${show(uri)} does not start with ui://` }];
+    const reply = views.get(uri);
+    if (!reply) return [];
+    if (!reply.result)
+      return [{ subject, message: `the view ${uri} cannot be read`, evidence: describeFailure(reply) }];
+    const types = listAt(reply.result, "contents").map((content) => textAt(content, "mimeType") ?? "none");
+    if (types.some((type) => type.replaceAll(" ", "") === APPS.mimeType)) return [];
+    return [
+      {
+        subject,
+        message: `the view ${uri} is not of the type ${APPS.mimeType}`,
+        evidence: `its contents have the types ${show(types)}`,
+      },
+    ];
+  });
+}
+
+/** The probes whose requests the survey has already made. */
+export const SURVEY_RULES: [ProbedId, (survey: Survey) => Sighting[]][] = [
+  ["capability-unimplemented", capabilityUnimplemented],
+  ["capability-undeclared", capabilityUndeclared],
+  ["pagination", pagination],
+  ["app-view", appView],
+];

@@ -1,0 +1,112 @@
+import type { Connection } from "../connection/connection.js";
+import type { Opening } from "../connection/handshake.js";
+import { type Listing, listAll } from "../connection/lists.js";
+import type { Reply } from "../connection/reply.js";
+import { Deadline } from "../core/deadline.js";
+import { Failed } from "../core/errors.js";
+import type { TransportName } from "../core/events.js";
+import { at, isObject, type JsonObject } from "../core/json.js";
+import { type Contract, viewOf } from "../protocol/contract.js";
+import { LISTS, type ListName } from "../protocol/messages.js";
+import { has } from "../protocol/revisions.js";
+import type { Session } from "../suite/session.js";
+
+/** What one ordinary connection shows of a server. The rules about it need no connection of their own. */
+export interface Survey {
+  opening: Opening;
+  transport: TransportName;
+  startMs: number;
+  contract: Contract;
+  listings: Partial<Record<ListName, Listing>>;
+  /** The replies to one harmless request for each method that a declared capability promises. */
+  promised: Map<string, Reply | undefined>;
+  /** The replies to reading each MCP Apps view. */
+  views: Map<string, Reply | undefined>;
+}
+
+export const INVENTED = "wiretrial-does-not-exist";
+/** How long to wait for an answer that the server does not owe us. */
+const PATIENCE_MS = 3000;
+const MOST_VIEWS = 100;
+
+export async function takeSurvey({ server, site, stage }: Session, timeoutMs: number): Promise<Survey> {
+  let provoking = false;
+  // `tool-schema` says the same of each tool by name.
+  server.judges = ({ rule, variant }) =>
+    !provoking && !(rule === "invalid-message" && /^tools (in|out)putSchema/.test(variant ?? ""));
+  const connection = await server.connection();
+  const { opening, startMs, link } = connection;
+  const { capabilities, serverInfo, instructions, revision } = opening;
+  const call = (ms = timeoutMs) => ({ deadline: new Deadline(ms, stage.signal) });
+  // What gets no answer has been reported by the watched rules, and the rest can still be looked at.
+  const tolerate = <T>(work: Promise<T>) =>
+    work.catch((error: unknown) => (error instanceof Failed ? undefined : Promise.reject(error)));
+  const ask = async (requests: [string, string, JsonObject][]) => {
+    const replies = new Map<string, Reply | undefined>();
+    for (const [key, method, params] of requests)
+      replies.set(key, await tolerate(connection.request(method, params, call())));
+    return replies;
+  };
+
+  const listings: Survey["listings"] = {};
+  for (const name of Object.keys(LISTS) as ListName[]) {
+    if (capabilities[LISTS[name].capability]) listings[name] = await tolerate(listAll(connection, name, call()));
+  }
+  const items = (name: ListName) => withoutRepeats(listings[name]);
+  const viewUris = [...new Set(items("tools").flatMap((tool) => viewOf(tool) ?? []))].filter((uri) =>
+    uri.startsWith("ui://"),
+  );
+  const views = await ask(viewUris.slice(0, MOST_VIEWS).map((uri) => [uri, "resources/read", { uri }]));
+  const promised = await ask(promisedRequests(connection).map(([method, params]) => [method, method, params]));
+  if (!capabilities.tools) {
+    provoking = true;
+    const listing = await tolerate(listAll(connection, "tools", call(PATIENCE_MS)));
+    if (listing?.items.length) listings.tools = listing;
+    provoking = false;
+  }
+  const lists = {
+    tools: items("tools"),
+    resources: items("resources"),
+    templates: items("templates"),
+    prompts: items("prompts"),
+  };
+  const contract = {
+    serverInfo,
+    revisions: [revision],
+    capabilities,
+    instructions,
+    ...lists,
+    needs: site.settings.needs,
+  };
+  return { opening, transport: link.rpc.transport.name, startMs, contract, listings, promised, views };
+}
+
+/** The items of a list, less those that an earlier page already had. `pagination` reports these. */
+export function withoutRepeats(listing: Listing | undefined): JsonObject[] {
+  const seen = new Set<string>();
+  return (listing?.pages ?? []).flatMap((page) => {
+    const fresh = page.filter(isObject).filter((item) => !seen.has(JSON.stringify(item)));
+    for (const item of fresh) seen.add(JSON.stringify(item));
+    return fresh;
+  });
+}
+
+/** Each names something that does not exist, so that none can reach the server's backend. */
+function promisedRequests({ opening: { capabilities, revision }, stateless }: Connection): [string, JsonObject][] {
+  const uri = `${INVENTED}://nothing`;
+  const subscribes = !stateless && at(capabilities, "resources", "subscribe");
+  const requests: [unknown, string, JsonObject][] = [
+    [capabilities.resources, "resources/read", { uri }],
+    [capabilities.prompts, "prompts/get", { name: INVENTED }],
+    [
+      capabilities.completions,
+      "completion/complete",
+      { ref: { type: "ref/prompt", name: INVENTED }, argument: { name: "a", value: "" } },
+    ],
+    [!stateless && capabilities.logging, "logging/setLevel", { level: "error" }],
+    [subscribes, "resources/subscribe", { uri }],
+    [subscribes, "resources/unsubscribe", { uri }],
+    [!stateless && has(revision, "tasks") && at(capabilities, "tasks", "list"), "tasks/list", {}],
+  ];
+  return requests.flatMap(([declared, method, params]) => (declared ? [[method, params]] : []));
+}

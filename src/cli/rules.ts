@@ -1,0 +1,37 @@
+import { InvalidInput } from "../core/errors.js";
+import { nearest } from "../core/nearest.js";
+import { paragraphs, rows } from "../report/blocks.js";
+import { painter } from "../report/paint.js";
+import { limitsOf, RULE_GROUPS, RULES } from "../rules/catalog.js";
+import { outputTo } from "./console.js";
+
+/** `wiretrial rules [ID]`. */
+export function rulesCommand(id?: string): void {
+  const output = outputTo(process.stdout);
+  const paint = painter(output.color);
+  const ids = RULES.map((rule) => rule.id);
+  if (id === undefined) {
+    const width = Math.max(...ids.map(({ length }) => length));
+    const groups = RULE_GROUPS.map(({ title, rules }) => [
+      paint("bold", title),
+      ...rules.map(
+        (rule) =>
+          `  ${rule.id.padEnd(width)}  ${rule.severity.padEnd(7)}  ${paint("dim", rule.summary.split(/(?<=\.) /)[0] ?? "")}`,
+      ),
+    ]);
+    output.write(paragraphs(...groups, ["`wiretrial rules ID` explains one."]));
+    return;
+  }
+  const rule = RULES.find((each) => each.id === id);
+  if (!rule) throw new InvalidInput({ message: `unknown rule "${id}"`, fix: nearest(id, ids) });
+  const hosts = limitsOf(rule).map(
+    ({ host, terms, source, date }) => `${[host, terms].filter(Boolean).join(": ")} (${source}, ${date})`,
+  );
+  const { severity, summary, fix, source } = rule;
+  output.write(
+    paragraphs([
+      `${paint("bold", id)} (${severity})`,
+      ...rows({ fault: summary, fix, source, hosts: hosts.join("\n") }, paint),
+    ]),
+  );
+}

@@ -1,0 +1,37 @@
+import { InvalidInput, type Problem } from "../core/errors.js";
+import { settingsProblems } from "../suite/check-uses.js";
+import { checkLayer } from "../suite/parse-suite.js";
+import { NO_SERVER } from "../suite/plan.js";
+import { earlyScope, type Project } from "../suite/project.js";
+import { registerSecrets, registerUncheckedSecrets } from "../suite/secrets.js";
+import type { ServerPlan } from "../suite/session.js";
+import { type Layer, mergeLayers } from "../suite/settings.js";
+import { rerunLine } from "./flags.js";
+import type { Invocation, SharedFlags } from "./program.js";
+
+/** Validates the config and the flags for a command that has a server but no suite. `words` start its rerun line. */
+export function planServer(
+  project: Project,
+  over: Layer[],
+  words: string[],
+  flags: SharedFlags,
+  invocation: Invocation,
+): ServerPlan {
+  const layers = [...project.config, ...over];
+  const problems: Problem[] = [];
+  for (const layer of layers) {
+    registerUncheckedSecrets(layer.place.value, project.redactor);
+    checkLayer(layer, problems);
+  }
+  if (problems.length > 0) throw new InvalidInput(...problems);
+  const settings = mergeLayers(layers);
+  problems.push(...settingsProblems(settings, project, true), ...(settings.server.origin ? [] : [NO_SERVER]));
+  if (problems.length > 0) throw new InvalidInput(...problems);
+  registerSecrets(settings, earlyScope(project, settings.vars), project.redactor);
+  return {
+    project,
+    settings,
+    strict: flags.strict ?? false,
+    rerun: (revision) => rerunLine(words, flags, invocation, revision),
+  };
+}

@@ -1,0 +1,37 @@
+import { at, type JsonObject, textAt } from "../core/json.js";
+
+export const CLIENT_FEATURES = ["elicitation", "sampling", "roots"] as const;
+
+export type ClientFeature = (typeof CLIENT_FEATURES)[number];
+
+/** All that a server offers. Its items are as the server sent them, so they may be invalid. */
+export interface Contract {
+  serverInfo?: JsonObject;
+  revisions: string[];
+  capabilities: JsonObject;
+  instructions?: string;
+  tools: JsonObject[];
+  resources: JsonObject[];
+  templates: JsonObject[];
+  prompts: JsonObject[];
+  /** The client features that the server cannot work without. */
+  needs?: ClientFeature[];
+}
+
+export function nameOfItem(item: JsonObject): string {
+  return textAt(item, "name") ?? "(no name)";
+}
+
+/** The URI of the MCP Apps view that a tool names, under the current key or the deprecated one. */
+export function viewOf(tool: JsonObject): string | undefined {
+  const uri = at(tool, "_meta", "ui", "resourceUri") ?? at(tool, "_meta", "ui/resourceUri");
+  return uri === undefined ? undefined : `${uri}`;
+}
+
+/** Hosts give a model the instructions, and each tool's name, description and input schema. Four characters make a token. */
+export function estimateTokens({ tools, instructions = "" }: Contract): number {
+  const sizes = tools.map(
+    ({ name, description, inputSchema }) => JSON.stringify({ name, description, inputSchema }).length,
+  );
+  return Math.round(sizes.reduce((sum, size) => sum + size, instructions.length) / 4);
+}

@@ -1,0 +1,40 @@
+import { withinTimeLimit } from "./json-schema.js";
+
+const FIRST_LOOK_MS = 100;
+/** A busy machine can hold up any code for a moment, so a slow match is given a second, longer try. */
+const SECOND_LOOK_MS = 600;
+
+/** A schema's pattern as JavaScript reads it, if it can. */
+export function compilePattern(source: string): RegExp | undefined {
+  for (const flags of ["u", ""]) {
+    try {
+      return new RegExp(source, flags);
+    } catch {}
+  }
+  return undefined;
+}
+
+/** A short text on which a pattern does not finish, if repeating its own characters finds one. */
+export function runawayInput(pattern: RegExp): string | undefined {
+  // Only a repeated group can take exponential time.
+  if (!/\)[*+{]/.test(pattern.source)) return undefined;
+  const literals = pattern.source.replace(/\\[a-zA-Z]|\{[\d,]*\}|\(\?:/g, "(").replaceAll("\\", "");
+  const runs = literals.match(/[^^$()[\]|*+?]+/g) ?? [];
+  const pieces = [...new Set(["a", "0", " ", "a ", "a.", ...runs, ...runs.join("")])].slice(0, 60);
+  const starts = [...new Set(["", "a", ...runs.slice(0, 2), runs.slice(0, 2).join("")])];
+  const inputs = starts.flatMap((start) => pieces.map((piece) => `${start}${piece.repeat(60)}\n!\0`));
+  let current: string | undefined;
+  const finishes = (texts: string[], ms: number) => {
+    try {
+      withinTimeLimit(() => {
+        for (current of texts) pattern.test(current);
+      }, ms);
+      return true;
+    } catch {
+      return false;
+    }
+  };
+  return finishes(inputs, FIRST_LOOK_MS) || current === undefined || finishes([current], SECOND_LOOK_MS)
+    ? undefined
+    : current;
+}

@@ -1,0 +1,70 @@
+import { unescape as unescapeUri } from "node:querystring";
+import { at, isObject, type Json, type JsonObject, type Path, partsOf } from "../core/json.js";
+
+export interface Subschema {
+  schema: JsonObject;
+  path: Path;
+  /** It constrains the same value as its parent, as a branch of `anyOf` does. */
+  inPlace: boolean;
+}
+
+const MAPS = ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"];
+const IN_PLACE = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", "dependencies"];
+const BELOW =
+  "items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames";
+const KEYWORDS = new Set([...MAPS, ...IN_PLACE, ...BELOW.split(" ")]);
+
+/** The schemas directly inside a schema. Examples and defaults are data, and a property may be named like a keyword. */
+export function childrenOf(schema: JsonObject, path: Path = []): Subschema[] {
+  return partsOf(schema).flatMap(([name, value]) => {
+    const keyword = `${name}`;
+    if (!KEYWORDS.has(keyword)) return [];
+    const many = MAPS.includes(keyword) || Array.isArray(value);
+    const parts: [Path, Json][] = many
+      ? partsOf(value).map(([key, part]) => [[keyword, key], part])
+      : [[[keyword], value]];
+    return parts.flatMap(([way, part]) =>
+      isObject(part) ? { schema: part, path: [...path, ...way], inPlace: IN_PLACE.includes(keyword) } : [],
+    );
+  });
+}
+
+const walked = new WeakMap<JsonObject, Subschema[]>();
+
+/** A schema and all schemas inside it. References are not followed, so a cycle does no harm. */
+export function subschemasOf(root: Json | undefined): Subschema[] {
+  if (!isObject(root)) return [];
+  const all = walked.get(root) ?? [{ schema: root, path: [], inPlace: false }];
+  if (!walked.has(root))
+    for (const { schema, path } of all) for (const child of childrenOf(schema, path)) all.push(child);
+  walked.set(root, all);
+  return all;
+}
+
+/** Stands for the address of a schema that has none. It is never fetched, and neither is any other. */
+const NO_ADDRESS = "https://schema.invalid/root.json";
+
+/** Gives a function that finds what a `$ref` inside a schema points to: `remote` if that lies outside the schema. */
+export function referenceResolver(root: JsonObject): (reference: string) => Json | "remote" | undefined {
+  const base = (typeof root.$id === "string" && URL.parse(root.$id, NO_ADDRESS)?.href) || NO_ADDRESS;
+  const addressOf = (reference: string) =>
+    URL.parse(reference, base)?.href.replace(/#.*/, "") ?? reference.replace(/#.*/, "");
+  const all = subschemasOf(root).map(({ schema }) => schema);
+  const documents = [root, ...all.filter(({ $id }) => typeof $id === "string")];
+  const anchors = new Map(
+    all.flatMap((each) => [each.$anchor, each.$dynamicAnchor, `${each.$id}`.split("#")[1]].map((name) => [name, each])),
+  );
+  return (reference) => {
+    const [address = "", fragment = ""] = reference.split("#");
+    // Which embedded document a bare fragment starts from depends on where it stands. Any that has the target will do.
+    const starts =
+      address === "" ? documents : documents.filter(({ $id }) => addressOf(`${$id ?? ""}`) === addressOf(address));
+    if (starts.length === 0) return /^[a-z][\w+.-]*:/i.test(address) ? "remote" : undefined;
+    if (fragment !== "" && !fragment.startsWith("/")) return anchors.get(fragment);
+    const path = unescapeUri(fragment)
+      .split("/")
+      .slice(1)
+      .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+    return starts.map((start) => at(start, ...path)).find((target) => target !== undefined);
+  };
+}

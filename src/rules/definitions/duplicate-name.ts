@@ -1,0 +1,19 @@
+import { nameOfItem } from "../../protocol/contract.js";
+import { specPage } from "../../protocol/revisions.js";
+import type { DefinitionRule } from "../rule.js";
+
+export const duplicateName: DefinitionRule = {
+  id: "duplicate-name",
+  severity: "warning",
+  summary: "Two tools or two prompts share a name.",
+  fix: "Give each its own name. Clients keep only one of them, and some model APIs refuse the whole list.",
+  source: specPage("2026-07-28", "server/tools#tool-names"),
+  inspect: (contract) =>
+    (["tools", "prompts"] as const).flatMap((list) => {
+      const counts = new Map<string, number>();
+      for (const name of contract[list].map(nameOfItem)) counts.set(name, (counts.get(name) ?? 0) + 1);
+      return [...counts].flatMap(([subject, count]) =>
+        count > 1 ? { subject, message: `${count} ${list} have this name` } : [],
+      );
+    }),
+};

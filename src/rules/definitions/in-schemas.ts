@@ -1,0 +1,36 @@
+import { formatPath, type JsonObject } from "../../core/json.js";
+import { some } from "../../core/text.js";
+import { type Contract, nameOfItem } from "../../protocol/contract.js";
+import { type Subschema, subschemasOf } from "../../protocol/schema-walk.js";
+import type { Sighting } from "../rule.js";
+
+export type SchemaKey = "inputSchema" | "outputSchema";
+
+/** One sighting for each tool that `find` says something of. */
+export function inTools(
+  { tools }: Contract,
+  find: (tool: JsonObject) => Omit<Sighting, "subject"> | undefined | false,
+): Sighting[] {
+  return tools.flatMap((tool) => {
+    const found = find(tool);
+    return found ? [{ subject: nameOfItem(tool), ...found }] : [];
+  });
+}
+
+/** One sighting for each tool in whose schemas `find` names something, with all of those places as its evidence. */
+export function inSchemas(
+  contract: Contract,
+  message: string,
+  find: (part: Subschema, root: JsonObject) => string | boolean | undefined,
+  keys: SchemaKey[] = ["inputSchema"],
+): Sighting[] {
+  return inTools(contract, (tool) => {
+    const places = keys.flatMap((key) =>
+      subschemasOf(tool[key]).flatMap((part) => {
+        const found = find(part, tool[key] as JsonObject);
+        return found ? `${formatPath([key, ...part.path])}${found === true ? "" : ` ${found}`}` : [];
+      }),
+    );
+    return places.length > 0 && { message, evidence: some(places, 3) };
+  });
+}

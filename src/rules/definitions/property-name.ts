@@ -1,0 +1,21 @@
+import { objectAt } from "../../core/json.js";
+import { show, some } from "../../core/text.js";
+import type { DefinitionRule } from "../rule.js";
+import { inTools } from "./in-schemas.js";
+
+export const propertyName: DefinitionRule = {
+  id: "property-name",
+  severity: "warning",
+  summary: "The name of a top-level argument is outside a host's characters or length.",
+  fix: "Keep argument names to 64 letters, digits, `_`, `.` and `-`.",
+  breaks: (contract, { pattern = "" }) =>
+    inTools(contract, ({ inputSchema }) => {
+      const names = Object.keys(objectAt(inputSchema, "properties")).filter((name) => !new RegExp(pattern).test(name));
+      return (
+        names.length > 0 && {
+          message: `an argument's name does not match ${pattern}`,
+          evidence: some(names.map((name) => show(name))),
+        }
+      );
+    }),
+};

@@ -1,0 +1,34 @@
+import { isObject, type JsonObject, listAt, objectAt } from "../../core/json.js";
+import { show } from "../../core/text.js";
+import { subschemasOf } from "../../protocol/schema-walk.js";
+import type { DefinitionRule } from "../rule.js";
+import { inSchemas } from "./in-schemas.js";
+
+const COMPOSING = ["$ref", "allOf", "anyOf", "oneOf", "then"];
+
+const definedAnywhere = (root: JsonObject, key: string) =>
+  subschemasOf(root).some(({ schema }) => Object.hasOwn(objectAt(schema, "properties"), key));
+
+export const requiredUndefined: DefinitionRule = {
+  id: "required-undefined",
+  severity: "warning",
+  summary: "`required`, at any depth, names a key that the `properties` beside it lack.",
+  fix: "Define the property, or take it out of `required`. A model cannot fill in what it is not told about.",
+  source: "https://json-schema.org/understanding-json-schema/reference/object#required",
+  inspect: (contract) =>
+    inSchemas(
+      contract,
+      "`required` names a key that `properties` lacks",
+      ({ schema, path, inPlace }, root) => {
+        if ((!isObject(schema.properties) && path.length > 0) || schema.patternProperties) return undefined;
+        // A schema that is one of several for the same value may require what another defines.
+        const composed = inPlace || COMPOSING.some((keyword) => keyword in schema);
+        const undefinedKeys = listAt(schema, "required").filter(
+          (key) =>
+            !Object.hasOwn(objectAt(schema, "properties"), `${key}`) && !(composed && definedAnywhere(root, `${key}`)),
+        );
+        return undefinedKeys.length > 0 && `requires ${undefinedKeys.map((key) => show(key)).join(" and ")}`;
+      },
+      ["inputSchema", "outputSchema"],
+    ),
+};

@@ -1,0 +1,26 @@
+import { at, objectAt } from "../../core/json.js";
+import type { DefinitionRule } from "../rule.js";
+import { inTools } from "./in-schemas.js";
+
+export const rootCombinator: DefinitionRule = {
+  id: "root-combinator",
+  severity: "warning",
+  summary: "The root of an input schema is not a plain object: it has a combinator, or lacks `properties`.",
+  fix: "Make the root one object with `properties`, and move alternatives below it or into the handler.",
+  breaks: (contract, { keywords = [], required = [] }) => [
+    ...inTools(contract, ({ inputSchema }) => {
+      const found = keywords.filter((keyword) => keyword in objectAt(inputSchema));
+      return found.length > 0 && { message: `the input root has ${found.join(" and ")}` };
+    }),
+    ...inTools(contract, ({ inputSchema }) => {
+      // A root that is no object at all is another rule's fault.
+      const lacking =
+        at(inputSchema, "type") === "object"
+          ? required.filter((keyword) => at(inputSchema, keyword) === undefined)
+          : [];
+      return (
+        lacking.length > 0 && { message: `the input root has no ${lacking.join(" or ")}`, fix: "Add `properties: {}`." }
+      );
+    }),
+  ],
+};

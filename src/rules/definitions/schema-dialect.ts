@@ -1,0 +1,28 @@
+import { at, isObject } from "../../core/json.js";
+import { show, some } from "../../core/text.js";
+import { dialectOf, dialectViolations } from "../../protocol/json-schema.js";
+import { describeProblem } from "../../protocol/schema-problems.js";
+import type { DefinitionRule } from "../rule.js";
+import { inTools } from "./in-schemas.js";
+
+export const schemaDialect: DefinitionRule = {
+  id: "schema-dialect",
+  severity: "warning",
+  summary:
+    "A host takes only JSON Schema 2020-12, and an input schema is not valid as that, or an output schema names another dialect.",
+  fix: "Generate schemas for 2020-12: `prefixItems` for tuples, and no older `$schema`.",
+  breaks: (contract, { schema: which }) =>
+    inTools(contract, ({ inputSchema, outputSchema }) => {
+      if (which === "output") {
+        const older = isObject(outputSchema) && dialectOf(outputSchema) !== "2020-12";
+        return older && { message: `outputSchema declares ${show(at(outputSchema, "$schema"))}` };
+      }
+      const violations = isObject(inputSchema) ? dialectViolations(inputSchema, "2020-12") : [];
+      return (
+        violations.length > 0 && {
+          message: "inputSchema is not valid as 2020-12",
+          evidence: some(violations.map(describeProblem), 3),
+        }
+      );
+    }),
+};

@@ -1,0 +1,55 @@
+import type { JsonObject } from "../../core/json.js";
+import { objectAt } from "../../core/json.js";
+import { show } from "../../core/text.js";
+import { compilePattern, runawayInput } from "../../protocol/patterns.js";
+import type { DefinitionRule } from "../rule.js";
+import { inSchemas, type SchemaKey } from "./in-schemas.js";
+
+/** Each one costs most of a second to confirm. */
+const MOST_RUNAWAYS = 3;
+const BOTH: SchemaKey[] = ["inputSchema", "outputSchema"];
+
+const patternsOf = (schema: JsonObject) =>
+  [schema.pattern, ...Object.keys(objectAt(schema, "patternProperties"))].filter((each) => typeof each === "string");
+
+export const schemaPattern: DefinitionRule = {
+  id: "schema-pattern",
+  severity: "warning",
+  summary:
+    "A `pattern` uses syntax that a host refuses, is no JavaScript regular expression, or backtracks without end.",
+  fix: "Use a plain pattern, and check the rest in the handler.",
+  source: "https://json-schema.org/understanding-json-schema/reference/regular_expressions",
+  inspect(contract) {
+    const tried = new Map<string, string | undefined>();
+    let runaways = 0;
+    const runsAway = (source: string) => {
+      const pattern = tried.has(source) || runaways === MOST_RUNAWAYS ? undefined : compilePattern(source);
+      if (pattern && tried.set(source, runawayInput(pattern)).get(source) !== undefined) runaways++;
+      return tried.get(source) && `has ${show(source)}, which does not finish on ${show(tried.get(source), 80)}`;
+    };
+    const unreadable = (source: string) => !compilePattern(source) && `has ${show(source)}`;
+    return [
+      ...inSchemas(
+        contract,
+        "a pattern is no JavaScript regular expression",
+        ({ schema }) => patternsOf(schema).map(unreadable).find(Boolean),
+        BOTH,
+      ),
+      ...inSchemas(
+        contract,
+        "a pattern backtracks without end",
+        ({ schema }) => patternsOf(schema).map(runsAway).find(Boolean),
+        BOTH,
+      ),
+    ];
+  },
+  breaks: (contract, { syntax = [] }) =>
+    syntax.flatMap((text) =>
+      inSchemas(contract, `a pattern uses ${text}`, ({ schema }) => {
+        const found = patternsOf(schema).find((source) =>
+          source.replaceAll("\\\\", "").toLowerCase().includes(text.toLowerCase()),
+        );
+        return found && `has ${show(found)}`;
+      }),
+    ),
+};

@@ -1,0 +1,21 @@
+import type { Contract } from "../../protocol/contract.js";
+import { specPage } from "../../protocol/revisions.js";
+import type { DefinitionRule } from "../rule.js";
+import { inTools } from "./in-schemas.js";
+
+const outside = (contract: Contract, pattern = "") =>
+  inTools(
+    contract,
+    ({ name }) =>
+      typeof name === "string" && !new RegExp(pattern).test(name) && { message: `the name does not match ${pattern}` },
+  );
+
+export const toolName: DefinitionRule = {
+  id: "tool-name",
+  severity: "warning",
+  summary: "A tool's name is outside the characters or the length that the specification or a host allows.",
+  fix: "Keep names to 64 letters, digits, `_` and `-`.",
+  source: specPage("2026-07-28", "server/tools#tool-names"),
+  inspect: (contract) => outside(contract, "^[a-zA-Z0-9_.-]{1,128}$"),
+  breaks: (contract, { pattern }) => outside(contract, pattern),
+};

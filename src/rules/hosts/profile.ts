@@ -1,0 +1,60 @@
+import type { ClientFeature } from "../../protocol/contract.js";
+import type { Revision } from "../../protocol/revisions.js";
+
+export const SURFACES = ["tools", "resources", "prompts", "completions", "logging", "tasks", "apps"] as const;
+
+export type Surface = (typeof SURFACES)[number];
+
+/** The rules that a limit can be of, each with the keys that it reads. */
+export const LIMIT_KEYS = {
+  "array-items": [],
+  "root-combinator": ["keywords", "required"],
+  "tool-name": ["pattern"],
+  "property-name": ["pattern"],
+  "schema-dialect": ["schema"],
+  "schema-pattern": ["syntax"],
+  "schema-keyword": ["keywords"],
+  "tool-count": ["most"],
+  "description-length": ["most", "text"],
+} as const satisfies Record<string, (keyof HostLimit)[]>;
+
+export interface HostLimit {
+  rule:
+    | "array-items"
+    | "root-combinator"
+    | "tool-name"
+    | "property-name"
+    | "schema-dialect"
+    | "schema-pattern"
+    | "schema-keyword"
+    | "tool-count"
+    | "description-length";
+  /** What breaking it makes of the server. `incompatible` by default. */
+  effect?: "degraded" | "incompatible";
+  /** The report that it comes from, and that report's month. Limits drift. */
+  source?: string;
+  date?: string;
+  /** The keywords that are refused. */
+  keywords?: string[];
+  /** The keywords that the root must have. */
+  required?: string[];
+  /** The regular expression that names must match. */
+  pattern?: string;
+  /** Text that no `pattern` may hold. */
+  syntax?: string[];
+  schema?: "input" | "output";
+  text?: "descriptions" | "instructions";
+  most?: number;
+}
+
+/** What a host can do. What a profile leaves out is unknown, and is not judged. */
+export interface HostProfile {
+  id: string;
+  description?: string;
+  revisions?: Revision[];
+  /** The parts of a server that it uses. */
+  surfaces?: Surface[];
+  /** What it offers a server. */
+  features?: ClientFeature[];
+  limits?: HostLimit[];
+}
