@@ -23,6 +23,7 @@ function suiteOf(count) {
 
 const CASES = [
   { name: "200 one-call tests", ours: [cli, "run", suiteOf(200)], floor: [raw, everything, "200"], target: 1.4 },
+  { name: "check", ours: [cli, "check", "--", process.execPath, everything], floor: [raw, everything, "0"], target: 4 },
 ];
 
 function time(args) {

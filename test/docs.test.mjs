@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { readHosts } from "../src/check/read-hosts.js";
 import { fixturePath, project, repository } from "./harness.mjs";
 
 const pages = ["README.md", ...readdirSync(join(repository, "docs")).map((name) => `docs/${name}`)];
@@ -22,6 +23,13 @@ test("every suite in the docs passes", async () => {
   const report = await folder.report(["run", "--strict"], { env: { npm_config_offline: "true" } });
   expect(report.tests.filter(({ status }) => status !== "passed")).toEqual([]);
   expect(new Set(report.tests.map(({ file }) => file)).size).toBe(suites.length);
+});
+
+test("the host profile in the docs is valid", async () => {
+  const [, profile] = /^```yaml profile\n(.*?)^```/ms.exec(textOf("docs/check.md"));
+  const folder = project({ "host.yaml": profile });
+  const { enforced } = await readHosts([{ path: "host.yaml", folder: folder.root }], folder.root);
+  expect([...enforced]).toMatchObject([{ id: "our-gateway", limits: { length: 2 } }]);
 });
 
 test.for(pages)("the links of %s lead somewhere", (page) => {

@@ -2,11 +2,14 @@ import { describeFailure, type Reply } from "../connection/reply.js";
 import { Skipped } from "../core/errors.js";
 import { at, listAt, textAt } from "../core/json.js";
 import { count, show } from "../core/text.js";
-import { nameOfItem, viewOf } from "../protocol/contract.js";
+import { type Contract, nameOfItem, viewOf } from "../protocol/contract.js";
 import { APPS, ERROR_CODES, LISTS, type ListName } from "../protocol/messages.js";
 import type { ProbedId } from "../rules/probed.js";
 import type { Sighting } from "../rules/rule.js";
 import { INVENTED, type Survey, withoutRepeats } from "./survey.js";
+
+/** Clients get by without the other promised methods. */
+const RELIED_ON = ["resources/read", "prompts/get", "logging/setLevel"];
 
 const listsOf = ({ listings }: Survey) =>
   (Object.keys(LISTS) as ListName[]).flatMap((name) =>
@@ -32,37 +35,42 @@ function capabilityUnimplemented(survey: Survey): Sighting[] {
     const fix = "If the list needs a backend that is absent here, this is to be expected.";
     return [{ ...about, severity: name === "tools" ? "error" : "warning", message: `${method} gives an error`, fix }];
   });
-  const broken = new Set(lists.map(({ subject }) => subject.split("/")[0]));
-  const others = [...survey.promised].flatMap(([method, reply]): Sighting[] => {
-    const said = textAt(reply?.error, "message") ?? "";
-    // Some servers use -32601 for the thing that we invented, not for the method.
-    const aboutMethod =
-      !said.includes(INVENTED) &&
-      (/method/i.test(said) || said.includes(method) || /not (supported|implemented)/i.test(said));
-    if (
-      !reply ||
-      !notFound(reply) ||
-      !aboutMethod ||
-      (broken.has(method.split("/")[0]) && !survey.contract.resources.length)
-    )
-      return [];
-    // Nobody reads, gets or completes where nothing is listed.
-    const { resources, templates, prompts } = survey.contract;
-    const targets = {
-      resources: resources.length + templates.length,
-      prompts: prompts.length,
-      completion: prompts.length + templates.length,
+  return [
+    ...lists,
+    ...[...survey.promised].flatMap(([method, reply]) => brokenPromise(method, reply, survey.contract) ?? []),
+  ];
+}
+
+function brokenPromise(
+  subject: string,
+  reply: Reply | undefined,
+  { resources, templates, prompts }: Contract,
+): Sighting | undefined {
+  // Nobody reads, gets or completes where nothing is listed.
+  const targets = {
+    resources: resources.length + templates.length,
+    prompts: prompts.length,
+    completion: prompts.length + templates.length,
+  };
+  if (at(targets, subject.split("/")[0] ?? "") === 0) return undefined;
+  if (!reply)
+    return {
+      subject,
+      severity: "warning",
+      message: `the server declares the capability, but ${subject} gets no answer`,
     };
-    if (at(targets, method.split("/")[0] ?? "") === 0) return [];
-    return [
-      {
-        subject: method,
-        message: `the server declares the capability, but does not have ${method}`,
-        evidence: describeFailure(reply),
-      },
-    ];
-  });
-  return [...lists, ...others];
+  // Some servers use -32601 for the thing that we invented, not for the method.
+  const said = textAt(reply.error, "message") ?? "";
+  const aboutMethod =
+    !said.includes(INVENTED) && (said.includes(subject) || /method|not (supported|implemented)/i.test(said));
+  if (!notFound(reply) || !aboutMethod) return undefined;
+  const severity = RELIED_ON.includes(subject) ? "error" : "warning";
+  return {
+    subject,
+    severity,
+    message: `the server declares the capability, but does not have ${subject}`,
+    evidence: describeFailure(reply),
+  };
 }
 
 function capabilityUndeclared({ opening, contract: { tools } }: Survey): Sighting[] {

@@ -5,6 +5,7 @@ import type { Reply } from "../connection/reply.js";
 import { Deadline } from "../core/deadline.js";
 import { Failed } from "../core/errors.js";
 import type { TransportName } from "../core/events.js";
+import type { Finding } from "../core/finding.js";
 import { at, isObject, type JsonObject } from "../core/json.js";
 import { type Contract, viewOf } from "../protocol/contract.js";
 import { LISTS, type ListName } from "../protocol/messages.js";
@@ -32,8 +33,11 @@ const MOST_VIEWS = 100;
 export async function takeSurvey({ server, site, stage }: Session, timeoutMs: number): Promise<Survey> {
   let provoking = false;
   // `tool-schema` says the same of each tool by name.
-  server.judges = ({ rule, variant }) =>
-    !provoking && !(rule === "invalid-message" && /^tools (in|out)putSchema/.test(variant ?? ""));
+  const aboutSchemas = ({ rule, variant = "" }: Finding) =>
+    rule === "invalid-message" && /^tools (in|out)putSchema/.test(variant);
+  // Noise or a crash may be only now arriving from the start-up, so these count whenever they come.
+  server.judges = (finding) =>
+    provoking ? ["stdout-noise", "process-crash"].includes(finding.rule) : !aboutSchemas(finding);
   const connection = await server.connection();
   const { opening, startMs, link } = connection;
   const { capabilities, serverInfo, instructions, revision } = opening;
@@ -41,10 +45,11 @@ export async function takeSurvey({ server, site, stage }: Session, timeoutMs: nu
   // What gets no answer has been reported by the watched rules, and the rest can still be looked at.
   const tolerate = <T>(work: Promise<T>) =>
     work.catch((error: unknown) => (error instanceof Failed ? undefined : Promise.reject(error)));
-  const ask = async (requests: [string, string, JsonObject][]) => {
+  const ask = async (requests: [string, string, JsonObject][], ms?: number) => {
     const replies = new Map<string, Reply | undefined>();
-    for (const [key, method, params] of requests)
-      replies.set(key, await tolerate(connection.request(method, params, call())));
+    for (const [key, method, params] of requests) {
+      if (!link.rpc.broken) replies.set(key, await tolerate(connection.request(method, params, call(ms))));
+    }
     return replies;
   };
 
@@ -57,13 +62,16 @@ export async function takeSurvey({ server, site, stage }: Session, timeoutMs: nu
     uri.startsWith("ui://"),
   );
   const views = await ask(viewUris.slice(0, MOST_VIEWS).map((uri) => [uri, "resources/read", { uri }]));
-  const promised = await ask(promisedRequests(connection).map(([method, params]) => [method, method, params]));
+  provoking = true;
   if (!capabilities.tools) {
-    provoking = true;
     const listing = await tolerate(listAll(connection, "tools", call(PATIENCE_MS)));
     if (listing?.items.length) listings.tools = listing;
-    provoking = false;
   }
+  const promised = await ask(
+    promisedRequests(connection).map(([method, params]) => [method, method, params]),
+    PATIENCE_MS,
+  );
+  provoking = false;
   const lists = {
     tools: items("tools"),
     resources: items("resources"),

@@ -8,7 +8,7 @@ export const PROBED_RULES = {
   "capability-unimplemented": {
     severity: "error",
     summary:
-      'A method of a declared capability answers "not found". For `resources/templates/list`, and for a list of resources or prompts that fails in another way, it is a warning.',
+      'A method of a declared capability answers "not found". It is a warning for templates, subscriptions, completions and tasks, which clients get by without, and for a list of resources or prompts that fails in another way.',
     fix: "Implement the method, or stop declaring the capability. Hosts call it as soon as they connect.",
     source: specPage("2025-11-25", "basic/lifecycle#capability-negotiation"),
   },
@@ -34,7 +34,7 @@ export const PROBED_RULES = {
   "version-negotiation": {
     severity: "error",
     summary:
-      "The server echoes an invented revision, refuses one that it lists in `supportedVersions`, or in 2026-07-28 answers an unsupported one without -32022.",
+      "The server echoes an invented revision, refuses one that it lists in `supportedVersions`, or in 2026-07-28 answers an unsupported one without -32022. Echoing only revisions of the past is a warning.",
     fix: "Compare the client's revision with those that the server really implements.",
     source: specPage("2026-07-28", "basic/versioning#protocol-version-negotiation"),
   },

@@ -10,6 +10,7 @@ import type { Sighting } from "../../rules/rule.js";
 import { type Bench, isSilence } from "../bench.js";
 import { type Learnt, needsStateless, type Probe, runsOnce } from "../probe.js";
 
+const [PAST, FUTURE] = ["2023-01-01", "2099-01-01"];
 const OLDER = REVISIONS.filter((revision) => !has(revision, "stateless"));
 
 function initialize(bench: Bench, link: Link, revision: string) {
@@ -39,26 +40,32 @@ export const inventedRevision: Probe = {
   rule: "version-negotiation",
   skip: runsOnce,
   async run(bench, { learnt, survey }) {
-    const invented = "2023-01-01";
     const link = await bench.link();
-    const reply = await initialize(bench, link, invented);
+    const future = await initialize(bench, link, FUTURE);
+    const past = isSilence(future) ? future : await initialize(bench, link, PAST);
     await learnOlderRevisions(bench, link, learnt);
     const subject = "initialize";
-    if (isSilence(reply)) {
+    if (isSilence(future)) {
       if (survey?.opening.supportedVersions) return [];
       return [
         {
           subject,
           severity: "warning",
-          message: `asked for an unknown revision, the server ${reply.silence}`,
-          evidence: reply.evidence,
+          message: `asked for an unknown revision, the server ${future.silence}`,
+          evidence: future.evidence,
         },
       ];
     }
-    if (reply.result?.protocolVersion !== invented) return [];
     const fix =
       "Answer with the client's revision only if the server implements it, and otherwise with the newest that it does.";
-    return [{ subject, message: `the server agrees to the revision ${invented}, which does not exist`, fix }];
+    const echo = (revision: string) => ({
+      subject,
+      message: `the server agrees to the revision ${revision}, which does not exist`,
+      fix,
+    });
+    if (future.result?.protocolVersion === FUTURE) return [echo(FUTURE)];
+    // The unknown revisions that real clients send are all newer ones, so this alone breaks none of them.
+    return !isSilence(past) && past.result?.protocolVersion === PAST ? [{ ...echo(PAST), severity: "warning" }] : [];
   },
 };
 
@@ -94,9 +101,8 @@ export const unsupportedRevision: Probe = {
   late: true,
   skip: needsStateless,
   async run(bench, { learnt, survey }) {
-    const invented = "2099-01-01";
     const method = survey?.opening.capabilities.tools ? "tools/list" : "server/discover";
-    const reply = await bench.sendStateless(await bench.link(), method, { [META.version]: invented });
+    const reply = await bench.sendStateless(await bench.link(), method, { [META.version]: FUTURE });
     const sightings: Sighting[] = (learnt.listed ?? []).flatMap((revision) => {
       const evidence = learnt.refused.get(revision);
       return evidence
@@ -111,7 +117,7 @@ export const unsupportedRevision: Probe = {
         : describeFailure(reply);
     return [
       ...sightings,
-      { subject: method, message: `a request in the revision ${invented} does not get -32022`, evidence },
+      { subject: method, message: `a request in the revision ${FUTURE} does not get -32022`, evidence },
     ];
   },
 };

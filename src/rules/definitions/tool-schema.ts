@@ -64,8 +64,10 @@ function referenceFaults(key: SchemaKey, root: JsonObject): Fault[] {
     if (endsFrom.has(schema)) return endsFrom.get(schema) === true;
     endsFrom.set(schema, false);
     const target = typeof schema.$ref === "string" ? resolve(schema.$ref) : undefined;
-    const next = [
-      ...childrenOf(schema).flatMap((child) => (child.inPlace ? child.schema : [])),
+    const next: JsonObject[] = [
+      ...childrenOf(schema)
+        .filter(({ inPlace }) => inPlace)
+        .map((child) => child.schema),
       ...(isObject(target) ? [target] : []),
     ];
     return endsFrom.set(schema, next.every(ends)).get(schema) === true;
