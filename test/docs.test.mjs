@@ -17,6 +17,7 @@ test("every suite in the docs passes", async () => {
   );
   const folder = project({
     ...Object.fromEntries(suites),
+    "template/readme.txt": "",
     "server.js": `import("${pathToFileURL(fixturePath("server/main.mjs"))}");`,
   });
   symlinkSync(join(repository, "node_modules"), folder.path("node_modules"));

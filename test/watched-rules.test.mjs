@@ -69,6 +69,22 @@ const CASES = [
     /SDK refused the result that malformed built/,
     { server: v1, tool: "malformed", expect: "error" },
   ],
+  [
+    "a request with no stub",
+    "unmatched-request error",
+    /GET \/alerts.*query \{"limit":"4"\}.*query\.limit: expected "3", got "4"/s,
+    {
+      server: { command: fixture() },
+      tool: "fetch",
+      arguments: { url: "${backend.api}/alerts?limit=4" },
+      backends: {
+        api: [
+          { when: { path: "/other" }, reply: {} },
+          { when: { path: "/alerts", query: { limit: 3 } }, reply: {} },
+        ],
+      },
+    },
+  ],
   ["a crash over HTTP", "process-crash error", /code 7 during tools\/call add/, { server: httpFixture("crash") }],
   [
     "an HTTP server that exits at start",
@@ -106,7 +122,7 @@ describe("each fault draws its rule", () => {
     const [{ subject, message, evidence: seen, fix, source }] = findings;
     expect(`${subject} ${message} ${seen}`).toMatch(evidence);
     expect(fix).toBeTruthy();
-    expect(source).toMatch(/^https:/);
+    expect(source).toEqual(expected.startsWith("unmatched") ? undefined : expect.stringMatching(/^https:/));
     expect(status).toBe(expected.endsWith("error") ? "failed" : "passed");
   });
 

@@ -35,7 +35,7 @@ interface Round {
  * goes by what it shows. Then each probe gets a server of its own.
  */
 export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: number): Promise<void> {
-  const { project, settings, strict } = plan;
+  const { settings, strict } = plan;
   const rounds: Round[] = openingsOf(settings).map((opening) => ({ opening }));
   const learnt: Learnt = { spoken: new Set(), refused: new Map() };
   const company = new Company();
@@ -56,9 +56,9 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
   };
   const open = (stage: Stage, name: string, { opening }: Round, headStart = false) =>
     openSession(stage, {
-      project,
-      settings,
+      ...plan,
       name,
+      suite: "check",
       opening,
       steps: [],
       offer: { apps: true },
@@ -87,13 +87,13 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
     const find = async (stage: Stage) => runProbe(probe, await open(stage, name, round), circumstances, company);
     return {
       ...judged(probedRule(probe.rule), round, find, probe.skip(circumstances), name),
-      lock: lockOf(settings, project),
+      lock: lockOf(settings, plan),
     };
   };
   const survey = (round: Round) =>
     group("opens, lists and stops", round, async (stage) => {
-      const session = await open(stage, "check", round, true);
       try {
+        const session = await open(stage, "check", round, true);
         round.survey = await takeSurvey(session, session.site.scope.duration(settings.timeout ?? DEFAULT_TIMEOUT));
       } catch (error) {
         if (error instanceof Skipped) round.unspoken = error.message;

@@ -7,7 +7,7 @@ import { REVISIONS } from "../protocol/revisions.js";
 import { type HostLimit, type HostProfile, LIMIT_KEYS, SURFACES } from "../rules/hosts/profile.js";
 import { HOSTS } from "../rules/hosts/profiles.js";
 import { readSource } from "../suite/files/read-source.js";
-import { flawless, word } from "../suite/schema.js";
+import { flawless, word } from "../suite/schema-parts.js";
 import type { Relative } from "../suite/settings.js";
 import { flawsOf } from "../suite/validate.js";
 import type { Hosts } from "./definitions.js";

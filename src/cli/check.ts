@@ -23,7 +23,7 @@ export async function checkCommand(flags: CheckFlags, invocation: Invocation): P
     const planned = TESTS_PER_REVISION * openingsOf(plan.settings).length;
     return await execute(
       { command: "check", planned, perform: (run) => check(run, plan, hosts, DEFAULT_WORKERS) },
-      project,
+      plan,
       flags,
       invocation,
     );

@@ -20,7 +20,7 @@ export async function conformanceCommand(flags: ConformanceFlags, invocation: In
   const planned = groups.reduce((sum, { tests }) => sum + tests.length, 0);
   return execute(
     { command: "conformance", planned, perform: (run) => run.groups(groups, { workers: 1 }) },
-    project,
+    plan,
     flags,
     invocation,
   );

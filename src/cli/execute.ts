@@ -1,11 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
+import { isatty } from "node:tty";
 import { Skipped } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { EXIT_CODES } from "../core/summary.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
 import { Run } from "../runner/run.js";
-import type { Project } from "../suite/project.js";
+import type { Surroundings } from "../suite/session.js";
 import type { Invocation, SharedFlags } from "./program.js";
 import { createReporters } from "./reporters.js";
 
@@ -22,7 +23,7 @@ export interface Work {
 /** Does a command's work as one run, with its log and reporters, and gives the exit code. */
 export async function execute(
   work: Work,
-  project: Project,
+  { project, global }: Surroundings,
   flags: SharedFlags,
   { argv, cwd }: Invocation,
 ): Promise<number> {
@@ -31,8 +32,8 @@ export async function execute(
   const listen = (event: Event) => {
     for (const reporter of reporters) reporter.event?.(event);
   };
-  const run = new Run({ ...options, signal: interruption(), listen }, work.planned);
-  await work.perform(run);
+  const run = new Run({ ...options, signal: interruption(), keep: flags.keep, listen }, work.planned);
+  await work.perform(run).finally(() => global.close());
   const report = run.finish();
   for (const reporter of reporters) reporter.finish(report);
   if (!run.log.failure) return EXIT_CODES[report.status];
@@ -43,12 +44,17 @@ export async function execute(
 /** The first Ctrl-C stops the tests and cleans up. The second exits at once, and leaves the rest to the watchdogs. */
 function interruption(): AbortSignal {
   const controller = new AbortController();
+  // One Ctrl-C arrives twice under npm: from the terminal, and again from npm.
+  const echoMs = isatty(0) ? 300 : 20;
+  let firstAt = 0;
   setMaxListeners(0, controller.signal);
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
     process.on(name, () => {
-      if (controller.signal.aborted) process.exit(EXIT_CODES.interrupted);
+      if (controller.signal.aborted)
+        return performance.now() - firstAt > echoMs && process.exit(EXIT_CODES.interrupted);
+      firstAt = performance.now();
       if (process.stderr.isTTY) process.stderr.write("\r\x1b[2KCleaning up. Press Ctrl-C again to stop at once.\n");
-      controller.abort(new Skipped("the run was interrupted"));
+      return controller.abort(new Skipped("the run was interrupted"));
     });
   }
   return controller.signal;

@@ -27,15 +27,13 @@ function pairs(flag: string, separator: string, form: string, values: string[] =
 /** The settings on the command line, as the layers that win over all files. They are validated like any other. */
 export async function layersOf(
   flags: SharedFlags & Pick<CheckFlags, "host">,
-  { command, cwd, redactor }: Invocation,
+  { command, cwd }: Invocation,
 ): Promise<Layer[]> {
   const { url, from, protocol, timeout } = flags;
   if (from !== undefined && (command || url !== undefined))
     throw new InvalidInput("--from names the server, so leave out --url and --");
   const env = pairs("--env", "=", "NAME=VALUE", flags.env);
   const headers = pairs("--header", ":", "'Name: value'", flags.header);
-  for (const named of [env, headers])
-    redactor.addNamed(Object.fromEntries(Object.entries(named).filter(([, value]) => !value.includes("${"))));
   const rules = pairs("--rule", "=", "ID=SEVERITY", flags.rule);
   const values: JsonObject = {
     server: { command, url, env, headers },
@@ -43,6 +41,7 @@ export async function layersOf(
     protocol,
     timeout,
     rules,
+    workspace: flags.workspace,
     hosts: flags.host,
   };
   const nameOf = ([first, second]: Path) => {
@@ -55,9 +54,9 @@ export async function layersOf(
 
 /** A line that runs `words` again with the same server and the same rules. */
 export function rerunLine(words: string[], flags: SharedFlags, { command }: Invocation, revision?: string): string {
-  const { config, url, from, env, header, timeout, rule, strict } = flags;
+  const { config, url, from, workspace, env, header, timeout, rule, strict } = flags;
   const protocol = flags.protocol && revision;
-  const repeated = Object.entries({ config, from, url, env, header, protocol, timeout, rule }).flatMap(
+  const repeated = Object.entries({ config, from, url, workspace, env, header, protocol, timeout, rule }).flatMap(
     ([name, values]) => [values ?? []].flat().flatMap((value) => [`--${name}`, value]),
   );
   return shellLine([

@@ -3,13 +3,14 @@ import { CommanderError } from "commander";
 import { InvalidInput } from "../core/errors.js";
 import { Redactor } from "../core/redactor.js";
 import { EXIT_CODES } from "../core/summary.js";
-import { describeFileError, isSystemError } from "../environment/file-error.js";
+import { describeSystemError, isSystemError } from "../environment/file-error.js";
 import { printProblems } from "./console.js";
 import { createProgram } from "./program.js";
 
 const argv = process.argv.slice(2);
 const split = argv.includes("--") ? argv.indexOf("--") : argv.length;
 const redactor = new Redactor();
+redactor.addFromWords(argv);
 
 // A reader that has seen enough, such as `head`, must not keep us from cleaning up.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
@@ -25,9 +26,7 @@ try {
     printProblems(error.problems, redactor);
     process.exitCode = EXIT_CODES.invalid;
   } else {
-    const cause = isSystemError(error)
-      ? `cannot ${error.syscall} ${error.path}: ${describeFileError(error)}`
-      : `${(error as Error).stack}`;
+    const cause = isSystemError(error) ? describeSystemError(error) : `${(error as Error).stack}`;
     process.stderr.write(`wiretrial: ${redactor.text(cause)}\n`);
     process.exitCode = EXIT_CODES.errored;
   }

@@ -18,6 +18,8 @@ export interface SharedFlags {
   config?: string;
   env?: string[];
   header?: string[];
+  workspace?: string;
+  keep?: boolean;
   protocol?: string[];
   timeout?: string;
   strict?: boolean;
@@ -45,6 +47,16 @@ export interface ConformanceFlags extends SharedFlags {
   node?: string;
 }
 
+export interface InspectFlags extends Pick<SharedFlags, "config" | "out"> {
+  verbose?: boolean;
+  logs?: boolean;
+}
+
+export interface CleanFlags extends Pick<SharedFlags, "config" | "out"> {
+  dryRun?: boolean;
+  olderThan?: string;
+}
+
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 function positiveInteger(text: string): number {
@@ -59,12 +71,14 @@ function withSharedFlags(command: Command): Command {
     .option("--from <file[#name]>", "take the server from a host's JSON config")
     .option("--env <K=V>", "an environment variable for the server (repeatable)", collect)
     .option("--header <'K: V'>", "an HTTP header (repeatable)", collect)
+    .option("--workspace <template>", "a folder to copy into each workspace")
     .option("--protocol <revision|all>", "the revision to speak (repeatable)", collect)
     .optionsGroup("Judging and reporting:")
     .option("--config <file>", "the config, in place of the nearest wiretrial.yaml")
     .option("--timeout <duration>", "the limit for one try of a step (default: 30s)")
     .option("--strict", "warnings fail")
     .option("--rule <ID=off|note|warning|error>", "set a rule's severity (repeatable)", collect)
+    .option("--keep", "keep the folders of tests that pass too")
     .option("--out <folder>", "where logs and kept folders go (default: .wiretrial)")
     .option("--reporter <name[=file]>", "terminal or json (repeatable)", collect)
     .option("-v, --verbose", "show steps; twice, every message", (_, level: number = 0) => level + 1);
@@ -76,6 +90,7 @@ export function createProgram(invocation: Invocation): Command {
     .description("End-to-end tests for MCP servers.")
     .version(VERSION)
     .exitOverride()
+    .configureOutput({ writeErr: (text) => process.stderr.write(invocation.redactor.text(text)) })
     .showHelpAfterError("Add --help to see what is valid.");
 
   withSharedFlags(
@@ -114,6 +129,25 @@ export function createProgram(invocation: Invocation): Command {
   ).action(async (flags: ConformanceFlags) => {
     process.exitCode = await (await import("./conformance.js")).conformanceCommand(flags, invocation);
   });
+
+  const onKeptFolders = (name: string, description: string) =>
+    program
+      .command(name)
+      .description(description)
+      .option("--config <file>", "the config, in place of the nearest wiretrial.yaml")
+      .option("--out <folder>", "where the runs wrote (default: .wiretrial)");
+
+  onKeptFolders("inspect", "list the test folders that were kept")
+    .option("-v, --verbose", "add each folder's metadata")
+    .option("--logs", "add each log's size, lines, errors and warnings")
+    .action(async (flags: InspectFlags) => (await import("./kept.js")).inspectCommand(flags, invocation));
+
+  onKeptFolders("clean", "remove the test folders that were kept")
+    .option("--dry-run", "only say what would be removed")
+    .option("--older-than <duration>", "only those older than this, such as 7d")
+    .action(async (flags: CleanFlags) => {
+      process.exitCode = await (await import("./kept.js")).cleanCommand(flags, invocation);
+    });
 
   program
     .command("rules")

@@ -1,8 +1,10 @@
 import { relative } from "node:path";
 import { InvalidInput, type Problem } from "../core/errors.js";
 import { refuseRegExp, toRegExp } from "../core/operators.js";
+import { checkGlobalUses } from "../suite/check-uses.js";
 import { SUITE_PATTERN } from "../suite/files/discover.js";
 import type { Place } from "../suite/files/place.js";
+import { GlobalSetup } from "../suite/global-setup.js";
 import type { HeadStart } from "../suite/head-start.js";
 import { checkLayer, parseSuite } from "../suite/parse-suite.js";
 import { type Planning, planSuite } from "../suite/plan.js";
@@ -41,12 +43,16 @@ export function runSuites(
   const parsed = suites.map(({ place, lines }) => ({ suite: parseSuite(place, project.cwd, problems), lines }));
   stopIfInvalid();
 
+  const strict = flags.strict ?? false;
+  const global = new GlobalSetup(project, over, strict);
+  problems.push(...checkGlobalUses(project, global));
   const planning: Planning = {
     project,
+    global,
     over,
     problems,
     planned: 0,
-    strict: flags.strict ?? false,
+    strict,
     update: flags.update ?? false,
     rerun: (path, revision) =>
       rerunLine(["run", path.startsWith("-") ? `./${path}` : path], flags, invocation, revision),
@@ -62,7 +68,7 @@ export function runSuites(
   const options = { workers: flags.workers ?? DEFAULT_WORKERS, bail: flags.bail };
   return execute(
     { command: "run", planned, perform: (run) => run.groups(groups, options) },
-    project,
+    planning,
     flags,
     invocation,
   );

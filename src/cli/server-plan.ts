@@ -1,5 +1,6 @@
 import { InvalidInput, type Problem } from "../core/errors.js";
-import { settingsProblems } from "../suite/check-uses.js";
+import { checkGlobalUses, checkUses } from "../suite/check-uses.js";
+import { GlobalSetup } from "../suite/global-setup.js";
 import { checkLayer } from "../suite/parse-suite.js";
 import { NO_SERVER } from "../suite/plan.js";
 import { earlyScope, type Project } from "../suite/project.js";
@@ -25,13 +26,20 @@ export function planServer(
   }
   if (problems.length > 0) throw new InvalidInput(...problems);
   const settings = mergeLayers(layers);
-  problems.push(...settingsProblems(settings, project, true), ...(settings.server.origin ? [] : [NO_SERVER]));
+  const strict = flags.strict ?? false;
+  const global = new GlobalSetup(project, over, strict);
+  problems.push(
+    ...checkGlobalUses(project, global),
+    ...checkUses(settings, [], true, project, global),
+    ...(settings.server.origin ? [] : [NO_SERVER]),
+  );
   if (problems.length > 0) throw new InvalidInput(...problems);
   registerSecrets(settings, earlyScope(project, settings.vars), project.redactor);
   return {
     project,
+    global,
     settings,
-    strict: flags.strict ?? false,
+    strict,
     rerun: (revision) => rerunLine(words, flags, invocation, revision),
   };
 }

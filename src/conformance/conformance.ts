@@ -25,11 +25,8 @@ export interface Choice {
 const RUNNER_ALLOWANCE_MS = 45_000;
 
 /** One test for each scenario of the official runner, in each revision. */
-export function planConformance(
-  runner: Runner,
-  { project, settings, strict, rerun }: ServerPlan,
-  choice: Choice,
-): Group<Session>[] {
+export function planConformance(runner: Runner, plan: ServerPlan, choice: Choice): Group<Session>[] {
+  const { settings, strict, rerun } = plan;
   const names = runner.scenarios.map(({ name }) => name);
   const unknown = choice.named.filter((name) => !names.includes(name));
   if (unknown.length > 0)
@@ -51,7 +48,7 @@ export function planConformance(
     });
     return {
       host: { info: infoOf("server start-up and shutdown", rerun(revision)), policy },
-      open: (stage) => openSession(stage, { project, settings, name: "conformance", opening, steps: [] }),
+      open: (stage) => openSession(stage, { ...plan, name: "conformance", suite: "conformance", opening, steps: [] }),
       tests: scenarios.map((scenario) => ({
         info: infoOf(scenario.name, choice.rerun(scenario.name, revision)),
         policy,
@@ -64,7 +61,7 @@ export function planConformance(
 
 async function test(runner: Runner, scenario: Scenario, session: Session, forced: boolean): Promise<void> {
   const { server, site, stage } = session;
-  await server.beginTest();
+  await server.revive();
   const connection = await server.connection();
   const { revision, capabilities } = connection.opening;
   const { url, headers } = connection.link.target;

@@ -34,7 +34,7 @@ export class HttpClient {
   constructor(
     readonly url: URL,
     private readonly headers: Record<string, string>,
-    private readonly inbox: Inbox,
+    private readonly inbox: Pick<Inbox, "emit" | "overflow">,
   ) {}
 
   async exchange(request: HttpRequest, redirects = 0): Promise<HttpResponse> {

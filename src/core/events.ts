@@ -25,7 +25,32 @@ export type WireEvent =
   | { type: "stop"; by: StopMeans }
   /** `after` is the last thing that we did to stop it. Without it, the server exited unasked. */
   | { type: "exit"; code: number | null; signal: string | null; after?: StopMeans }
-  | { type: "leak"; pid: number; command: string };
+  | { type: "leak"; pid: number; command: string }
+  | {
+      type: "backend";
+      name: string;
+      request: BackendRequest;
+      status: number;
+      unmatched?: { nearest: string[]; location?: Location };
+    };
+
+/** What the server sent to one of our stub APIs. */
+export interface BackendRequest {
+  method: string;
+  path: string;
+  query: JsonObject;
+  headers: JsonObject;
+  json?: Json;
+  text: string;
+}
+
+/** Why a test has no verdict, or was skipped. */
+export interface Cause {
+  reason?: string;
+  fix?: string;
+  evidence?: string;
+  location?: Location;
+}
 
 export type UnansweredCause = "timeout" | "stream-ended" | "task-unfinished";
 export type StopMeans = "stdin" | "SIGTERM" | "SIGKILL";
@@ -41,14 +66,11 @@ export interface TestInfo {
   rerun?: string;
 }
 
-export interface TestResult extends TestInfo {
+export interface TestResult extends TestInfo, Cause {
   status: Outcome;
   durationMs: number;
-  /** Why it was skipped or errored. */
-  reason?: string;
-  fix?: string;
-  evidence?: string;
-  location?: Location;
+  /** What went wrong after that, such as a teardown. */
+  later?: Cause[];
 }
 
 /** What `check` learnt of a server. */

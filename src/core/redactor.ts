@@ -30,6 +30,9 @@ export class Redactor {
         inUrl,
         inUrl.replaceAll("+", "%20"),
         encodeURIComponent(Buffer.from(text).toString()),
+        escapeRegExp(text),
+        insideJson(escapeRegExp(text)),
+        text.replaceAll("'", `'\\''`),
       ];
       for (const form of spellings) this.forms.add(form);
     }
@@ -46,6 +49,22 @@ export class Redactor {
       const credential = value.replace(/^(Bearer|Basic|Token) +/i, "");
       const cookies = /cookie/i.test(name) ? value.split(";").map((pair) => pair.slice(pair.indexOf("=") + 1)) : [];
       for (const part of [value, credential, ...cookies]) if (part.length >= SHORTEST_GUESSED) this.add(part);
+    }
+  }
+
+  /** Adds those in a command or a URL: `NAME=value`, `--name value`, `Name: value`, a query, and a password. */
+  addFromWords(words: string[]): void {
+    for (const [index, word] of words.entries()) {
+      const assignments = [...word.matchAll(/(?=(?:^|[?&=])-*([\w-]+)(?:=|: *)(.+))/gs)].map(
+        ([, name = "", value = ""]) => [name, word.includes("://") ? value.replace(/[&#].*/, "") : value],
+      );
+      const flag =
+        /^--?[\w-]+$/.test(word) && !words[index + 1]?.startsWith("-") ? [[word, words[index + 1] ?? ""]] : [];
+      // `--key-file` and `--token-url` name where a secret is, not the secret.
+      for (const [name = "", value = ""] of [...assignments, ...flag])
+        if (!value.includes("${") && !/(file|path|dir|url)$/i.test(name)) this.addNamed({ [name]: value });
+      const password = /\w:\/\/[^/@:]*:([^/@]+)@/.exec(word)?.[1];
+      if (password && !password.includes("${")) this.add(password);
     }
   }
 

@@ -39,3 +39,10 @@ export function shellLine(words: readonly string[]): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The end of some output, which is where its cause usually stands. */
+export function lastLines(text: string, most = 12): string {
+  const lines = text.slice(-20_000).trimEnd().split(/\r?\n/);
+  const cut = lines.length > most || text.length > 20_000;
+  return (cut ? CUT : "") + lines.slice(-most).join("\n");
+}

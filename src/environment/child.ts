@@ -84,11 +84,18 @@ export class Child {
     this.process.stdin.write(text);
   }
 
+  hasSurvivors(): boolean {
+    return findDescendants(this.pid, this.marker).length > 0;
+  }
+
   endInput(): void {
     this.process.stdin.end();
   }
 
-  /** Escalates from `first` until it exits. Then ends the processes that outlive it, and returns them. */
+  /**
+   * Escalates from `first` until it exits. Then ends the processes that outlive it, and returns them. They get a moment
+   * to end by themselves only if the stop is watched, by `announce`.
+   */
   async stop(first: StopMeans, announce?: (means: StopMeans) => void): Promise<Descendant[]> {
     const ladder: StopMeans[] = ["stdin", "SIGTERM", "SIGKILL"];
     for (const means of ladder.slice(ladder.indexOf(first))) {
@@ -100,7 +107,7 @@ export class Child {
       await new Deadline(GRACE_MS).race(this.exited);
     }
     if (!this.running) await this.exited;
-    const leaked = await this.survivorsAfter(ORPHAN_MS);
+    const leaked = await this.survivorsAfter(announce ? ORPHAN_MS : 0);
     let left = leaked;
     for (const name of ["SIGTERM", "SIGKILL"] as const) {
       if (left.length === 0) break;

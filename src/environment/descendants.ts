@@ -40,3 +40,19 @@ export function signal(id: number, name: NodeJS.Signals): void {
     process.kill(process.platform === "win32" ? Math.abs(id) : id, name);
   } catch {}
 }
+
+/** Tells a process from a later one with the same id, where the system says when each started. */
+export function identityOf(pid: number): string {
+  const stat = read(`${pid}`, "stat");
+  const [state, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return state === "Z" ? "" : `${pid}:${rest[18] ?? ""}`;
+}
+
+export function isRunning(identity: string): boolean {
+  const pid = Number.parseInt(identity, 10);
+  try {
+    return pid > 0 && identityOf(pid) === identity && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}

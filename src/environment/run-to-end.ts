@@ -8,15 +8,24 @@ export interface Completion {
   stderr: string;
 }
 
-/** Runs a command with no input. Nothing that it started outlives it, whether it ends, times out or is interrupted. */
-export async function runToEnd(launch: Launch, deadline: Deadline): Promise<Completion> {
+/**
+ * Runs a command with no input. If it times out or is interrupted, it is ended with all that it started. What it leaves
+ * running when it exits is ended too, unless `adopt` takes that on.
+ */
+export async function runToEnd(
+  launch: Launch,
+  deadline: Deadline,
+  adopt?: (child: Child) => void,
+): Promise<Completion> {
   const child = await Child.start(launch);
   const [stdout, stderr] = [child.stdout.collect(), child.stderr.collect()];
+  let exit: Exit | undefined;
   child.endInput();
   try {
-    const exit = await deadline.race(child.exited);
+    exit = await deadline.race(child.exited);
     return { exit, stdout: stdout(), stderr: stderr() };
   } finally {
-    await child.stop("SIGTERM");
+    if (exit && adopt && child.hasSurvivors()) adopt(child);
+    else await child.stop("SIGTERM");
   }
 }

@@ -1,7 +1,23 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { LIMITS } from "../core/limits.js";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { join, relative } from "node:path";
+import { FORMAT_VERSION } from "../core/events.js";
+import { isInside } from "./copy-template.js";
+import { identityOf } from "./descendants.js";
+import { LineBuffer } from "./line-buffer.js";
+
+export const INFO_FILE = ".test-info.json";
+export const PRESERVED_FILE = ".debug-preserved.json";
+const LONGEST_SLUG_BYTES = 100;
 
 /** A name as part of a file name: lower case, with `-` for each run of characters other than letters and digits. */
 export function slugOf(name: string): string {
@@ -9,45 +25,108 @@ export function slugOf(name: string): string {
     .normalize()
     .toLowerCase()
     .match(/[\p{L}\p{M}\p{N}]+/gu) ?? ["test"];
-  return [...words.join("-")].slice(0, 60).join("").replace(/-$/, "");
+  return Buffer.from(words.join("-"))
+    .toString("utf8", 0, LONGEST_SLUG_BYTES)
+    .replace(/[-\ufffd]+$/, "");
 }
 
-/** The folder of one test, or of tests that share a server: `workspace/`, and beside it the server's logs. */
+/** Deletes a folder without following links. A build may have left folders in it that are read-only. */
+export function removeFolder(folder: string): void {
+  const unlock = (path: string) => {
+    chmodSync(path, 0o700);
+    for (const entry of readdirSync(path, { withFileTypes: true }))
+      if (entry.isDirectory()) unlock(join(path, entry.name));
+  };
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch {
+    unlock(folder);
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** The folder of one test, or of tests that share a server: `workspace/`, and beside it the metadata and the logs. */
 export class Workspace {
   readonly id: string;
   readonly folder: string;
   readonly path: string;
   /** Offered to the server as `MCP_LOG_FILE`. */
   readonly logFile: string;
-  private readonly stderr: string[] = [];
-  private stderrSize = 0;
+  readonly stderr = new LineBuffer();
+  /** Why it is to be kept even after a pass. */
+  keepReason?: string;
+  /** Gives the other log files to keep. */
+  findLogs: () => Promise<string[]> = async () => [];
+  private readonly outputs = new Map([["stderr.log", this.stderr]]);
+  private readonly slug: string;
 
   constructor(
     out: string,
     readonly name: string,
+    suite: string,
   ) {
-    this.id = `${slugOf(name)}-${randomUUID().slice(0, 8)}`;
+    const uuid = randomUUID();
+    const now = new Date();
+    this.slug = slugOf(name);
+    this.id = `${this.slug}-${uuid.slice(0, 8)}`;
     this.folder = join(out, "tests", this.id);
     this.path = join(this.folder, "workspace");
-    this.logFile = join(this.folder, `${slugOf(name)}.log`);
-    mkdirSync(this.path, { recursive: true });
+    this.logFile = join(this.folder, `${this.slug}.log`);
+    try {
+      mkdirSync(this.path, { recursive: true });
+      this.writeJson(INFO_FILE, {
+        testName: name,
+        describe: suite,
+        testId: this.id,
+        uuid,
+        timestamp: now.getTime(),
+        createdAt: now.toISOString(),
+        projectPath: this.path,
+        nodeVersion: process.version,
+        platform: process.platform,
+        owner: identityOf(process.pid),
+      });
+    } catch (error) {
+      this.remove();
+      throw error;
+    }
   }
 
-  /** Held in memory, so that it reaches the disk only once redacted. Past the limit, the older half is dropped. */
-  addStderr(line: string): void {
-    this.stderr.push(line);
-    this.stderrSize += line.length + 1;
-    if (this.stderrSize <= LIMITS.keptStderrCharacters) return;
-    for (const dropped of this.stderr.splice(0, this.stderr.length >> 1)) this.stderrSize -= dropped.length + 1;
+  /** A log for the output of a service, kept with the server's. */
+  outputOf(program: string): LineBuffer {
+    const output = new LineBuffer();
+    this.outputs.set(`${this.outputs.size}-${slugOf(program)}.log`, output);
+    return output;
   }
 
-  keep(redact: (text: string) => string): void {
-    if (existsSync(this.logFile)) writeFileSync(this.logFile, redact(readFileSync(this.logFile, "utf8")));
-    const stderr = this.stderr.map((line) => `${line}\n`).join("");
-    writeFileSync(join(this.folder, `${slugOf(this.name)}.stderr.log`), redact(stderr));
+  async keep(reason: string, redact: (text: string) => string): Promise<void> {
+    const keepAs = (name: string, text: string) => writeFileSync(join(this.folder, `${this.slug}.${name}`), text);
+    // Logs that hold secrets come first: on a full disk, what follows may fail.
+    for (const file of [this.logFile, ...(await this.findLogs())].filter(existsSync)) {
+      const text = readFileSync(file, "utf8");
+      const redacted = redact(text);
+      if (redacted !== text && isInside(this.folder, realpathSync(file))) writeFileSync(file, redacted);
+      if (file !== this.logFile)
+        keepAs(
+          relative(this.path, file)
+            .replace(/^[./\\]+/, "")
+            .replace(/[/\\]/g, "-")
+            .slice(-120),
+          redacted,
+        );
+    }
+    for (const [name, output] of this.outputs) keepAs(name, redact(output.since()));
+    this.writeJson(PRESERVED_FILE, { reason: redact(reason), preservedAt: new Date().toISOString() });
   }
 
   remove(): void {
-    rmSync(this.folder, { recursive: true, force: true, maxRetries: 2 });
+    if (existsSync(this.folder)) removeFolder(this.folder);
+  }
+
+  private writeJson(name: string, fields: object): void {
+    writeFileSync(
+      join(this.folder, name),
+      `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...fields }, null, 2)}\n`,
+    );
   }
 }

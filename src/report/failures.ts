@@ -62,14 +62,28 @@ export function formatFindings(findings: ReportedFinding[], { tests }: Report, p
 
 /** One block for each cause that kept tests from a verdict. A failed test may have one too, from its teardown. */
 export function formatErrors({ tests }: Report, paint: Paint): string[] {
-  const errored = tests.filter(({ status, reason }) => status === "errored" || (status === "failed" && reason));
-  return groupBy(errored, ({ reason }) => reason).map(([test, ...others]) => {
-    const { reason = "", location, evidence, fix, stderr, kept, rerun } = test;
+  const causes = tests.flatMap((test) =>
+    test.status === "skipped" || !test.reason ? [] : [test, ...(test.later ?? [])].map((cause) => ({ test, cause })),
+  );
+  return groupBy(causes, ({ cause }) => [cause.reason, cause.location]).map(([{ test, cause }, ...others]) => {
+    const { reason = "", location, evidence, fix } = cause;
+    const { stderr, kept, rerun } = test;
     const context = rows({ seen: evidence, fix, stderr: evidence ? undefined : stderr, kept, rerun }, paint);
-    return paragraphs(
-      head("errored", titleOf(test), others, paint),
-      frame(reason, location, "magenta", paint),
-      context,
+    const title = head(
+      "errored",
+      titleOf(test),
+      others.map((each) => each.test),
+      paint,
     );
+    return paragraphs(title, frame(reason, location, "magenta", paint), context);
   });
+}
+
+/** The folders that no block above names. */
+export function formatKept({ tests }: Report, paint: Paint): string[] {
+  const named = new Set(
+    tests.flatMap(({ status, kept }) => (status === "failed" || status === "errored" ? [kept] : [])),
+  );
+  const others = [...new Set(tests.flatMap(({ kept }) => (named.has(kept) ? [] : (kept ?? []))))];
+  return others.length > 0 ? [paragraphs(rows({ kept: others.join("\n") }, paint))] : [];
 }

@@ -2,7 +2,7 @@ import { formatDuration } from "../core/duration.js";
 import type { Event, Outcome } from "../core/events.js";
 import type { Report } from "../core/summary.js";
 import { count } from "../core/text.js";
-import { formatErrors, formatFindings, titleOf } from "./failures.js";
+import { formatErrors, formatFindings, formatKept, titleOf } from "./failures.js";
 import { LiveLines } from "./live-lines.js";
 import { inert, type Paint, painter, type Style } from "./paint.js";
 import type { Output, Reporter, ReporterOptions } from "./reporter.js";
@@ -57,6 +57,7 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
       const blocks = [
         ...(command === "check" ? formatVerdict(report, paint) : formatFindings(report.findings, report, paint)),
         ...formatErrors(report, paint),
+        ...formatKept(report, paint),
         formatTotals(report, paint),
       ];
       output.write(`${listsTests && ended > 0 ? "\n" : ""}${blocks.join("\n")}`);

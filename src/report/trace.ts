@@ -22,6 +22,10 @@ export function traceLine(event: Event, verbosity: number): string | undefined {
       return inert(`${event.direction === "sent" ? "→" : "←"} (no message) ${event.text}`);
     case "http":
       return inert(`http ${event.method} ${event.url}: ${event.status} ${event.contentType}`);
+    case "backend":
+      return inert(
+        `backend ${event.name} got ${event.request.method} ${event.request.path} ${show(event.request.query)}: ${event.status}`,
+      );
     case "stderr":
       return `stderr ${inertLines(clip(event.text, LONGEST)).join(" ")}`;
     case "spawn":

@@ -5,10 +5,11 @@ import { HOSTS } from "./hosts/profiles.js";
 import { openRefused } from "./open-refused.js";
 import { PROBED_RULES, type ProbedId, probedRule } from "./probed.js";
 import type { Rule } from "./rule.js";
+import { serviceExit } from "./service-exit.js";
 import { WATCHED_RULES } from "./watcher.js";
 
 export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
-  { title: "Watched on every connection", rules: [...WATCHED_RULES, openRefused] },
+  { title: "Watched on every connection", rules: [...WATCHED_RULES, openRefused, serviceExit] },
   { title: "Definitions, in check", rules: DEFINITION_RULES },
   { title: "Probes, in check", rules: (Object.keys(PROBED_RULES) as ProbedId[]).map(probedRule) },
   { title: "Other commands", rules: [expectation, conformance] },

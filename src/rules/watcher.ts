@@ -14,6 +14,7 @@ import { stdoutNoise } from "./watched/stdout-noise.js";
 import { strayResponse } from "./watched/stray-response.js";
 import { undeclaredCapability } from "./watched/undeclared-capability.js";
 import { unknownNotification } from "./watched/unknown-notification.js";
+import { unmatchedRequest } from "./watched/unmatched-request.js";
 
 export const WATCHED_RULES = [
   stdoutNoise,
@@ -28,6 +29,7 @@ export const WATCHED_RULES = [
   noExit,
   exitCode,
   leakedProcess,
+  unmatchedRequest,
 ];
 
 /** Applies the watched rules to one connection. Give it the events in order; it returns what each one shows. */

@@ -11,7 +11,7 @@ const OWN_WORDS = new Set(
   ),
 );
 /** Fields that hold the server's own data, in which even a key or a number can be a secret. */
-const FOREIGN_DATA = new Set(["message", "value", "serverInfo"]);
+const FOREIGN_DATA = new Set(["message", "value", "serverInfo", "request"]);
 const FLUSH_CHARACTERS = 2 ** 16;
 const FLUSH_MS = 100;
 
@@ -23,6 +23,8 @@ export class EventLog {
   private readonly file: number;
   private unwritten = "";
   private closed = false;
+  private holds = 0;
+  private readonly held: Event[] = [];
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -35,7 +37,23 @@ export class EventLog {
 
   add(body: WireEvent | RunEvent, origin?: Origin): void {
     const atMs = Math.round((performance.now() - this.start) * 10) / 10;
-    let event: Event = { formatVersion: FORMAT_VERSION, atMs, ...origin, ...body };
+    const event: Event = { formatVersion: FORMAT_VERSION, atMs, ...origin, ...body };
+    if (this.holds > 0) this.held.push(event);
+    else this.write(event);
+  }
+
+  /** Holds events back while some work may learn of a secret that is in them. */
+  async holdDuring<T>(work: () => Promise<T>): Promise<T> {
+    this.holds++;
+    try {
+      return await work();
+    } finally {
+      if (--this.holds === 0) for (const event of this.held.splice(0)) this.write(event);
+    }
+  }
+
+  private write(raw: Event): void {
+    let event = raw;
     let line = JSON.stringify(event);
     if (this.redactor.mayAppearIn(line)) {
       event = this.redact(event as unknown as Json) as unknown as Event;

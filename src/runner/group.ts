@@ -69,6 +69,6 @@ export async function runGroup<Session>(group: Group<Session>, run: RunContext, 
   if (stage?.workspace) await sleep(SETTLE_MS);
   if (host) end(trials.at(-1));
   await stage?.close();
-  stage?.settleWorkspace(host ? [...trials, host] : trials);
+  await stage?.settleWorkspace(host ? [...trials, host] : trials);
   end(host ?? trials.at(-1));
 }

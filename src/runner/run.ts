@@ -16,6 +16,7 @@ export interface RunOptions {
   out: string;
   redactor: Redactor;
   signal: AbortSignal;
+  keep?: boolean;
   /** Gets each event as it is logged. */
   listen?: (event: Event) => void;
 }
@@ -25,12 +26,14 @@ export class Run implements RunContext {
   readonly log: EventLog;
   readonly cwd: string;
   readonly signal: AbortSignal;
+  readonly keep?: boolean;
   private readonly folder: RunFolder;
   private readonly summary = new Summary();
 
-  constructor({ command, argv, cwd, out, redactor, signal, listen }: RunOptions, planned: number) {
+  constructor({ command, argv, cwd, out, redactor, signal, keep, listen }: RunOptions, planned: number) {
     this.cwd = cwd;
     this.signal = signal;
+    this.keep = keep;
     this.folder = new RunFolder(out);
     this.log = new EventLog(this.folder.logFile, redactor, [
       (event) => this.summary.add(event),

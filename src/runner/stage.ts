@@ -14,6 +14,8 @@ export interface RunContext {
   cwd: string;
   /** Aborted by Ctrl-C. Its reason is a `Skipped`. */
   signal: AbortSignal;
+  /** Keeps the folders of tests that pass too. */
+  keep?: boolean;
 }
 
 /** Whether a finding of a watched rule counts. What a probe provokes does not. */
@@ -71,7 +73,7 @@ export class Stage {
     return (event, step) => {
       const { trial } = this;
       this.record(event, connection);
-      if (event.type === "stderr") this.workspace?.addStderr(event.text);
+      if (event.type === "stderr") this.workspace?.stderr.add(event.text);
       if (event.type === "message" && event.direction === "sent" && event.message.method !== undefined) {
         const id = Number(event.message.id);
         senders.set(id, { trial, step });
@@ -96,23 +98,24 @@ export class Stage {
     }
   }
 
-  /** Keeps the workspace if any of these tests went wrong in it, and removes it otherwise. */
-  settleWorkspace(trials: Trial[]): void {
+  /** Keeps the workspace if any of these tests went wrong in it or that was asked for, and removes it otherwise. */
+  async settleWorkspace(trials: Trial[]): Promise<void> {
     const { workspace, run } = this;
     if (!workspace) return;
+    const wrong = trials.filter(({ trouble }) => trouble);
+    const reason = wrong[0]?.trouble ?? workspace.keepReason ?? (run.keep ? "--keep was given" : undefined);
     try {
-      const wrong = trials.filter(({ outcome }) => outcome === "failed" || outcome === "errored");
-      if (wrong.length === 0) workspace.remove();
-      else {
-        workspace.keep((text) => run.log.redactor.text(text));
-        run.log.add({
-          type: "kept",
-          folder: relative(run.cwd, workspace.folder),
-          tests: wrong.map(({ info }) => info.id),
-        });
-      }
+      if (reason === undefined) return workspace.remove();
+      await workspace.keep(reason, (text) => run.log.redactor.text(text));
+      const tests = (wrong.length > 0 && !run.keep ? wrong : trials).map(({ info }) => info.id);
+      run.log.add({ type: "kept", folder: relative(run.cwd, workspace.folder), tests });
     } catch (error) {
       this.host.stoppedBy(error);
+      // What could not be kept whole may hold logs that are not yet redacted.
+      if (reason !== undefined)
+        await Promise.resolve()
+          .then(() => workspace.remove())
+          .catch(() => {});
     }
   }
 }

@@ -1,8 +1,8 @@
 import { Failed, NoVerdict, Skipped } from "../core/errors.js";
-import type { Outcome, TestInfo } from "../core/events.js";
+import type { Cause, Outcome, TestInfo } from "../core/events.js";
 import { type Finding, identityOf, type Severity, type StepContext } from "../core/finding.js";
 import { messageOf } from "../core/text.js";
-import { describeFileError, isSystemError } from "../environment/file-error.js";
+import { describeSystemError, isSystemError } from "../environment/file-error.js";
 import type { EventLog } from "./event-log.js";
 
 /** How findings count. */
@@ -20,7 +20,8 @@ export class Trial {
   readonly faults: Finding[] = [];
   ended = false;
   private readonly seen = new Set<string>();
-  private stop?: NoVerdict | Skipped;
+  private readonly causes: Cause[] = [];
+  private skipped?: string;
   private startedAt = performance.now();
   private durationMs?: number;
 
@@ -34,8 +35,14 @@ export class Trial {
 
   get outcome(): Outcome {
     if (this.faults.length > 0) return "failed";
-    if (!this.stop) return "passed";
-    return this.stop instanceof Skipped ? "skipped" : "errored";
+    if (this.causes.length > 0) return "errored";
+    return this.skipped === undefined ? "passed" : "skipped";
+  }
+
+  /** What went wrong first, in a line. */
+  get trouble(): string | undefined {
+    const first = this.faults[0]?.message ?? this.causes[0]?.reason;
+    return first && `"${this.info.name}" ${this.outcome}: ${first}`;
   }
 
   begin(): void {
@@ -60,8 +67,11 @@ export class Trial {
       // A crash or a timeout fails its test even where the user has turned its rule down.
       if (this.faults.length > 0) return;
       this.report({ rule: "expectation", severity: "error", subject: this.info.name, message: error.message });
-    } else if (error instanceof Skipped) this.stop ??= error;
-    else if (!(this.stop instanceof NoVerdict)) this.stop = asNoVerdict(error, this.step);
+    } else if (error instanceof Skipped) this.skipped ??= error.message;
+    else {
+      const { message: reason, detail } = asNoVerdict(error, this.step);
+      if (!this.causes.some((cause) => cause.reason === reason)) this.causes.push({ reason, ...detail });
+    }
   }
 
   /** What follows, such as the wait for late messages, is not the test's time. */
@@ -73,9 +83,10 @@ export class Trial {
     if (this.ended) return;
     this.ended = true;
     this.stopClock();
-    const { info, stop, outcome: status } = this;
+    const { info, outcome: status } = this;
     if (this.implicit && (status === "passed" || status === "skipped")) return;
-    const why = stop instanceof NoVerdict ? { reason: stop.message, ...stop.detail } : { reason: stop?.message };
+    const [first = { reason: status === "skipped" ? this.skipped : undefined }, ...later] = this.causes;
+    const why = { ...first, later: later.length > 0 ? later : undefined };
     const durationMs = this.implicit ? 0 : (this.durationMs ?? 0);
     this.log.add({ type: "test-end", ...info, status, durationMs, ...why }, { test: info.id });
   }
@@ -83,8 +94,7 @@ export class Trial {
 
 function asNoVerdict(error: unknown, step?: StepContext): NoVerdict {
   if (error instanceof NoVerdict) return new NoVerdict(error.message, { location: step?.().location, ...error.detail });
-  if (isSystemError(error))
-    return new NoVerdict(`cannot ${error.syscall} ${error.path ?? "a file"}: ${describeFileError(error)}`);
+  if (isSystemError(error)) return new NoVerdict(describeSystemError(error));
   return new NoVerdict(`wiretrial itself failed: ${messageOf(error)}`, {
     evidence: error instanceof Error ? error.stack : undefined,
     fix: "Please report this, with the run's event log.",

@@ -8,7 +8,7 @@ import { QUESTIONS } from "../protocol/messages.js";
 import { valueFlaws } from "./expectation-flaws.js";
 import { matchValue } from "./match-value.js";
 import type { Miss } from "./observation.js";
-import { elicitation, flawless, json } from "./schema.js";
+import { elicitation, flawless, json } from "./schema-parts.js";
 import type { Scope } from "./scope.js";
 import type { Settings } from "./settings.js";
 

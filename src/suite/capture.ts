@@ -4,7 +4,7 @@ import { jsonPathProblem, queryAll } from "../core/json-path.js";
 import { refuseRegExp, toRegExp } from "../core/operators.js";
 import { show } from "../core/text.js";
 import type { Miss, Observation } from "./observation.js";
-import { flawless, keysAre } from "./schema.js";
+import { flawless, keysAre } from "./schema-parts.js";
 import type { Scope } from "./scope.js";
 import { hasVariables } from "./template.js";
 import { variableNameProblem } from "./variable-check.js";

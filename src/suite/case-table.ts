@@ -7,7 +7,7 @@ import { Place } from "./files/place.js";
 import { toMisses } from "./judge.js";
 import { matchValue } from "./match-value.js";
 import type { Miss, Observation } from "./observation.js";
-import { flawless, json, jsonObject, word } from "./schema.js";
+import { flawless, json, jsonObject, word } from "./schema-parts.js";
 import type { Scope } from "./scope.js";
 import type { Step } from "./step.js";
 import { toolStep } from "./steps/tool.js";

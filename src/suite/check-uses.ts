@@ -1,67 +1,75 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Problem } from "../core/errors.js";
+import type { Json } from "../core/json.js";
+import { nearest } from "../core/nearest.js";
+import type { Place } from "./files/place.js";
+import type { GlobalSetup } from "./global-setup.js";
+import { stepsOf } from "./hooks.js";
 import type { Instance } from "./instances.js";
-import type { Project } from "./project.js";
-import { type Settings, stepTemplates, workspaceTemplates } from "./settings.js";
+import { earlyScope, type Project } from "./project.js";
+import { lacksVariable } from "./requirements.js";
+import { type Settings, stepTemplates, stubTemplates, workspaceTemplates } from "./settings.js";
 import { flatten, type Step, templatesOf } from "./step.js";
-import { type Known, variableProblems } from "./variable-check.js";
+import { hasVariables } from "./template.js";
+import { variableProblems } from "./variable-check.js";
 
-const placesOf = ({ layers }: Settings) => layers.map(({ place }) => place).reverse();
-
-/** The variables in the settings of one workspace that will have no value, and a server that is missing. */
-export function settingsProblems(settings: Settings, project: Project, runs: boolean): Problem[] {
-  const known: Known = {
-    vars: settings.vars,
-    env: runs ? project.env : undefined,
-    isCaptured: () => false,
-    captured: [],
-  };
-  return variableProblems(workspaceTemplates(settings), known, placesOf(settings));
+/** Where a step or a setting stands in the plan. */
+interface Context {
+  settings: Settings;
+  /** It will not run, so it needs no environment. */
+  idle: boolean;
+  instance?: Instance;
 }
 
-/**
- * Follows captures through the tests of one workspace, in order. A variable that no earlier step gives is a problem, and
- * so is one whose step was not selected. A test that needs the capture of a skipped one is skipped too.
- */
-export function checkUses(instances: Instance[], project: Project): Problem[] {
-  const problems: Problem[] = [];
-  const providers = new Map<string, Instance>();
-  for (const instance of instances) {
-    const { settings, definition } = instance;
-    let step: Step;
-    const known: Known = {
+/** Follows variables through all that happens in one workspace, in order, and collects those that will have no value. */
+class Uses {
+  readonly problems: Problem[] = [];
+  /** Each capture so far, with the test that makes it. Set-up is no test. */
+  private readonly providers = new Map<string, Instance | undefined>();
+
+  constructor(
+    private readonly project: Project,
+    private readonly global: GlobalSetup,
+    given: Iterable<string>,
+  ) {
+    for (const name of given) this.providers.set(name, undefined);
+  }
+
+  template(template: Json, { settings, idle, instance }: Context, places: Place[] = []): void {
+    const all = [
+      ...places,
+      ...(instance ? [instance.definition.place] : []),
+      ...settings.layers.map(({ place }) => place).reverse(),
+    ];
+    const known = {
       vars: settings.vars,
-      env: instance.selected && instance.skip === undefined ? project.env : undefined,
-      captured: { [Symbol.iterator]: () => providers.keys() },
-      isCaptured(name) {
-        const provider = providers.get(name);
-        if (provider?.skip !== undefined)
-          instance.skip ??= `it needs \${${name}} from "${provider.name}", which is skipped`;
-        if (provider && instance.selected && !provider.selected) {
-          const message = `this needs \${${name}}, which "${provider.name}" captures, but that test was not selected`;
-          problems.push(
-            (step.place.find(`\${${name}}`) ?? step.place).problem({
-              message,
-              fix: "Select both, or run the whole file.",
-            }),
-          );
-        }
-        return provider !== undefined;
+      env: idle || lacksVariable(settings, this.project.env) ? undefined : this.project.env,
+      others: {
+        [Symbol.iterator]: () =>
+          [...this.providers.keys(), ...[...settings.backends.keys()].map((name) => `backend.${name}`)].values(),
+      },
+      has: (name: string) => {
+        this.global.wanted ||= name === "global";
+        if (name.startsWith("backend.")) return settings.backends.has(name.slice("backend.".length));
+        this.depend(name, instance, all);
+        return this.providers.has(name);
       },
     };
-    for (step of definition.steps) {
-      const all = flatten([step]);
-      const own = all.pop() as Step;
+    this.problems.push(...variableProblems(template, known, all));
+  }
+
+  steps(steps: Step[], context: Context): void {
+    for (const step of steps) {
+      const inner = flatten([step]);
       // Steps that run at once cannot use one another's captures.
-      for (const group of [all, [own]]) {
-        for (const each of group) {
-          const places = [each.place, definition.place, ...placesOf(settings)];
-          problems.push(...variableProblems([templatesOf(each), stepTemplates(settings)], known, places));
-        }
+      for (const group of [inner.slice(0, -1), [step]]) {
+        for (const each of group) this.step(each, context);
         for (const { capture = {}, place } of group) {
           for (const name of Object.keys(capture)) {
-            providers.set(name, instance);
-            if (!Object.hasOwn(settings.vars, name)) continue;
-            problems.push(
+            this.providers.set(name, context.instance);
+            if (!Object.hasOwn(context.settings.vars, name)) continue;
+            this.problems.push(
               place.problem({
                 at: ["capture", name],
                 onKey: true,
@@ -73,5 +81,83 @@ export function checkUses(instances: Instance[], project: Project): Problem[] {
       }
     }
   }
-  return problems;
+
+  private step(step: Step, context: Context): void {
+    this.template([templatesOf(step), stepTemplates(context.settings)], context, [step.place]);
+    const { backend } = step.fields;
+    const { backends } = context.settings;
+    if (typeof backend !== "string" || hasVariables(backend) || backends.has(backend)) return;
+    const fix = nearest(backend, backends.keys()) || "Define it under `backends`.";
+    this.problems.push(step.place.problem({ at: ["backend"], message: `unknown backend "${backend}"`, fix }));
+  }
+
+  /** A test that needs the capture of a skipped one is skipped too. One that needs that of an unselected one cannot run. */
+  private depend(name: string, instance: Instance | undefined, places: Place[]): void {
+    const provider = this.providers.get(name);
+    if (!provider || !instance) return;
+    if (provider.skip !== undefined) instance.skip ??= `it needs \${${name}} from "${provider.name}", which is skipped`;
+    if (!instance.selected || provider.selected) return;
+    const message = `this needs \${${name}}, which "${provider.name}" captures, but that test was not selected`;
+    const place = places[0]?.find(`\${${name}}`) ?? instance.definition.place;
+    this.problems.push(place.problem({ message, fix: "Select both, or run the whole file." }));
+  }
+}
+
+/** What is wrong with the variables, backends and template of one workspace and its tests. */
+export function checkUses(
+  settings: Settings,
+  instances: Instance[],
+  runs: boolean,
+  project: Project,
+  global: GlobalSetup,
+): Problem[] {
+  const uses = new Uses(project, global, global.names);
+  const context = { settings, idle: !runs };
+  uses.steps(stepsOf(settings.layers, "setup"), context);
+  uses.template(workspaceTemplates({ ...settings, secrets: [] }), context);
+  for (const instance of instances) {
+    const own = { settings: instance.settings, idle: !instance.selected || instance.skip !== undefined, instance };
+    const layers = ownLayers(instance.settings, settings);
+    uses.steps([...instance.definition.steps, ...stepsOf(layers, "teardown")], own);
+    if (layers.length > 0)
+      uses.template([stubTemplates(instance.settings, layers), layers.map(({ values }) => values.secrets ?? [])], own);
+  }
+  uses.template([stubTemplates(settings), settings.secrets], context);
+  uses.steps(stepsOf(settings.layers, "teardown"), context);
+  return [
+    ...uses.problems,
+    ...(runs && !lacksVariable(settings, project.env) ? templateProblems(settings, project) : []),
+  ];
+}
+
+export function checkGlobalUses(project: Project, global: GlobalSetup): Problem[] {
+  const uses = new Uses(project, global, []);
+  uses.steps([...global.setup, ...global.teardown], { settings: global.settings, idle: false });
+  return uses.problems;
+}
+
+/** The layers of a test that its workspace does not have: none if the workspace is the test's own. */
+export function ownLayers(test: Settings, workspace: Settings) {
+  return test.layers.filter((layer) => !workspace.layers.includes(layer));
+}
+
+function templateProblems({ template, vars, layers }: Settings, project: Project): Problem[] {
+  const path = template && earlyScope(project, vars).text(template.path);
+  // With a variable still in it, it may be made by the global set-up.
+  if (
+    !template ||
+    !path ||
+    hasVariables(path) ||
+    statSync(resolve(template.folder, path), { throwIfNoEntry: false })?.isDirectory()
+  )
+    return [];
+  const origin = layers.findLast(({ values }) => values.workspace !== undefined);
+  const message = `the template ${path} is not a folder`;
+  return [
+    origin?.place.problem({
+      at: ["workspace"],
+      message,
+      fix: `It was looked for at ${resolve(template.folder, path)}.`,
+    }) ?? { message },
+  ];
 }

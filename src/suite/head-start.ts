@@ -28,7 +28,7 @@ export class HeadStart {
     try {
       const settings = mergeLayers(layers);
       if (!canBootEarly(settings)) return undefined;
-      site = new Site(project, settings, name);
+      site = new Site(project, settings, { name, suite: name });
       await site.open();
       const launch = site.serverLaunch();
       if (launch) return new HeadStart(site, await Child.start(launch));
@@ -57,6 +57,10 @@ export class HeadStart {
   }
 }
 
-function canBootEarly({ server, isolate }: Settings): boolean {
-  return server.command !== undefined && server.url === undefined && isolate === "file";
+/** Only a server that needs nothing done for it first. */
+function canBootEarly({ server, isolate, layers }: Settings): boolean {
+  const prepared = layers.some(
+    ({ values: each }) => each.setup ?? each.globalSetup ?? each.globalTeardown ?? each.requires ?? each.backends,
+  );
+  return server.command !== undefined && server.url === undefined && isolate === "file" && !prepared;
 }

@@ -1,9 +1,18 @@
-import { isObject, type Json } from "../core/json.js";
-import { asText, show } from "../core/text.js";
+import { isObject, type Json, parseJson, partsOf } from "../core/json.js";
+import { show } from "../core/text.js";
 import { matchValue } from "./match-value.js";
 import type { Miss, Observation, StepError } from "./observation.js";
 
 const plain = (text: string) => text.toLowerCase().replaceAll("_", " ");
+
+/** What some data says. `not_found: false` does not say "not found". */
+function wordsOf(data: Json | undefined): string {
+  if (typeof data !== "object" || data === null) return `${data ?? ""}`;
+  const said = partsOf(data).filter(([, value]) => value !== false && value !== null);
+  return said
+    .map(([key, value]) => (typeof key === "string" ? `${key}: ${wordsOf(value)}` : wordsOf(value)))
+    .join("\n");
+}
 
 /** Whether a step gave the error that `wanted` names, or succeeded if it names none. */
 export function judgeOutcome(wanted: Json | undefined, observation: Observation): Miss | undefined {
@@ -29,9 +38,13 @@ function describeWanted(wanted: Json): string {
   return typeof wanted === "string" ? `an error that contains ${show(wanted)}` : `the error ${show(wanted)}`;
 }
 
-function fits(wanted: Json, { code, status }: StepError, { text, data }: Observation): boolean {
+function fits(wanted: Json, { code, status, words }: StepError, { text, data }: Observation): boolean {
   if (typeof wanted === "string") {
-    return plain([text, data === undefined ? "" : asText(data), code, status].join("\n")).includes(plain(wanted));
+    if ([code, status].some((number) => number !== undefined && Math.abs(number) === Math.abs(Number(wanted))))
+      return true;
+    // A text that is only the data again would bring back the keys that `wordsOf` leaves out.
+    const prose = data !== undefined && parseJson(text) !== undefined ? wordsOf(parseJson(text)) : text;
+    return plain([prose, wordsOf(data), words].join("\n")).includes(plain(wanted));
   }
   if (!isObject(wanted)) return true;
   if ((wanted.code ?? code) !== code || (wanted.status ?? status) !== status) return false;

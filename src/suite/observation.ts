@@ -10,6 +10,8 @@ export interface Observation {
   data?: Json;
   result?: Json;
   error?: StepError;
+  /** What to show beside any miss, such as a command's output. */
+  evidence?: string;
   /** Says that the server does not list the tool that was called. A renamed tool's error is not the one under test. */
   unlisted?: string;
 }
@@ -17,6 +19,8 @@ export interface Observation {
 export interface StepError {
   /** The error as a message quotes it. */
   description: string;
+  /** More of its message than the step's text and data. */
+  words?: string;
   code?: number;
   status?: number;
   /** The request never reached the thing under test, so the error counts only where this number is named. */

@@ -5,7 +5,7 @@ import type { Flaw } from "../core/match.js";
 import { show } from "../core/text.js";
 import { captureSchema } from "./capture.js";
 import type { Place } from "./files/place.js";
-import { duration, expectation } from "./schema.js";
+import { duration, expectation } from "./schema-parts.js";
 import { flatten, type Step, type StepKind } from "./step.js";
 import { STEP_KINDS } from "./steps/kinds.js";
 import { soleReference } from "./template.js";

@@ -5,8 +5,10 @@ import { show } from "../core/text.js";
 import { isCaseRow, parseCaseRow } from "./case-table.js";
 import type { Place } from "./files/place.js";
 import { suiteHeader } from "./head-start.js";
+import { parseHooks } from "./hooks.js";
 import { parseSteps, stepParser } from "./parse-step.js";
-import { type Config, settingsSchema, variables, word } from "./schema.js";
+import { type Config, configSchema, settingsSchema } from "./schema.js";
+import { variables, word } from "./schema-parts.js";
 import type { Layer } from "./settings.js";
 import type { Step } from "./step.js";
 import { flawsOf } from "./validate.js";
@@ -47,8 +49,9 @@ const testOfSteps = z.strictObject(TEST_KEYS);
 const parseSoleStep = stepParser(TEST_KEYS);
 
 /** Adds what is wrong with some settings to `problems`. */
-export function checkLayer({ values, place }: Layer, problems: Problem[]): void {
-  problems.push(...flawsOf(settingsSchema, values as JsonObject).map((flaw) => place.problem(flaw)));
+export function checkLayer(layer: Layer, problems: Problem[]): void {
+  problems.push(...flawsOf(configSchema, layer.values as JsonObject).map((flaw) => layer.place.problem(flaw)));
+  parseHooks(layer, problems);
 }
 
 /** Adds all that is wrong to `problems`. The suite is whole only if it added nothing. */
@@ -58,6 +61,7 @@ export function parseSuite(place: Place, cwd: string, problems: Problem[]): Suit
   if (place.value === null)
     problems.push(place.problem({ message: "the suite is empty", fix: "Give it a list of `tests`." }));
   else if (!bare) problems.push(...flawsOf(suiteSchema, place.value).map((flaw) => place.problem(flaw)));
+  parseHooks(layer, problems);
   const list = bare ? place : place.below("tests");
   const tests = listAt(list.value).flatMap((_, index) => parseTest(list.below(index), layer.folder, problems) ?? []);
   return { name, layer, tests, place };
@@ -84,13 +88,7 @@ function parseTest(place: Place, folder: string, problems: Problem[]): TestDefin
   }
   const { name, tags = [], skip, each } = value as unknown as z.infer<typeof testOfSteps>;
   const setsSomething = Object.keys(value).some((key) => key in settingsSchema.shape);
-  return {
-    name,
-    tags,
-    skip,
-    each,
-    steps,
-    place,
-    layer: setsSomething ? { values: value as Config, folder, place } : undefined,
-  };
+  const layer = setsSomething ? { values: value as Config, folder, place } : undefined;
+  if (layer) parseHooks(layer, problems);
+  return { name, tags, skip, each, steps, place, layer };
 }

@@ -4,25 +4,25 @@ import type { Problem } from "../core/errors.js";
 import type { TestInfo } from "../core/events.js";
 import type { Revision } from "../protocol/revisions.js";
 import type { Group, Test } from "../runner/group.js";
-import { checkUses, settingsProblems } from "./check-uses.js";
+import { checkUses, ownLayers } from "./check-uses.js";
 import type { HeadStart } from "./head-start.js";
+import { stepsOf } from "./hooks.js";
 import { type Instance, instancesOf, type Selection } from "./instances.js";
 import { lackedBy, openingsOf } from "./openings.js";
 import type { Suite } from "./parse-suite.js";
-import { CONFIG_NAME, earlyScope, type Project } from "./project.js";
+import { CONFIG_NAME, earlyScope } from "./project.js";
 import { runTest, snapshotsOf } from "./run-test.js";
 import { registerSecrets } from "./secrets.js";
 import type { Opening } from "./server.js";
-import { openSession, type Session } from "./session.js";
+import { openSession, type Session, type Surroundings } from "./session.js";
 import type { Layer, Settings } from "./settings.js";
 import { flatten } from "./step.js";
+import { namesIn } from "./template.js";
 
 /** What all suites of a run are planned with. */
-export interface Planning {
-  project: Project;
+export interface Planning extends Surroundings {
   /** The layers that win over suites. */
   over: Layer[];
-  strict: boolean;
   update: boolean;
   /** The command that runs a file, or one line of it, again. */
   rerun(path: string, revision?: Revision): string | undefined;
@@ -41,14 +41,17 @@ export function testId(...parts: (string | undefined)[]): string {
 }
 
 /** Servers at one fixed address cannot run side by side. */
-export function lockOf({ server, vars }: Settings, project: Project): string | undefined {
-  const url = URL.parse(earlyScope(project, vars).text(server.url ?? ""));
+export function lockOf({ server, vars }: Settings, { project, global }: Surroundings): string | undefined {
+  const address = earlyScope(project, vars).text(server.url ?? "");
+  const [first] = namesIn(address, {});
+  const url = URL.parse(address);
+  if (!url && first !== undefined && global.names.has(first)) return first;
   return url?.host.replace(/^(localhost|127\.0\.0\.1|\[::1\])/, "localhost");
 }
 
 /** The groups of a suite: for each revision, one of the tests that share a server, and one for each test that does not. */
 export function planSuite(suite: Suite, selection: Selection, planning: Planning, headStart?: HeadStart): Group[] {
-  const { project, over, strict, problems } = planning;
+  const { project, global, over, strict, problems } = planning;
   const { shared, instances } = instancesOf(suite, project.config, over, selection, problems);
   const { file, shown } = suite.place.source;
   const fromRoot = relative(project.root, file);
@@ -65,12 +68,15 @@ export function planSuite(suite: Suite, selection: Selection, planning: Planning
   const planGroup = (members: Instance[], opening: Opening, alone?: Instance): Group<Session>[] => {
     const { settings, name } = alone ?? { settings: shared, name: suite.name };
     const before = problems.length;
-    problems.push(...checkUses(members, project));
     const selected = members.filter((member) => member.selected);
     const runs = selected.some(({ skip }) => skip === undefined);
-    problems.push(...settingsProblems(settings, project, runs));
-    const steps = members.flatMap(({ definition }) => flatten(definition.steps));
-    if (runs && !settings.server.origin && steps.some(({ kind }) => kind.uses))
+    problems.push(...checkUses(settings, members, runs, project, global));
+    const steps = members.flatMap(({ definition, settings: own }) => [
+      ...definition.steps,
+      ...stepsOf(ownLayers(own, settings), "teardown"),
+    ]);
+    const all = flatten([...steps, ...stepsOf(settings.layers, "setup"), ...stepsOf(settings.layers, "teardown")]);
+    if (runs && !settings.server.origin && all.some(({ kind }) => kind.uses))
       problems.push(suite.place.problem(NO_SERVER));
     if (selected.length === 0 || problems.length > before) return [];
     for (const each of new Set([settings, ...selected.map((member) => member.settings)])) {
@@ -97,22 +103,25 @@ export function planSuite(suite: Suite, selection: Selection, planning: Planning
         info: infoOf(member.name, member.line),
         policy: { rules: member.settings.rules, strict },
         skip: member.skip,
-        run: (session) => runTest(member, session, snapshots),
+        run: (session) => runTest(member, session, strict, snapshots),
       }),
     );
     const plan = {
       project,
+      global,
+      strict,
       settings,
       name,
+      suite: suite.name,
       opening,
-      steps: steps.map(({ fields }) => fields),
+      steps,
       headStart: alone ? undefined : headStart,
     };
     const open: Group<Session>["open"] = (stage) => {
       stage.defer(() => snapshots?.save());
       return openSession(stage, plan);
     };
-    return [{ tests, host, open, lock: lockOf(settings, project) }];
+    return [{ tests, host, open, lock: lockOf(settings, planning) }];
   };
 
   return [...byRevision.values()].flatMap(({ opening, members }) => {

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
+import type { Json } from "../core/json.js";
 import { Redactor } from "../core/redactor.js";
 import { readSource } from "./files/read-source.js";
 import { TextFile } from "./files/text-file.js";
@@ -38,8 +39,8 @@ export async function loadProject(
 }
 
 /** Fills in what is known before any workspace exists, and leaves the other variables as they are. */
-export function earlyScope({ env, root }: Project, vars: Scope["vars"]): Scope {
-  return new Scope({ env, builtIn: new Map([["root", root]]), captures: new Map(), lenient: true }, vars);
+export function earlyScope({ env, root }: Project, vars: Scope["vars"], shared: Map<string, Json> = new Map()): Scope {
+  return new Scope({ env, builtIn: new Map([["root", root], ...shared]), captures: new Map(), lenient: true }, vars);
 }
 
 function findUpward(folder: string): string | undefined {

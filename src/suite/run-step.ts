@@ -3,7 +3,7 @@ import type { Connection } from "../connection/connection.js";
 import { Deadline } from "../core/deadline.js";
 import { Failed, NoVerdict } from "../core/errors.js";
 import type { Outcome } from "../core/events.js";
-import type { StepContext } from "../core/finding.js";
+import type { Finding, StepContext } from "../core/finding.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Flaw } from "../core/match.js";
 import { clip, count, show } from "../core/text.js";
@@ -24,6 +24,8 @@ export interface TestScope {
   session: Session;
   settings: Settings;
   scope: Scope;
+  /** Gets the missed expectations, in place of the test. */
+  onMiss?(finding: Finding): void;
   snapshot?(step: Step, value: Json, otherwisePassed: boolean): Miss[];
 }
 
@@ -38,7 +40,10 @@ export async function runStep(step: Step, test: TestScope): Promise<Observation>
   trial.step = () => ({ step: step.label, location: step.place.locate() });
   const variable = hasVariables(templatesOf(step));
   if (variable) await site.prepare(templatesOf(step));
-  const { fields, expect } = variable ? fillIn(step, test.scope) : { fields: step.fields, expect: step.expect ?? {} };
+  const filled =
+    variable || step.kind.fill ? fillIn(step, test.scope) : { fields: step.fields, expect: step.expect ?? {} };
+  const { fields } = filled;
+  const expect = (step.kind.adapt?.(filled.expect) ?? filled.expect) as Expectation;
   const { subject, sent } = step.kind.describe(fields);
   const shown = () => (sent === undefined ? subject : `${subject} ${show(sent, 400)}`);
   const context: StepContext = () => ({
@@ -75,18 +80,18 @@ export async function runStep(step: Step, test: TestScope): Promise<Observation>
       const location = (
         at.length === 1 && located.value === undefined ? step.place.below(step.kind.key) : located
       ).locate();
-      trial.report(
-        {
-          rule: "expectation",
-          severity: "error",
-          subject,
-          message: message + polled,
-          variant: message,
-          location,
-          ...rest,
-        },
-        context,
-      );
+      const finding: Finding = {
+        ...context(),
+        rule: "expectation",
+        severity: "error",
+        subject,
+        message: message + polled,
+        variant: message,
+        location,
+        ...rest,
+      };
+      if (test.onMiss) test.onMiss(finding);
+      else trial.report(finding);
     }
     throw error;
   } finally {
@@ -105,7 +110,7 @@ export async function runStep(step: Step, test: TestScope): Promise<Observation>
 
 /** Fills in a step's variables, and checks what could not be checked while they had no value. */
 function fillIn(step: Step, scope: Scope): { fields: JsonObject; expect: Expectation } {
-  const fields = scope.value(step.fields) as JsonObject;
+  const fields = step.kind.fill?.(step.fields, scope) ?? (scope.value(step.fields) as JsonObject);
   const expect = scope.matcher(step.expect ?? {}) as Expectation;
   const flaws: Flaw[] = [
     ...(hasVariables(step.fields) ? flawsOf(z.object(step.kind.shape), fields) : []),
@@ -137,7 +142,10 @@ async function tryOnce(
     const delay = scope.duration(settings.delay);
     await new Deadline(delay, signal).pause(session.lastRequestAt + delay - performance.now());
   }
-  const deadline = new Deadline(scope.duration(step.timeout ?? settings.timeout ?? DEFAULT_TIMEOUT), signal);
+  const deadline = new Deadline(
+    scope.duration(step.timeout ?? settings.timeout ?? step.kind.timeout ?? DEFAULT_TIMEOUT),
+    signal,
+  );
   const judgeWith = (observation: Observation, snapshot?: Circumstances["snapshot"]) =>
     judge(expect, observation, { durationMs: deadline.elapsedMs, snapshot }).map((miss) => ({
       ...miss,
@@ -161,7 +169,9 @@ async function tryOnce(
     ...judgeWith(observation, snapshot && ((value, passed) => snapshot(step, value, passed && misses.length === 0))),
   );
   if (misses.length === 0) misses.push(...(step.row?.judge(observation, scope) ?? []));
-  if (misses.length > 0 || !step.capture) return observation;
+  const last = misses.at(-1);
+  if (last && observation.evidence) last.evidence = observation.evidence;
+  if (last || !step.capture) return observation;
   const captured = takeCaptures(step.capture, observation, scope);
   misses.push(...captured.misses);
   if (misses.length === 0) for (const [name, value] of captured.values) scope.bindings.captures.set(name, value);

@@ -1,9 +1,13 @@
 import { isObject, type Json, listAt } from "../core/json.js";
+import { ownLayers } from "./check-uses.js";
+import { stepsOf } from "./hooks.js";
 import type { Instance } from "./instances.js";
 import type { Suite } from "./parse-suite.js";
-import { runStep, type TestScope } from "./run-step.js";
+import { requireAll } from "./requirements.js";
+import { runSecretly, runTeardown } from "./run-hooks.js";
+import type { TestScope } from "./run-step.js";
 import type { Session } from "./session.js";
-import { stepTemplates } from "./settings.js";
+import { stepTemplates, stubTemplates } from "./settings.js";
 import { Snapshots } from "./snapshots.js";
 import { flatten, type Step } from "./step.js";
 import { soleReference } from "./template.js";
@@ -27,23 +31,46 @@ export function snapshotsOf(
   return names.length > 0 && source.file ? new Snapshots(source, new Set(names), update) : undefined;
 }
 
-export async function runTest({ name, definition, settings }: Instance, session: Session, snapshots?: Snapshots) {
-  const { site, server, stage } = session;
+/** Makes a session ready for its next test. The first one also sees all that came before it. */
+export async function beginTest({ session, settings, scope }: TestScope, steps: Step[] = []): Promise<void> {
+  const { site, server, backends, logs } = session;
+  await server.revive();
+  if (settings !== site.settings) await site.prepare([settings.vars, stubTemplates(settings)]);
+  await site.prepare(stepTemplates(settings));
+  await backends.use(settings, scope);
+  if (session.tests++ === 0) return;
+  server.forgetNotifications();
+  backends.forget();
+  await logs.mark(flatten(steps).flatMap(({ fields: { log } }) => (log === undefined ? [] : scope.lenient.text(log))));
+}
+
+export async function runTest(
+  { name, definition, settings }: Instance,
+  session: Session,
+  strict: boolean,
+  snapshots?: Snapshots,
+) {
+  const { site, stage } = session;
   const scope = site.scope.with(settings.vars);
   const { builtIn, captures } = scope.bindings;
   const snapshot: TestScope["snapshot"] =
     snapshots &&
     ((step, value, passed) => snapshots.compare(snapshotName(name, step), value, builtIn, stage.run.log, passed));
-  await server.beginTest();
-  await site.prepare([settings.vars, stepTemplates(settings)]);
+  const test = { session, settings, scope, snapshot };
+  const own = ownLayers(settings, site.settings);
+  await site.prepare(own.map(({ values }) => values.requires ?? []));
+  await requireAll(own, settings, scope, strict);
+  await beginTest(test, definition.steps);
   for (const [index, step] of definition.steps.entries()) {
     try {
-      await runStep(step, { session, settings, scope, snapshot });
+      await runSecretly(step, test);
     } catch (error) {
+      stage.trial.stoppedBy(error);
       // A later test must not go on with an older value of what this one failed to capture.
       for (const { capture = {} } of flatten(definition.steps.slice(index)))
         for (const key of Object.keys(capture)) captures.delete(key);
-      throw error;
+      break;
     }
   }
+  await runTeardown(stepsOf(own, "teardown"), test);
 }

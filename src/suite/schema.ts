@@ -1,6 +1,4 @@
 import { z } from "zod";
-import { DURATION_FORM, parseDuration } from "../core/duration.js";
-import type { Json, JsonObject } from "../core/json.js";
 import type { Flaw } from "../core/match.js";
 import { nearest } from "../core/nearest.js";
 import { show } from "../core/text.js";
@@ -9,72 +7,28 @@ import { HEADER_TOKEN } from "../protocol/http-headers.js";
 import { REVISIONS } from "../protocol/revisions.js";
 import { ADJUSTABLE_RULE_IDS } from "../rules/catalog.js";
 import { HOSTS } from "../rules/hosts/profiles.js";
-import { commandProblem } from "./command.js";
 import { type Expectation, expectationFlaws } from "./expectation-flaws.js";
-import { hasVariables } from "./template.js";
-import { variableNameProblem } from "./variable-check.js";
-
-/** A check whose flaws are found by our own code. */
-export function flawless<T>(find: (value: T) => Flaw[] | string | undefined) {
-  return (value: T, context: z.RefinementCtx) => {
-    const found = find(value) ?? [];
-    for (const { at, message, ...params } of typeof found === "string" ? [{ at: [], message: found }] : found) {
-      context.addIssue({ code: "custom", path: [...at], message, params });
-    }
-  };
-}
-
-/** Checks the keys of a map that has no fixed ones. */
-export function keysAre(find: (key: string) => Omit<Flaw, "at"> | undefined) {
-  return flawless((map: object) =>
-    Object.keys(map).flatMap((key) => {
-      const flaw = find(key);
-      return flaw ? [{ ...flaw, at: [key], onKey: true }] : [];
-    }),
-  );
-}
-
-export const json = z.any() as z.ZodType<Json, Json>;
-export const jsonObject = z.record(z.string(), z.any()) as unknown as z.ZodType<JsonObject, JsonObject>;
-export const word = z.string().min(1);
-export const scalar = z.union([z.string(), z.number(), z.boolean()], "text, a number, or true or false");
-
-const durationOf = (least: number) =>
-  z.string(DURATION_FORM).superRefine(
-    flawless((text) => {
-      const ms = parseDuration(text);
-      if (ms === undefined) return hasVariables(text) ? undefined : `expected ${DURATION_FORM}, got ${show(text)}`;
-      return ms < least ? "expected a duration above zero" : undefined;
-    }),
-  );
-export const duration = durationOf(1);
-
-export const command = z
-  .union([z.string(), z.array(scalar)], "a command, as text or as a list of words")
-  .superRefine(flawless(commandProblem));
-
-export const expectation = (json as z.ZodType<Expectation, Expectation>).superRefine(flawless(expectationFlaws));
-
-export const variables = jsonObject.superRefine(keysAre(variableNameProblem));
-
-export const elicitation = z.strictObject({
-  action: z.enum(["accept", "decline", "cancel"]).describe("What the user does with the question."),
-  content: jsonObject.optional().describe("What the user fills in."),
-});
+import {
+  command,
+  duration,
+  elicitation,
+  flawless,
+  json,
+  keysAre,
+  pause,
+  port,
+  scalar,
+  url,
+  variables,
+  word,
+} from "./schema-parts.js";
+import { backendsSchema } from "./stubs.js";
 
 const environment = z
   .record(z.string(), scalar)
   .superRefine(
     keysAre((name) => (/^[^=\0]+$/.test(name) ? undefined : { message: `${show(name)} cannot name a variable` })),
   );
-
-const url = z.string().superRefine(
-  flawless((text) => {
-    if (text.startsWith("${") || (/^https?:\/\//i.test(text) && (hasVariables(text) || URL.canParse(text))))
-      return undefined;
-    return `expected a URL that starts with http:// or https://, got ${show(text)}`;
-  }),
-);
 
 const server = z.strictObject({
   command: command.describe("Starts the server. Text is split into words; a list is taken as it is."),
@@ -89,6 +43,9 @@ const server = z.strictObject({
     .describe("HTTP headers for every request."),
   transport: z.enum(["sse"]).describe("Forces the HTTP+SSE transport of 2024-11-05."),
   startTimeout: duration.describe("How long the server may take to start and open."),
+  logs: z
+    .union([word, z.array(word)], "a glob, or a list of them")
+    .describe("Log files to keep after a failure, as globs in the workspace."),
   inheritEnv: z.boolean().describe("Whether the server gets our own environment. True by default."),
 });
 
@@ -119,6 +76,18 @@ function hostFlaws(host: string): Flaw[] {
   return [{ at: [], message: `unknown host "${host}"`, fix: nearest(host, ids) }];
 }
 
+const requirement = z.union(
+  [
+    word,
+    z
+      .strictObject({ env: word.optional(), port: port.optional() })
+      .superRefine(flawless((each) => (Object.keys(each).length === 1 ? undefined : "give either env or port"))),
+  ],
+  "a program, { env: NAME } or { port: N }",
+);
+
+const steps = z.array(z.unknown());
+
 /** The keys that the config, a suite and a test have in common. */
 export const settingsSchema = z
   .strictObject({
@@ -128,13 +97,18 @@ export const settingsSchema = z
       .describe("The revisions in which each test runs."),
     isolate: z.enum(["file", "test"]).describe("Whether a file or each test gets a fresh workspace and server."),
     env: environment.describe("Environment variables for the server and every command."),
+    workspace: word.describe("A folder to copy into each workspace."),
+    requires: z.array(requirement).describe("Programs, variables and ports without which the tests are skipped."),
+    setup: steps.describe("Steps that run once a workspace, before its tests."),
+    teardown: steps.describe("Steps that run once a workspace, whatever became of its tests."),
+    backends: backendsSchema.describe("Stub HTTP APIs for the server to call, by name."),
     client: client.partial().describe("What we offer the server."),
     failsWhen: (json as z.ZodType<Expectation, Expectation>)
       .superRefine(flawless((value) => expectationFlaws(value, "views")))
       .describe("An expectation that marks a reply as an error."),
     vars: variables.describe("Named values, used as ${NAME}."),
     timeout: duration.describe("The limit for one try of a step."),
-    delay: durationOf(0).describe("A pause between requests."),
+    delay: pause.describe("A pause between requests."),
     rules: rules.describe("Severities by rule id."),
     needs: z.array(z.enum(CLIENT_FEATURES)).describe("The client features that the server cannot work without."),
     hosts: z
@@ -144,4 +118,10 @@ export const settingsSchema = z
   })
   .partial();
 
-export type Config = z.input<typeof settingsSchema>;
+/** The config alone has these. */
+export const configSchema = settingsSchema.extend({
+  globalSetup: steps.optional().describe("Steps that run once a run, in the folder ${global}."),
+  globalTeardown: steps.optional().describe("Steps that run once at the end of a run."),
+});
+
+export type Config = z.input<typeof configSchema>;

@@ -17,6 +17,9 @@ export interface Bindings {
   lenient?: boolean;
 }
 
+/** A capture that has not been made. */
+export class Unbound extends NoVerdict {}
+
 /** Fills in variables. A value that is put in is never searched for variables again. */
 export class Scope {
   constructor(
@@ -26,6 +29,32 @@ export class Scope {
 
   with(vars: JsonObject): Scope {
     return new Scope(this.bindings, vars);
+  }
+
+  /** The same, but a variable without a value stays as it is written. */
+  get lenient(): Scope {
+    return new Scope({ ...this.bindings, lenient: true }, this.vars);
+  }
+
+  get strict(): Scope {
+    return new Scope({ ...this.bindings, lenient: false }, this.vars);
+  }
+
+  /** Those of some named templates that can be filled in by now. */
+  available(templates: JsonObject): [string, Json][] {
+    return partsOf(templates).flatMap(([name, template]): [string, Json][] => {
+      try {
+        return [[`${name}`, this.value(template)]];
+      } catch (error) {
+        if (error instanceof Unbound) return [];
+        throw error;
+      }
+    });
+  }
+
+  /** Every variable that has a value. */
+  all(): Map<string, Json> {
+    return new Map([...this.bindings.captures, ...this.bindings.builtIn, ...this.available(this.vars)]);
   }
 
   /** A string that is only a variable keeps the value's type. */
@@ -88,6 +117,6 @@ export class Scope {
     const value = builtIn.has(name) ? builtIn.get(name) : captures.get(name);
     if (value !== undefined) return value;
     if (lenient) return text;
-    throw new NoVerdict(`${text} has no value, since the step that captures it did not pass`);
+    throw new Unbound(`${text} has no value, since no step has captured it`);
   }
 }

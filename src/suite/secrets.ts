@@ -1,20 +1,18 @@
-import { type Json, partsOf } from "../core/json.js";
+import { type Json, type JsonObject, partsOf } from "../core/json.js";
 import type { Redactor } from "../core/redactor.js";
+import { asText } from "../core/text.js";
 import type { Scope } from "./scope.js";
 import type { Settings } from "./settings.js";
 import { hasVariables } from "./template.js";
 
 /** Tells the redactor the secrets of some settings, as far as the scope can fill them in. */
-export function registerSecrets({ secrets, env, server }: Settings, scope: Scope, redactor: Redactor): void {
-  const filled = (text: string) => !scope.bindings.lenient || !hasVariables(text);
-  for (const secret of secrets.map((each) => scope.text(each)).filter(filled)) redactor.add(secret);
-  for (const named of [env, server.env, server.headers]) {
-    redactor.addNamed(Object.fromEntries(Object.entries(scope.texts(named)).filter(([, value]) => filled(value))));
-  }
-  const url = scope.text(server.url ?? "");
-  const password = /^\w+:\/\/[^/@:]*:([^/@]+)@/.exec(url)?.[1];
-  if (password && filled(password)) redactor.add(password);
-  redactor.addNamed(Object.fromEntries(new URLSearchParams(url.split("?")[1])));
+export function registerSecrets({ secrets, env, server, vars }: Settings, given: Scope, redactor: Redactor): void {
+  const scope = given.with(vars);
+  const texts = (templates: JsonObject) =>
+    Object.fromEntries(scope.strict.available(templates).map(([name, value]) => [name, asText(value)]));
+  for (const secret of Object.values(texts(Object.fromEntries(secrets.entries())))) redactor.add(secret);
+  for (const named of [env, server.env, server.headers]) redactor.addNamed(texts(named));
+  redactor.addFromWords([server.url ?? "", ...(server.command ?? [])].map((word) => scope.lenient.text(word)));
 }
 
 /** As above, for a file that is invalid: the message that says so quotes its lines. */

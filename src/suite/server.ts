@@ -62,11 +62,14 @@ export class Server {
     }
   }
 
-  /** A test sees only its own notifications, and gets a new server if an earlier test lost the old one. */
-  async beginTest(): Promise<void> {
-    if (!this.current?.opening) return;
-    if (this.current.link.rpc.broken) await this.stop();
-    else this.current.notifications.held = [];
+  /** Makes way for a new server, if the last one was lost or its start was interrupted. */
+  async revive(): Promise<void> {
+    const { current } = this;
+    if (current && (current.opening ? current.link.rpc.broken : this.stage.run.signal.aborted)) await this.stop();
+  }
+
+  forgetNotifications(): void {
+    if (this.current) this.current.notifications.held = [];
   }
 
   async stop(): Promise<void> {

@@ -4,6 +4,7 @@ import type { Policy } from "../runner/trial.js";
 import { wordsOf } from "./command.js";
 import type { Place } from "./files/place.js";
 import type { Config } from "./schema.js";
+import type { StubDefinition } from "./stubs.js";
 
 /** The settings of one origin: the config, a suite, a test or the command line. */
 export interface Layer {
@@ -33,6 +34,13 @@ export interface ServerSettings {
   transport?: "sse";
   startTimeout?: string;
   inheritEnv: boolean;
+  logs: string[];
+}
+
+export interface Stub {
+  definition: StubDefinition;
+  folder: string;
+  place: Place;
 }
 
 /** All layers merged. Variables are still unfilled. */
@@ -42,6 +50,9 @@ export interface Settings {
   protocol?: Config["protocol"];
   isolate: "file" | "test";
   env: JsonObject;
+  template?: Relative;
+  /** The stubs of each backend, the innermost first. */
+  backends: Map<string, Stub[]>;
   client: NonNullable<Config["client"]>;
   /** Where relative roots start. */
   rootsFolder: string;
@@ -81,10 +92,15 @@ export function mergeLayers(layers: Layer[]): Settings {
       transport: last(({ server }) => server?.transport),
       startTimeout: last(({ server }) => server?.startTimeout),
       inheritEnv: last(({ server }) => server?.inheritEnv) ?? true,
+      logs: [last(({ server }) => server?.logs) ?? []].flat(),
     },
     protocol: last(({ protocol }) => protocol),
     isolate: last(({ isolate }) => isolate) ?? "file",
     env: merged(({ env }) => env),
+    template: layers
+      .flatMap(({ values: { workspace: path }, folder }) => (path === undefined ? [] : { path, folder }))
+      .at(-1),
+    backends: backendsOf(layers),
     client: merged(({ client }) => client),
     rootsFolder: layers.findLast(({ values }) => values.client?.roots)?.folder ?? resolve(),
     failsWhen: last(({ failsWhen }) => failsWhen),
@@ -98,10 +114,44 @@ export function mergeLayers(layers: Layer[]): Settings {
   };
 }
 
+function backendsOf(layers: Layer[]): Settings["backends"] {
+  const backends: Settings["backends"] = new Map();
+  for (const { values, folder, place } of layers) {
+    for (const [name, definitions] of Object.entries(values.backends ?? {})) {
+      const stubs = definitions.map((definition, index) => ({
+        definition,
+        folder,
+        place: place.below("backends", name, index),
+      }));
+      backends.set(name, [...stubs, ...(backends.get(name) ?? [])]);
+    }
+  }
+  return backends;
+}
+
 /** The templates that are filled once for a workspace. */
-export function workspaceTemplates({ server, env, client, secrets }: Settings): Json {
-  const { command, url, cwd, headers, startTimeout } = server;
-  return { command, url, cwd: cwd?.path, headers, startTimeout, serverEnv: server.env, env, client, secrets };
+export function workspaceTemplates({ server, env, client, secrets, template, layers }: Settings): Json {
+  const { command, url, cwd, headers, startTimeout, logs } = server;
+  const requires = layers.flatMap(({ values }) => values.requires ?? []);
+  return {
+    command,
+    url,
+    cwd: cwd?.path,
+    headers,
+    startTimeout,
+    logs,
+    serverEnv: server.env,
+    env,
+    client,
+    secrets,
+    template: template?.path,
+    requires,
+  };
+}
+
+/** The templates that are filled when a backend gets a request. */
+export function stubTemplates(settings: Settings, layers = settings.layers): Json {
+  return layers.map(({ values }) => values.backends ?? null);
 }
 
 /** The templates that are filled for each step. */

@@ -1,16 +1,21 @@
 import { randomBytes } from "node:crypto";
+import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { NoVerdict } from "../core/errors.js";
 import type { Json } from "../core/json.js";
+import { asText } from "../core/text.js";
 import type { Launch } from "../environment/child.js";
+import { copyTemplate } from "../environment/copy-template.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
 import { releasePort, reservePort } from "../environment/ports.js";
 import { Workspace } from "../environment/workspace.js";
+import { findFiles } from "./logs.js";
 import type { Project } from "./project.js";
 import { type Environment, Scope } from "./scope.js";
 import { registerSecrets } from "./secrets.js";
-import { type Settings, workspaceTemplates } from "./settings.js";
+import { type Settings, stubTemplates, workspaceTemplates } from "./settings.js";
 import { referencesIn } from "./template.js";
-import { isPort } from "./variable-check.js";
+import { isBuiltIn, isPort } from "./variable-check.js";
 
 /** What a program needs to run at all, and so gets even with `inheritEnv: false`. */
 const ESSENTIAL =
@@ -20,25 +25,47 @@ const ESSENTIAL =
 export class Site {
   readonly workspace: Workspace;
   readonly scope: Scope;
+  private opened?: Promise<void>;
   private readonly ports = new Map<string, Promise<number>>();
 
+  /** `shared` are the variables of the global set-up. */
   constructor(
     readonly project: Project,
     readonly settings: Settings,
-    name: string,
+    { name, suite }: { name: string; suite: string },
+    shared: Map<string, Json> = new Map(),
   ) {
-    this.workspace = new Workspace(prepareOutFolder(project.out), name);
+    const { redactor } = project;
+    this.workspace = new Workspace(prepareOutFolder(project.out), redactor.text(name), redactor.text(suite));
     const builtIn = new Map<string, Json>([
       ["workspace", this.workspace.path],
       ["root", project.root],
       ["unique", `u${randomBytes(4).toString("hex").slice(1)}`],
     ]);
-    this.scope = new Scope({ env: project.env, builtIn, captures: new Map() }, settings.vars);
+    const captures = new Map<string, Json>();
+    for (const [key, value] of shared) (isBuiltIn(key) ? builtIn : captures).set(key, value);
+    this.scope = new Scope({ env: project.env, builtIn, captures }, settings.vars);
+    this.workspace.findLogs = async () => {
+      const patterns = settings.server.logs.map((pattern) => this.scope.lenient.text(pattern));
+      return (await Promise.all(patterns.map((pattern) => findFiles(pattern, this.workspace)))).flat();
+    };
   }
 
-  async open(): Promise<void> {
-    await this.prepare([workspaceTemplates(this.settings), this.settings.vars]);
-    registerSecrets(this.settings, this.scope, this.project.redactor);
+  /** Fills the workspace and its variables, once. */
+  open(): Promise<void> {
+    this.opened ??= this.fill();
+    return this.opened;
+  }
+
+  private async fill(): Promise<void> {
+    const { settings, scope, workspace, project } = this;
+    await this.prepare([workspaceTemplates(settings), stubTemplates(settings), settings.vars]);
+    registerSecrets(settings, scope, project.redactor);
+    if (!settings.template) return;
+    const template = resolve(settings.template.folder, scope.text(settings.template.path));
+    if (!statSync(template, { throwIfNoEntry: false })?.isDirectory())
+      throw new NoVerdict(`the template ${template} is not a folder`);
+    copyTemplate(template, workspace.path, realpathSync.native(project.out));
   }
 
   /** Gives a value to those variables in a template that get one only when used. */
@@ -52,32 +79,36 @@ export class Site {
     }
   }
 
-  /** The environment of every command. The server gets `server.env` on top. */
-  environment(inherit = true): Environment {
-    const { workspace } = this;
-    return {
-      ...Object.fromEntries(Object.entries(this.project.env).filter(([name]) => inherit || ESSENTIAL.test(name))),
-      MCP_TEST_NAME: workspace.name,
-      MCP_TEST_ID: workspace.id,
-      MCP_LOG_FILE: workspace.logFile,
-      ...this.scope.texts(this.settings.env),
-    };
+  /** The environment of a step's command. A variable that waits for a later capture is left out. */
+  commandEnvironment(scope: Scope): Environment {
+    const own = scope.available(this.settings.env).map(([name, value]) => [name, asText(value)]);
+    return { ...this.inherited(true), ...Object.fromEntries(own) };
   }
 
-  /** The words of a command. A relative program starts at `folder`; arguments are never rewritten. */
-  command(words: string[], folder: string): string[] {
-    const [program = "", ...args] = words.map((word) => this.scope.text(word));
+  /** A relative program starts at `folder`. Arguments are never rewritten. */
+  locate([program = "", ...args]: string[], folder: string): string[] {
     return [/[\\/]/.test(program) ? resolve(folder, program) : program, ...args];
   }
 
   serverLaunch(): Launch | undefined {
-    const { command, origin, cwd, env, inheritEnv } = this.settings.server;
+    const { settings, scope, workspace } = this;
+    const { command, origin, cwd, env, inheritEnv } = settings.server;
     if (!command || !origin) return undefined;
+    const usual = settings.template ? workspace.path : origin.folder;
     return {
-      command: this.command(command, origin.folder),
-      cwd: cwd ? resolve(cwd.folder, this.scope.text(cwd.path)) : origin.folder,
-      env: { ...this.environment(inheritEnv), ...this.scope.texts(env) },
+      command: this.locate(
+        command.map((word) => scope.text(word)),
+        origin.folder,
+      ),
+      cwd: cwd ? resolve(cwd.folder, scope.text(cwd.path)) : usual,
+      env: { ...this.inherited(inheritEnv), ...scope.texts(settings.env), ...scope.texts(env) },
     };
+  }
+
+  private inherited(all: boolean): Environment {
+    const { name, id, logFile } = this.workspace;
+    const ours = Object.entries(this.project.env).filter(([key]) => all || ESSENTIAL.test(key));
+    return { ...Object.fromEntries(ours), MCP_TEST_NAME: name, MCP_TEST_ID: id, MCP_LOG_FILE: logFile };
   }
 
   async close(): Promise<void> {

@@ -50,6 +50,14 @@ export interface StepKind<Fields = JsonObject> {
   shape: z.ZodRawShape;
   /** `reply`: it needs the server, and `failsWhen` applies to what it yields. `server`: it only needs the server. */
   uses?: "reply" | "server";
+  /** The default limit of a try, if it is not that of a request. */
+  timeout?: string;
+  /** The part of its fields in which variables stand. By default, all. */
+  templates?(fields: Fields): Json;
+  /** Fills its variables in, where that is more than a substitution in each string. */
+  fill?(fields: Fields, scope: Scope): JsonObject;
+  /** Translates an expectation for what it yields. */
+  adapt?(expect: Json): Json;
   /** The tool, method or resource that it is about, and what it sends. */
   describe(fields: Fields): { subject: string; sent?: Json };
   run(fields: Fields, attempt: Attempt): Promise<Observation>;
@@ -67,6 +75,6 @@ export function flatten(steps: Step[]): Step[] {
 }
 
 /** All the parts of a step in which variables are filled. */
-export function templatesOf({ fields, expect, capture, timeout, poll, row }: Step): Json {
-  return { fields, expect, capture, timeout, poll, row: row?.templates };
+export function templatesOf({ kind, fields, expect, capture, timeout, poll, row }: Step): Json {
+  return { fields: kind.templates?.(fields) ?? fields, expect, capture, timeout, poll, row: row?.templates };
 }

@@ -1,4 +1,4 @@
-import { type Json, partsOf } from "../core/json.js";
+import { type Json, type JsonObject, partsOf } from "../core/json.js";
 
 /** `$${`, or `${…}` with at most one level of braces inside, or a `${` that is never closed. */
 const REFERENCE = /\$\$\{|\$\{((?:[^{}]|\{[^{}]*\})*)\}|\$\{/g;
@@ -39,4 +39,12 @@ export function fill(template: string, textOf: (reference: Reference) => string,
   return template.replace(REFERENCE, (text, inside?: string) =>
     text === "$${" ? literal : textOf(referenceOf(text, inside)),
   );
+}
+
+/** The names of the variables that a template uses, also through `vars` and defaults. */
+export function namesIn(template: Json | undefined, vars: JsonObject, within: string[] = []): string[] {
+  return referencesIn(template).flatMap(({ name, fallback }) => {
+    if (within.includes(name)) return [];
+    return [name, ...namesIn(Object.hasOwn(vars, name) ? vars[name] : fallback, vars, [...within, name])];
+  });
 }

@@ -5,9 +5,9 @@ import type { Place } from "./files/place.js";
 import type { Environment } from "./scope.js";
 import { type Reference, referencesIn } from "./template.js";
 
-const BUILT_IN = ["workspace", "root", "port", "unique"];
-/** Names that later features give a meaning, so that no suite can come to depend on them. */
-const RESERVED = [...BUILT_IN, "global", "issuer", "env", "backend"];
+const BUILT_IN = ["workspace", "root", "port", "unique", "global"];
+/** No variable of a suite may take these names. */
+const RESERVED = [...BUILT_IN, "issuer", "env", "backend"];
 
 export const isPort = (name: string) => /^port(\.[\w-]+)?$/.test(name);
 export const isBuiltIn = (name: string) => BUILT_IN.includes(name) || isPort(name);
@@ -23,8 +23,9 @@ export interface Known {
   vars: JsonObject;
   /** Left out for a test that will not run, which needs no environment. */
   env?: Environment;
-  isCaptured(name: string): boolean;
-  captured: Iterable<string>;
+  /** Whether it is a capture or a backend. */
+  has(name: string): boolean;
+  others: Iterable<string>;
 }
 
 /** The variables in a template that will have no value. `places` are where the template may have been written. */
@@ -44,14 +45,14 @@ export function variableProblems(
     };
     if (within.includes(name)) return refuse(`the variable "${name}" is defined by itself`);
     if (Object.hasOwn(known.vars, name)) return variableProblems(known.vars[name], known, places, [...within, name]);
-    if (isBuiltIn(name) || known.isCaptured(name)) return [];
+    if (known.has(name) || isBuiltIn(name)) return [];
     if (fallback !== undefined) return variableProblems(fallback, known, places, within);
     const flaw = unknown(reference, known);
     return flaw ? refuse(...flaw) : [];
   });
 }
 
-function unknown({ name, text }: Reference, { env, vars, captured }: Known): [string, string] | undefined {
+function unknown({ name, text }: Reference, { env, vars, others }: Known): [string, string] | undefined {
   const literal = "For a literal ${, write $${.";
   if (text === "${") return ["a ${ is never closed", literal];
   if (name.startsWith("env.")) {
@@ -62,6 +63,6 @@ function unknown({ name, text }: Reference, { env, vars, captured }: Known): [st
   }
   const guess = /^[A-Z][A-Z\d_]*$/.test(name)
     ? `For an environment variable, write \${env.${name}}.`
-    : nearest(name, [...Object.keys(vars), ...captured, ...BUILT_IN]);
+    : nearest(name, [...Object.keys(vars), ...others, ...BUILT_IN]);
   return [`unknown variable "${name}"`, `${guess} ${literal}`];
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { observeData } from "../observation.js";
-import { flawless, scalar, word } from "../schema.js";
+import { flawless, scalar, word } from "../schema-parts.js";
 import { defineStep } from "../step.js";
 
 const question = z

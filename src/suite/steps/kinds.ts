@@ -1,11 +1,17 @@
 import type { StepKind } from "../step.js";
+import { backendStep } from "./backend.js";
 import { completeStep } from "./complete.js";
+import { fileStep } from "./file.js";
 import { listStep } from "./list.js";
+import { logStep } from "./log.js";
 import { parallelStep } from "./parallel.js";
 import { promptStep } from "./prompt.js";
 import { requestStep } from "./request.js";
 import { resourceStep } from "./resource.js";
 import { restartStep } from "./restart.js";
+import { runCommandStep } from "./run.js";
+import { shellStep } from "./shell.js";
+import { startStep } from "./start.js";
 import { subscribeStep, unsubscribeStep } from "./subscribe.js";
 import { toolStep } from "./tool.js";
 import { waitStep } from "./wait.js";
@@ -22,4 +28,10 @@ export const STEP_KINDS = [
   waitStep,
   restartStep,
   parallelStep,
+  runCommandStep,
+  shellStep,
+  startStep,
+  fileStep,
+  logStep,
+  backendStep,
 ] satisfies StepKind[];

@@ -2,7 +2,7 @@ import { partsOf } from "../../core/json.js";
 import { asText } from "../../core/text.js";
 import { answers } from "../answers.js";
 import { observeContent } from "../observation.js";
-import { jsonObject, word } from "../schema.js";
+import { jsonObject, word } from "../schema-parts.js";
 import { defineStep } from "../step.js";
 import { askServer } from "./ask-server.js";
 

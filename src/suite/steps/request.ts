@@ -1,7 +1,7 @@
 import { textAt } from "../../core/json.js";
 import { answers } from "../answers.js";
 import { observeContent, observeData } from "../observation.js";
-import { jsonObject, word } from "../schema.js";
+import { jsonObject, word } from "../schema-parts.js";
 import { defineStep } from "../step.js";
 import { askServer } from "./ask-server.js";
 import { unlisted, whyUnlisted } from "./tool.js";

@@ -1,6 +1,6 @@
 import { answers } from "../answers.js";
 import { observeContent } from "../observation.js";
-import { word } from "../schema.js";
+import { word } from "../schema-parts.js";
 import { defineStep } from "../step.js";
 import { askServer } from "./ask-server.js";
 

@@ -1,5 +1,5 @@
 import { observeData } from "../observation.js";
-import { word } from "../schema.js";
+import { word } from "../schema-parts.js";
 import { defineStep } from "../step.js";
 
 export const subscribeStep = defineStep({

@@ -3,7 +3,7 @@ import { runTask } from "../../connection/tasks.js";
 import { nearest } from "../../core/nearest.js";
 import { answers } from "../answers.js";
 import { observeContent } from "../observation.js";
-import { jsonObject, word } from "../schema.js";
+import { jsonObject, word } from "../schema-parts.js";
 import { type Attempt, defineStep } from "../step.js";
 import { askServer } from "./ask-server.js";
 

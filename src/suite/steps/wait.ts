@@ -3,7 +3,7 @@ import { Failed } from "../../core/errors.js";
 import { type JsonObject, objectAt } from "../../core/json.js";
 import { some } from "../../core/text.js";
 import type { Observation } from "../observation.js";
-import { word } from "../schema.js";
+import { word } from "../schema-parts.js";
 import { defineStep } from "../step.js";
 
 function observe(notification: JsonObject): Observation {

@@ -1,0 +1,65 @@
+import {
+  chmodSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  realpathSync,
+  symlinkSync,
+  utimesSync,
+} from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { NoVerdict } from "../core/errors.js";
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Where a path leads once its links are followed, also if its end does not exist yet. */
+export function realLocation(path: string, links = 0): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  const place = join(realLocation(dirname(path)), basename(path));
+  const dangles =
+    existsSync(dirname(place)) &&
+    lstatSync(dirname(place)).isDirectory() &&
+    lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink();
+  if (dangles && links === 40) throw new NoVerdict(`the link ${path} leads to itself`);
+  return dangles ? realLocation(resolve(dirname(place), readlinkSync(place)), links + 1) : place;
+}
+
+/**
+ * Copies a template so that nothing in the copy leads back out of it. A link within the template points into the copy,
+ * and any other is replaced by what it points to. `except` is our own output, which may lie inside the template.
+ */
+export function copyTemplate(template: string, workspace: string, except: string): void {
+  const root = realpathSync.native(template);
+  const copy = (from: string, to: string, entered: string[]): void => {
+    const stats = lstatSync(from);
+    if (stats.isSymbolicLink()) {
+      const target = realLocation(from);
+      if (isInside(root, target))
+        symlinkSync(relative(dirname(to), join(workspace, relative(root, target))) || ".", to);
+      else if (existsSync(target) && ![root, ...entered].some((each) => isInside(target, each)))
+        copy(target, to, entered);
+      else {
+        const why = existsSync(target) ? "to a folder that holds it" : "out of the template, to nothing";
+        throw new NoVerdict(`the link ${from} leads ${why}`, {
+          fix: "Remove it from the template, or make it in `setup`.",
+        });
+      }
+    } else if (stats.isDirectory() && from !== except) {
+      mkdirSync(to, { recursive: true });
+      for (const name of readdirSync(from)) copy(join(from, name), join(to, name), [...entered, from]);
+    } else if (stats.isFile()) {
+      copyFileSync(from, to, constants.COPYFILE_FICLONE);
+      // A template may be read-only to protect it. Its copy is the test's to change.
+      chmodSync(to, stats.mode | 0o200);
+      utimesSync(to, stats.atime, stats.mtime);
+    }
+  };
+  copy(root, workspace, []);
+}

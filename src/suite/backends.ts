@@ -1,0 +1,149 @@
+import { existsSync, readFileSync } from "node:fs";
+import { extname, resolve } from "node:path";
+import type { Emit } from "../connection/transport.js";
+import { NoVerdict } from "../core/errors.js";
+import type { BackendRequest } from "../core/events.js";
+import { formatPath, type Json } from "../core/json.js";
+import { show } from "../core/text.js";
+import { Backend, type BackendReply } from "../environment/backend.js";
+import { describeFileError } from "../environment/file-error.js";
+import type { Stage } from "../runner/stage.js";
+import { matchValue } from "./match-value.js";
+import { type Scope, Unbound } from "./scope.js";
+import type { Settings, Stub } from "./settings.js";
+import type { Site } from "./site.js";
+import { forRequests } from "./stubs.js";
+
+const FILE_TYPES: Record<string, string> = {
+  ".json": "application/json",
+  ".html": "text/html",
+  ".xml": "application/xml",
+  ".txt": "text/plain",
+  ".csv": "text/csv",
+};
+
+/** The stub APIs of one workspace. Which stubs they have depends on the test that is running. */
+export class Backends {
+  private readonly running = new Map<string, Backend>();
+  private readonly requests = new Map<string, BackendRequest[]>();
+  private readonly uses = new Map<Stub["definition"], number>();
+  private current!: { settings: Settings; scope: Scope };
+  private emit?: Emit;
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly site: Site,
+  ) {}
+
+  /** Puts the stubs of some settings in force, and starts the backends that they are the first to name. */
+  async use(settings: Settings, scope: Scope): Promise<void> {
+    this.current = { settings, scope };
+    for (const [name, stubs] of settings.backends) {
+      // Each run of a test gets its own stubs afresh.
+      for (const { definition } of stubs)
+        if (!this.site.settings.backends.get(name)?.some((each) => each.definition === definition))
+          this.uses.delete(definition);
+      if (this.running.has(name)) continue;
+      const backend = new Backend((request) => this.answer(name, request));
+      this.running.set(name, backend);
+      scope.bindings.builtIn.set(`backend.${name}`, await backend.listen());
+    }
+  }
+
+  /** Those since the last `forget`. */
+  requestsTo(name: string): BackendRequest[] {
+    return [...(this.requests.get(name) ?? [])];
+  }
+
+  forget(): void {
+    this.requests.clear();
+  }
+
+  close(): void {
+    for (const backend of this.running.values()) backend.close();
+  }
+
+  private answer(name: string, request: BackendRequest): BackendReply {
+    if (!this.requests.get(name)?.push(request)) this.requests.set(name, [request]);
+    this.site.project.redactor.addNamed(request.headers as Record<string, string>);
+    this.emit ??= this.stage.watch("backends");
+    try {
+      const tries = (this.current.settings.backends.get(name) ?? []).map((stub) => ({
+        stub,
+        misses: this.misses(stub, request),
+      }));
+      const { stub } = tries.find(({ misses }) => misses.length === 0) ?? {};
+      if (stub) {
+        this.uses.set(stub.definition, (this.uses.get(stub.definition) ?? 0) + 1);
+        const reply = this.replyOf(stub);
+        this.emit({ type: "backend", name, request, status: reply.status });
+        return reply;
+      }
+      // A stub for another path is further off than one for the same path with any number of other differences.
+      const distance = ({ misses }: (typeof tries)[number]) =>
+        misses.length + (misses.some((miss) => miss.startsWith("path")) ? 100 : 0);
+      const [near] = tries.sort((a, b) => distance(a) - distance(b));
+      const nearest = near
+        ? [`the nearest stub is ${show(near.stub.definition.when ?? {}, 300)}`, ...near.misses]
+        : ["the backend has no stubs"];
+      this.emit({
+        type: "backend",
+        name,
+        request,
+        status: 501,
+        unmatched: { nearest, location: near?.stub.place.locate() },
+      });
+    } catch (error) {
+      this.stage.trial.stoppedBy(error);
+    }
+    return {
+      status: 501,
+      headers: { "content-type": "application/json" },
+      body: '{"error":"no stub matches this request"}',
+    };
+  }
+
+  private misses({ definition }: Stub, request: BackendRequest): string[] {
+    const times = definition.times ?? definition.reply.times;
+    const usedUp =
+      times !== undefined && (this.uses.get(definition) ?? 0) >= times ? [`it is used up: times is ${times}`] : [];
+    try {
+      const mismatches = matchValue(
+        forRequests(this.current.scope.matcher(definition.when ?? {})),
+        request as unknown as Json,
+      );
+      return [...mismatches.map(({ path, message }) => `${formatPath(path)}: ${message}`), ...usedUp];
+    } catch (error) {
+      // A stub may be for a capture that a later step makes.
+      if (error instanceof Unbound) return [error.message];
+      throw error;
+    }
+  }
+
+  private replyOf({ definition: { reply }, folder, place }: Stub): BackendReply {
+    const { scope } = this.current;
+    const { status = 200, json, text, file, headers = {}, delay } = reply;
+    let [type, body]: [string, string | Buffer] = ["text/plain; charset=utf-8", scope.text(text ?? "")];
+    if (json !== undefined) [type, body] = ["application/json", JSON.stringify(scope.value(json))];
+    if (file !== undefined) {
+      const name = scope.text(file);
+      const path =
+        [this.site.workspace.path, folder].map((start) => resolve(start, name)).find(existsSync) ??
+        resolve(folder, name);
+      try {
+        [type, body] = [FILE_TYPES[extname(path)] ?? "application/octet-stream", readFileSync(path)];
+      } catch (error) {
+        throw new NoVerdict(`cannot read the stub's file ${name}: ${describeFileError(error)}`, {
+          location: place.below("reply", "file").locate(),
+        });
+      }
+    }
+    const own = Object.entries(scope.texts(headers)).map(([key, value]) => [key.toLowerCase(), value]);
+    return {
+      status,
+      headers: { "content-type": type, ...Object.fromEntries(own) },
+      body,
+      delayMs: delay ? scope.duration(delay) : undefined,
+    };
+  }
+}

@@ -1,0 +1,17 @@
+import { NoVerdict } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
+import { word } from "../schema-parts.js";
+import { defineStep } from "../step.js";
+import { forRequests } from "../stubs.js";
+
+export const backendStep = defineStep({
+  key: "backend",
+  shape: { backend: word.describe("Gives the requests that this backend got in this test.") },
+  adapt: forRequests,
+  describe: ({ backend }) => ({ subject: backend }),
+  async run({ backend }, { session, scope }) {
+    if (!scope.bindings.builtIn.has(`backend.${backend}`)) throw new NoVerdict(`there is no backend "${backend}"`);
+    const data = session.backends.requestsTo(backend) as unknown as Json;
+    return { text: JSON.stringify(data), data, result: data };
+  },
+});

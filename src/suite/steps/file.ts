@@ -1,0 +1,51 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, isAbsolute, resolve } from "node:path";
+import { NoVerdict } from "../../core/errors.js";
+import { parseJson } from "../../core/json.js";
+import { isInside, realLocation } from "../../environment/copy-template.js";
+import { describeFileError } from "../../environment/file-error.js";
+import { flawless, json, word } from "../schema-parts.js";
+import { defineStep } from "../step.js";
+import { hasVariables } from "../template.js";
+
+const LEAVES = "leaves the workspace";
+const SOME_WORKSPACE = resolve("/some/workspace");
+
+/** The real place of a path in a workspace. Neither `..` nor a link may lead out of it. */
+export function insideWorkspace(workspace: string, path: string): string {
+  const real = realLocation(resolve(workspace, path));
+  if (isInside(workspace, real)) return real;
+  throw new NoVerdict(`the path ${path} ${LEAVES}`, { evidence: `it leads to ${real}` });
+}
+
+const path = word.superRefine(
+  flawless((text) =>
+    hasVariables(text) || isAbsolute(text) || isInside(SOME_WORKSPACE, resolve(SOME_WORKSPACE, text))
+      ? undefined
+      : `the path ${text} ${LEAVES}`,
+  ),
+);
+
+export const fileStep = defineStep({
+  key: "file",
+  shape: {
+    file: path.describe("Reads this file of the workspace, or writes it."),
+    write: json.optional().describe("What to write: text as it is, and anything else as JSON."),
+  },
+  describe: ({ file }) => ({ subject: file }),
+  async run({ file, write }, { session }) {
+    const real = insideWorkspace(session.site.workspace.path, file);
+    if (write !== undefined) {
+      mkdirSync(dirname(real), { recursive: true });
+      writeFileSync(real, typeof write === "string" ? write : `${JSON.stringify(write, null, 2)}\n`);
+    }
+    try {
+      const bytes = readFileSync(real);
+      const text = new TextDecoder().decode(bytes);
+      return { text, data: parseJson(text), result: { path: real, size: bytes.length } };
+    } catch (error) {
+      const text = `${(error as NodeJS.ErrnoException).code === "ENOENT" ? "not found" : "unreadable"}: ${describeFileError(error)}`;
+      return { text, error: { description: `a file that is ${text}` } };
+    }
+  },
+});

@@ -1,0 +1,58 @@
+import { dirname } from "node:path";
+import { formatDuration } from "../../core/duration.js";
+import { Failed } from "../../core/errors.js";
+import { parseJson } from "../../core/json.js";
+import { lastLines, shellLine } from "../../core/text.js";
+import type { Launch } from "../../environment/child.js";
+import { runToEnd } from "../../environment/run-to-end.js";
+import { describeExit } from "../../rules/watched/process-crash.js";
+import { type Command, wordsOf } from "../command.js";
+import type { Observation } from "../observation.js";
+import { command } from "../schema-parts.js";
+import type { Scope } from "../scope.js";
+import { type Attempt, defineStep } from "../step.js";
+
+export const SLOW_TIMEOUT = "5m";
+
+/** A command is split first, so that no value can add a word to it. */
+export function fillCommand(template: Command, scope: Scope): string[] {
+  return wordsOf(template).map((word) => scope.text(word));
+}
+
+/** A command of a step runs in the workspace. A relative program starts at the file that names it. */
+export function launchOf(words: Command, { session: { site }, step, scope }: Attempt): Launch {
+  const { file } = step.place.source;
+  const command = site.locate([words].flat().map(String), file ? dirname(file) : site.project.root);
+  return { command, cwd: site.workspace.path, env: site.commandEnvironment(scope) };
+}
+
+export async function observeCommand(
+  launch: Launch,
+  { session, deadline, misses, step }: Attempt,
+): Promise<Observation> {
+  const { exit, stdout, stderr } = await runToEnd(launch, deadline, (child) => session.services.push(child));
+  const evidence = [lastLines(stdout), lastLines(stderr)].filter(Boolean).join("\n") || "it printed nothing";
+  if (!exit || exit.signal) {
+    // Neither is ever the error that a test expects.
+    const message = `the command ${exit ? describeExit(exit) : `did not finish within ${formatDuration(deadline.limitMs)}`}`;
+    misses.push({ at: [step.kind.key], message, evidence });
+    throw new Failed(message);
+  }
+  const views = { text: stdout, data: parseJson(stdout), result: { exitCode: exit.code, stderr } };
+  return exit.code === 0
+    ? views
+    : {
+        ...views,
+        evidence,
+        error: { description: `the exit code ${exit.code}`, words: stderr, code: exit.code ?? undefined },
+      };
+}
+
+export const runCommandStep = defineStep({
+  key: "run",
+  timeout: SLOW_TIMEOUT,
+  shape: { run: command.describe("Runs this command in the workspace, with no shell.") },
+  fill: ({ run }, scope) => ({ run: fillCommand(run, scope) }),
+  describe: ({ run }) => ({ subject: shellLine([run].flat().map(String)) }),
+  run: ({ run }, attempt) => observeCommand(launchOf(run, attempt), attempt),
+});

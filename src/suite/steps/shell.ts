@@ -1,0 +1,33 @@
+import { asText, clip } from "../../core/text.js";
+import { word } from "../schema-parts.js";
+import type { Scope } from "../scope.js";
+import { defineStep } from "../step.js";
+import { launchOf, observeCommand, SLOW_TIMEOUT } from "./run.js";
+
+/** The system refuses to start a program with a variable much longer than this. */
+const LONGEST_UNASKED = 100_000;
+
+/** Variables arrive in the environment, where a value can only ever be data. */
+function variablesOf(script: string, scope: Scope): Record<string, string> {
+  const entries = [...scope.all()].map(([name, value]) => [name.replace(/\W/g, "_"), asText(value)] as const);
+  return Object.fromEntries(
+    entries.filter(([name, text]) => script.includes(name) || (text.length < LONGEST_UNASKED && !text.includes("\0"))),
+  );
+}
+
+export const shellStep = defineStep({
+  key: "shell",
+  timeout: SLOW_TIMEOUT,
+  shape: {
+    shell: word.describe("Runs this script with `sh -e` in the workspace. Variables arrive in its environment."),
+  },
+  // Nothing is substituted, but the ports and the folder that the script mentions have to exist.
+  templates: ({ shell }) =>
+    [...shell.matchAll(/\$\{?(global|port(?:_\w+)?)\b/g)].map(([, name = ""]) => `\${${name.replace("_", ".")}}`),
+  fill: (fields) => fields,
+  describe: ({ shell }) => ({ subject: clip(shell.trim().replace(/\s*\n\s*/g, "; "), 200) }),
+  run({ shell }, attempt) {
+    const launch = launchOf(["sh", "-ec", shell], attempt);
+    return observeCommand({ ...launch, env: { ...launch.env, ...variablesOf(shell, attempt.scope) } }, attempt);
+  },
+});

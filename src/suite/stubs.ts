@@ -1,0 +1,97 @@
+import { z } from "zod";
+import { isObject, type Json, partsOf } from "../core/json.js";
+import { OPERATORS } from "../core/operators.js";
+import { show } from "../core/text.js";
+import { valueFlaws } from "./expectation-flaws.js";
+import { flawless, json, keysAre, pause, scalar, word } from "./schema-parts.js";
+
+const matcher = json.superRefine(flawless(valueFlaws)).optional();
+const times = z
+  .number()
+  .int()
+  .min(1)
+  .optional()
+  .describe("How many requests the stub answers before the next one takes over.");
+
+const when = z
+  .strictObject({
+    method: matcher.describe("Matches the method."),
+    path: matcher.describe("Matches the path, without the query."),
+    query: matcher.describe("Matches the query's parameters."),
+    headers: matcher.describe("Matches the headers."),
+    json: matcher.describe("Matches the body as JSON."),
+    text: matcher.describe("Matches the body as text."),
+  })
+  .superRefine(
+    flawless(({ path }) =>
+      typeof path === "string" && path.includes("?")
+        ? [{ at: ["path"], message: "a path has no query: put that under `query`" }]
+        : undefined,
+    ),
+  );
+
+const reply = z
+  .strictObject({
+    status: z.number().int().min(200).max(599).optional().describe("200 by default."),
+    json: json.optional().describe("The body, as JSON."),
+    text: z.string().optional().describe("The body, as text."),
+    file: word.optional().describe("The body, from a file in the workspace or else beside the suite."),
+    headers: z.record(z.string(), scalar).optional().describe("More headers."),
+    delay: pause.optional().describe("How long to wait before answering."),
+    times,
+  })
+  .superRefine(
+    flawless(({ json, text, file }) =>
+      [json, text, file].filter((each) => each !== undefined).length > 1
+        ? "give only one of json, text and file"
+        : undefined,
+    ),
+  );
+
+const stub = z.strictObject({
+  when: when.optional().describe("The requests that it answers. Without it, all."),
+  reply: reply.describe("The answer."),
+  times,
+});
+
+export const backendsSchema = z
+  .record(z.string(), z.array(stub))
+  .superRefine(
+    keysAre((name) =>
+      /^[\w-]+$/.test(name)
+        ? undefined
+        : { message: `${show(name)} cannot name a backend: use letters, digits, _ and -` },
+    ),
+  );
+
+export type StubDefinition = z.input<typeof stub>;
+
+/** A matcher for values that HTTP carries as text: a number or a boolean in it stands for its text. */
+function asTexts(matcher: Json, lowerKeys: boolean): Json {
+  if (typeof matcher === "number" || typeof matcher === "boolean") return `${matcher}`;
+  if (Array.isArray(matcher)) return matcher.map((item) => asTexts(item, lowerKeys));
+  if (!isObject(matcher)) return matcher;
+  const parts = partsOf(matcher).map(([key, part]) => {
+    const operator = OPERATORS[key];
+    if (!operator) return [lowerKeys ? `${key}`.toLowerCase() : key, asTexts(part, false)];
+    return [
+      key,
+      key === "$equals" || (operator.takes !== "data" && key !== "$length") ? asTexts(part, lowerKeys) : part,
+    ];
+  });
+  return Object.fromEntries(parts);
+}
+
+/** Prepares a matcher, or an expectation, that is about requests. */
+export function forRequests(matcher: Json): Json {
+  if (Array.isArray(matcher)) return matcher.map(forRequests);
+  if (!isObject(matcher)) return matcher;
+  const parts = partsOf(matcher).map(([name, part]) => {
+    // A JSONPath's own filters say nothing of where it ends.
+    const key = `${name}`.replace(/\[\?.*\]/, "");
+    if (/\bjson\b/.test(key)) return [name, part];
+    if (/\b(query|headers)\b/.test(key)) return [name, asTexts(part, /headers\W*$/.test(key))];
+    return [name, key === "method" && typeof part === "string" ? part.toUpperCase() : forRequests(part)];
+  });
+  return Object.fromEntries(parts);
+}
