@@ -10,3 +10,5 @@ command -v micromamba >/dev/null || { echo "Install micromamba first: https://ma
 
 # The stable release of the conformance runner, beside the prerelease in package.json.
 [ -f "$cache/conformance/package-lock.json" ] || npm install --prefix "$cache/conformance" --ignore-scripts @modelcontextprotocol/conformance@0.1.16
+
+for script in examples/*/install.sh; do "$script"; done

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.16)
+project(shapes CXX)
+add_library(shapes src/shapes.cpp)
+target_include_directories(shapes PUBLIC include)
+add_executable(app src/main.cpp)
+target_link_libraries(app shapes)
