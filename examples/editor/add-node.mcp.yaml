@@ -11,10 +11,9 @@ tests:
     arguments: { scene: "${scene}", name: Lamp, position: [2, 3] }
     expected: success
     assertions: [{ path: structuredContent.result.position, equals: [2, 3] }]
-    captureResult: { key: lamp, fromField: result.name }
   - scenario: refuses a name that is taken
     toolName: add_node
-    arguments: { scene: "${scene}", name: "${captured:lamp}" }
+    arguments: { scene: "${scene}", name: Lamp }
     expected: error|already exists
   - scenario: refuses a scene that is not open
     toolName: add_node

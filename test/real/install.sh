@@ -5,10 +5,20 @@ cd "$(dirname "$0")/../.."
 cache=${WIRETRIAL_CACHE:-$HOME/.cache/wiretrial}
 mkdir -p "$cache"
 
+# once FOLDER COMMAND...: runs the command on a new folder, unless it has run to its end there.
+once() {
+  local folder=$cache/$1
+  shift
+  [ "$(cat "$folder/.installed" 2>/dev/null)" != "$*" ] || return 0
+  rm -rf "$folder"
+  "$@" --prefix "$folder"
+  echo "$*" >"$folder/.installed"
+}
+
 command -v micromamba >/dev/null || { echo "Install micromamba first: https://mamba.readthedocs.io" >&2; exit 1; }
-[ -x "$cache/node-22/bin/node" ] || micromamba create --quiet --yes --prefix "$cache/node-22" --channel conda-forge nodejs=22
+once node-22 micromamba create --quiet --yes --override-channels --channel conda-forge nodejs=22
 
 # The stable release of the conformance runner, beside the prerelease in package.json.
-[ -f "$cache/conformance/package-lock.json" ] || npm install --prefix "$cache/conformance" --ignore-scripts @modelcontextprotocol/conformance@0.1.16
+once conformance npm install --ignore-scripts @modelcontextprotocol/conformance@0.1.16
 
 for script in examples/*/install.sh; do "$script"; done
