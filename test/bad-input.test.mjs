@@ -20,6 +20,12 @@ const UNREADABLE = {
     "quote a value that holds a variable",
   ],
   "twice.mcp.yaml": [suiteWith("tool: a", "tool: b"), "4:5", 'duplicate key "tool"'],
+  "large.mcp.yaml": [
+    suiteWith("tool: a", "arguments: { id: 1234567890123456789 }"),
+    "4:22",
+    "too large to keep exactly",
+  ],
+  "space.mcp.yaml": ["name:\u00a0a\ntests: []", "1:6", "no-break"],
   "twice.mcp.json": ['{"tests": [],\n "tests": []}', "2:2", 'duplicate key "tests"'],
   "broken.mcp.json": ['{"tests": [}', "1:12", "broken JSON"],
   "bomb.mcp.yaml": [bomb, "", "alias"],
@@ -50,12 +56,23 @@ const INVALID = {
   "list.mcp.yaml": [suiteWith("tool: a", "expect: [success]"), "4:13", "$anyOf"],
   "path.mcp.yaml": [suiteWith("tool: a", "expect: { $.a-b: 1 }"), "4:15", "not a JSONPath"],
   "schema.mcp.yaml": [suiteWith("tool: a", "expect: { data: { $conforms: { type: text } } }"), "4:42", "in the schema"],
+  "keyword.mcp.yaml": [
+    suiteWith("tool: a", "expect: { data: { $conforms: { requird: [a] } } }"),
+    "4:36",
+    'Did you mean "required"?',
+  ],
   "two.mcp.yaml": [suiteWith("tool: a", "resource: b"), "4:5", "both tool and resource"],
   "idle.mcp.yaml": [suiteWith(), "2:5", "does nothing"],
   "unit.mcp.yaml": [suiteWith("tool: a", "timeout: 30"), "4:14", "with its unit"],
   "pipe.mcp.yaml": ["server:\n  command: node a.js | tee log\ntests: []", "2:12", "needs a shell"],
   "rule.mcp.yaml": ["rules: { no-exits: off }\ntests: []", "1:10", 'Did you mean "no-exit"?'],
   "row.mcp.yaml": ["- { scenario: a, toolName: b, retries: 3 }", "1:31", 'unknown key "retries"'],
+};
+const MISLEADING = {
+  "args.mcp.yaml": [suiteWith("tool: a", "args: {}"), "4:5", 'Did you mean "arguments"?'],
+  "pasted.mcp.yaml": ["server: { command: node, args: [a.js] }\ntests: []", "1:26", "--from"],
+  "beside.mcp.yaml": [suiteWith("steps: [{ tool: a }]", "expect: success"), "4:5", "belongs in one of the `steps`"],
+  "dollar.mcp.yaml": [suiteWith("tool: a", "expect: { text: { contains: a } }"), "4:23", 'Did you mean "$contains"?'],
 };
 const UNRESOLVED = {
   "variable.mcp.yaml": [
@@ -72,7 +89,7 @@ const UNRESOLVED = {
   ],
 };
 
-describe.concurrent.for(Object.entries({ UNREADABLE, INVALID, UNRESOLVED }))("%s files", ([, files]) => {
+describe.concurrent.for(Object.entries({ UNREADABLE, INVALID, MISLEADING, UNRESOLVED }))("%s files", ([, files]) => {
   let folder;
   let result;
   beforeAll(async () => {
@@ -107,11 +124,24 @@ test.concurrent.for([
   [["--greep", "a"], "Did you mean --grep?"],
   [["b.mcp.json"], 'Did you mean "a.mcp.json"?'],
   [["--out", "mine", "--", "true"], "holds files that wiretrial did not make"],
+  [["a.mcp.json", "node", "server.js"], "put -- before it"],
+  [["a.mcp.json:99"], "there is no test at a.mcp.json:99"],
+  [["--reporter", "json=a.mcp.json"], "would overwrite"],
+  [["--heder=Authorization: Bearer 0123456789"], "Authorization: [redacted]"],
   [[], "no server is named"],
 ])("wrong usage: %j", async ([args, words]) => {
   const suite = { server: args.length > 0 ? { command: "true" } : undefined, tests: [{ name: "a", ...add }] };
   const result = await project({ "a.mcp.json": suite, "mine/notes.txt": "" }).run(["run", ...args]);
   expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });
+});
+
+test.concurrent("a suite in code that exits gives no verdict, and what it prints stays out of the report", async () => {
+  const result = await project({ "a.mcp.mjs": 'console.log("loading"); process.exit(0);' }).run([
+    "run",
+    "--reporter",
+    "json",
+  ]);
+  expect(result).toMatchObject({ code: 3, stdout: "", stderr: expect.stringMatching(/loading.*ended early/s) });
 });
 
 test.concurrent("an invalid line is quoted without its secrets", async () => {

@@ -88,7 +88,7 @@ const PROBED = {
     ["warning auth-challenge WWW-Authenticate"],
     3,
   ],
-  "a wrong content type": [http("text-plain"), ["error http-response initialize"]],
+
   "a server that cannot start": [stdio("exit-at-start"), ["error process-crash start-up"]],
 };
 
@@ -306,6 +306,13 @@ test.concurrent("named hosts and a profile of one's own turn limits into errors"
   expect(report.hosts.find(({ host }) => host === "vscode").reasons).toMatchObject([
     { subjects: ["list"], source: expect.stringMatching(/^https/), date: "2025-04" },
   ]);
+});
+
+test.concurrent("a wrong content type is a fault of the server, and stops the official client", async () => {
+  const report = await project().report(["check", ...http("text-plain")]);
+  expect(summary(report)).toEqual(
+    expect.arrayContaining(["error http-response initialize", "error official-client connect"]),
+  );
 });
 
 test.concurrent("cursors without end stop at the limit", async () => {

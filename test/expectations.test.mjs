@@ -159,6 +159,20 @@ const FAILS = {
   ],
   "a capture of nothing": [{ ...data({}), capture: { id: "$.id" } }, /expected one match of \$\.id .* got none/],
   "a capture of empty text": [{ ...data({ id: "" }), capture: { id: "$.id" } }, /an empty one/],
+  "a capture of null": [{ ...data({ id: null }), capture: { id: "$.id" } }, /an empty one: null/],
+  "a capture that would be rounded": [
+    { tool: "echo", arguments: { text: "1234567890123456789" }, capture: { id: "$" } },
+    /too large to keep exactly/,
+  ],
+  "$absent where there is no data": [
+    { tool: "echo", arguments: { text: "password=x" }, expect: { "$.password": { $absent: true } } },
+    /there is no data/,
+  ],
+  "a key that is false as the error's text": [
+    { ...data({ ok: false, not_found: false, why: "down" }, "success|not found"), failsWhen: { data: { ok: false } } },
+    /down/,
+  ],
+  "some digits of the code as the error's text": [rpcError(-32603, { error: "26" }), /contains "26"/],
   "a capture of two": [{ ...data(items), capture: { id: "$..id" } }, /got 2/],
   "a missing snapshot": [data(items, { snapshot: true }), /no saved snapshot.*--update/s],
   "an answer that was never asked for": [{ ...add, answer: [name] }, /1 answer went unused/],

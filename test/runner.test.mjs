@@ -216,6 +216,21 @@ test.concurrent("no secret reaches the terminal, the log, the report or a kept l
   }
 });
 
+test.concurrent("a captured secret is redacted even in the reply that it came from, and one in a name in the folder's", async () => {
+  const steps = [
+    { tool: "about", capture: { id: "$.env.MCP_TEST_ID" } },
+    { tool: "fail", arguments: { message: "${id}" } },
+  ];
+  const report = await runSuite({
+    server,
+    isolate: "test",
+    secrets: ["${id}", "hush"],
+    tests: [{ name: "hush now", steps }],
+  });
+  expect(report.project.list(".wiretrial/tests")).toEqual([expect.stringMatching(/^redacted-now-/)]);
+  expect(JSON.stringify(report.project.events())).not.toMatch(/redacted-now-|hush/);
+});
+
 test.concurrent("Ctrl-C ends with 130, counts every test and leaves nothing running", async () => {
   const folder = project({
     "a.mcp.json": {

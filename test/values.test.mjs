@@ -34,6 +34,14 @@ describe("matching", () => {
     [{ $includes: { id: 3 } }, [{ id: 1 }, {}], "miss"],
     [{ $includes: 1 }, [], "miss"],
     [{ $includes: { idd: 1 } }, [{ id: 1 }], "unfit"],
+    [
+      { $includes: { id: 1, role: "a" } },
+      [
+        { id: "1", role: "a" },
+        { id: "2", role: "b" },
+      ],
+      "unfit",
+    ],
     [{ $each: { $gt: 0 } }, [1, 2], "match"],
     [{ $each: { $gt: 1 } }, [1, 2], "miss"],
     [{ $each: 1 }, [], "unfit"],
@@ -62,6 +70,10 @@ describe("matching", () => {
       verdict === "match",
       verdict === "miss",
     ]);
+  });
+
+  test("a pattern that does not finish gives no verdict", () => {
+    expect(() => matchValue({ $matches: "^(a+)+$" }, `${"a".repeat(60)}!`)).toThrow(/does not finish/);
   });
 
   test("$equals agrees with deep equality", () => {
@@ -118,6 +130,23 @@ describe("redaction", () => {
         expect(redactor.text(CUT + (text + around).slice(length))).not.toContain("ZZZZ");
       }),
     );
+  });
+
+  test("a secret in a command is found by its name, and in its quoted forms", () => {
+    const redactor = new Redactor();
+    redactor.addFromWords([
+      "-e",
+      "API_TOKEN=first'one.1",
+      "--api-key",
+      "second-one",
+      "--header=Cookie: a=third-one",
+      "http://me:pw@a/?b=1&token=fourth-one&c=2",
+      "--key-file",
+      "not/a/secret",
+      "KEYCLOAK_REALM=production",
+    ]);
+    const text = `${shellLine(["first'one.1"])} first'one\\.1 second-one third-one pw fourth-one not/a/secret production`;
+    expect(redactor.text(text)).toBe(`'[redacted]' ${"[redacted] ".repeat(5)}not/a/secret production`);
   });
 
   test("only long values under telling names are guessed to be secret", () => {

@@ -93,6 +93,32 @@ const CASES = [
     { server: httpFixture("exit-at-start") },
   ],
   ["a stream that ends early", "no-response error", /ended without an answer/, { server: httpFixture("stream-ends") }],
+  [
+    "an event of another type",
+    "no-response error",
+    /event of the type "result"/,
+    { server: httpFixture("other-event") },
+  ],
+  [
+    "an event that is never closed",
+    "no-response error",
+    /no empty line after it/,
+    { server: httpFixture("open-event") },
+  ],
+  [
+    "a response inside a 202",
+    "http-response error",
+    /tools\/call comes as HTTP 202/,
+    { server: httpFixture("accepted-body") },
+  ],
+  [
+    "a refused notification",
+    "http-response error",
+    /notifications\/initialized gets HTTP 500/,
+    { server: httpFixture("notification-500") },
+  ],
+  ["list-fails", "capability-unimplemented error", /tools\/list gives JSON-RPC error -32603: no registry/],
+  ["cursor-loop", "pagination error", /never ends/],
   ["a doubled reply over HTTP", "stray-response error", /answered twice/, { server: httpFixture("doubled") }],
 ];
 

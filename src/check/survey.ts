@@ -32,12 +32,13 @@ const MOST_VIEWS = 100;
 
 export async function takeSurvey({ server, site, stage }: Session, timeoutMs: number): Promise<Survey> {
   let provoking = false;
-  // `tool-schema` says the same of each tool by name.
-  const aboutSchemas = ({ rule, variant = "" }: Finding) =>
-    rule === "invalid-message" && /^tools (in|out)putSchema/.test(variant);
+  // The rules of `check` say these things better, and `tool-schema` of each tool by name.
+  const toldLater = ({ rule, variant = "" }: Finding) =>
+    ["pagination", "capability-unimplemented"].includes(rule) ||
+    (rule === "invalid-message" && /^tools (in|out)putSchema/.test(variant));
   // Noise or a crash may be only now arriving from the start-up, so these count whenever they come.
   server.judges = (finding) =>
-    provoking ? ["stdout-noise", "process-crash"].includes(finding.rule) : !aboutSchemas(finding);
+    provoking ? ["stdout-noise", "process-crash"].includes(finding.rule) : !toldLater(finding);
   const connection = await server.connection();
   const { opening, startMs, link } = connection;
   const { capabilities, serverInfo, instructions, revision } = opening;

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { Console } from "node:console";
 import { CommanderError } from "commander";
 import { InvalidInput } from "../core/errors.js";
 import { Redactor } from "../core/redactor.js";
@@ -14,6 +15,17 @@ redactor.addFromWords(argv);
 
 // A reader that has seen enough, such as `head`, must not keep us from cleaning up.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+// A suite in code runs in this process. What it prints must not end up in a report, and its exit is no verdict.
+globalThis.console = new Console(process.stderr);
+let finished = false;
+process.on("exit", (code) => {
+  if (finished || code === EXIT_CODES.interrupted) return;
+  process.stderr.write(
+    "wiretrial: the run ended early. A suite in code may have exited, thrown later, or awaited for ever.\n",
+  );
+  process.exitCode = EXIT_CODES.errored;
+});
 
 try {
   const command = split < argv.length ? argv.slice(split + 1) : undefined;
@@ -31,5 +43,6 @@ try {
     process.exitCode = EXIT_CODES.errored;
   }
 }
+finished = true;
 // A suite in code may have left a timer or a socket open.
 process.stdout.write("", () => process.stderr.write("", () => process.exit()));

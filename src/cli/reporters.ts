@@ -38,6 +38,8 @@ export function createReporters({ reporter = [], verbose = 0 }: SharedFlags, cwd
 }
 
 function toFile(file: string, create: (output: Output) => Reporter): Reporter {
+  if (/(\.mcp\.\w+|[\\/]wiretrial\.yaml|\.snap\.json)$/.test(file))
+    throw new InvalidInput(`--reporter: ${file} is named like a file of your own, which it would overwrite`);
   try {
     mkdirSync(dirname(file), { recursive: true });
     // Emptied now, so that a bad path is found before the run, and an older report is never taken for this one's.

@@ -5,7 +5,7 @@ import { ERROR_CODES } from "../protocol/messages.js";
 import { has } from "../protocol/revisions.js";
 import { handshake, type Opening } from "./handshake.js";
 import type { Link } from "./link.js";
-import { listAll } from "./lists.js";
+import { type Listing, listAll } from "./lists.js";
 import { Notifications } from "./notifications.js";
 import { envelopeOf, type Offer, type Script } from "./offer.js";
 import type { Reply } from "./reply.js";
@@ -28,6 +28,7 @@ export class Connection {
   opening!: Opening;
   /** From the start of the process, or else from the first request, to the end of the handshake. */
   startMs = 0;
+  lastToolList?: Listing;
   private listing?: Promise<Map<string, JsonObject>>;
   private listed = new Map<string, JsonObject>();
   private readonly scripts = new Set<Script>();
@@ -124,8 +125,10 @@ export class Connection {
   /** The server's tools by name. The rules need their schemas, and an expected error needs to know that one exists. */
   tools(call: Call, fresh = false): Promise<Map<string, JsonObject>> {
     if (fresh || !this.listing) {
-      const listing = listAll(this, "tools", { deadline: call.deadline, step: call.step }).then(({ items }) => {
-        this.listed = new Map(items.filter(isObject).map((tool) => [`${tool.name}`, tool]));
+      const listing = listAll(this, "tools", { deadline: call.deadline, step: call.step }).then((outcome) => {
+        const { items, last } = outcome;
+        this.lastToolList = outcome;
+        if (last.result) this.listed = new Map(items.filter(isObject).map((tool) => [`${tool.name}`, tool]));
         return this.listed;
       });
       this.listing = listing;

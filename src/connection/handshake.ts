@@ -1,8 +1,8 @@
-import type { Deadline } from "../core/deadline.js";
+import { Deadline } from "../core/deadline.js";
 import { formatDuration } from "../core/duration.js";
 import { NoVerdict } from "../core/errors.js";
 import { at, type JsonObject, listAt, objectAt, textAt } from "../core/json.js";
-import { show } from "../core/text.js";
+import { messageOf, show } from "../core/text.js";
 import { mirroredHeaders } from "../protocol/http-headers.js";
 import { ERROR_CODES, META } from "../protocol/messages.js";
 import { has, isRevision, NEWEST_HANDSHAKE, type Revision, STATELESS } from "../protocol/revisions.js";
@@ -12,6 +12,9 @@ import type { Link } from "./link.js";
 import { CLIENT_INFO, capabilitiesOf, envelopeOf, type Offer } from "./offer.js";
 import { describeFailure, type Reply, replyFromRefusal } from "./reply.js";
 import { StreamableHttp } from "./streamable-http.js";
+
+/** A notification has only to be accepted. */
+const ACCEPT_MS = 10_000;
 
 /** What the server said of itself. */
 export interface Opening {
@@ -92,14 +95,28 @@ async function initialize(link: Link, named: Revision | undefined, offer: Offer,
   const revision = result.protocolVersion;
   if (!isRevision(revision) || has(revision, "stateless")) {
     const picked = `the server answers initialize with the revision ${show(revision)}`;
-    throw new OpenRefused(`${picked}, which is none that opens with initialize`, revision === STATELESS);
+    throw new OpenRefused(
+      `${picked}, which ${revision === STATELESS ? "has no initialize" : "MCP does not have"}`,
+      revision === STATELESS,
+    );
   }
   if (named && revision !== named) throw new OpenRefused(`the server picks ${revision} when asked for ${named}`, true);
   if (rpc.transport instanceof StreamableHttp) rpc.transport.negotiated(revision);
-  await deadline.race(rpc.post({ method: "notifications/initialized" }).catch(rpc.explainBreak));
+  await confirm(link, deadline);
   if (rpc.transport instanceof StreamableHttp) await rpc.transport.listen();
   const [capabilities, serverInfo] = [objectAt(result, "capabilities"), objectAt(result, "serverInfo")];
   return { revision, capabilities, serverInfo, instructions: textAt(result, "instructions") };
+}
+
+async function confirm({ rpc }: Link, { signal, limitMs }: Deadline): Promise<void> {
+  const method = "notifications/initialized";
+  const posted = rpc.post({ method }).then(
+    (refusal) => (refusal ? describeFailure(replyFromRefusal(refusal)) : ""),
+    (error: unknown) => rpc.explainBreak(error).then(() => (rpc.broken ? "" : messageOf(error))),
+  );
+  const patience = new Deadline(Math.min(limitMs, ACCEPT_MS), signal);
+  const got = (await patience.race(posted)) ?? `no HTTP response within ${formatDuration(patience.limitMs)}`;
+  if (got) rpc.emit({ type: "misdelivery", method, how: `${method} gets ${got}, not 202` });
 }
 
 async function discover(link: Link, offer: Offer, deadline: Deadline): Promise<Opening> {

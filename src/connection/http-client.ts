@@ -74,14 +74,14 @@ export class HttpClient {
     return text;
   }
 
-  async refusal(response: HttpResponse): Promise<HttpRefusal> {
+  async refusal(response: HttpResponse, longest = LONGEST_REFUSAL): Promise<HttpRefusal> {
     const { status, contentType, stream } = response;
-    return { status, contentType, headers: stream.headers, body: await this.text(response, LONGEST_REFUSAL) };
+    return { status, contentType, headers: stream.headers, body: await this.text(response, longest) };
   }
 
-  /** Reads server-sent events until the stream ends or breaks. */
+  /** Reads server-sent events until the stream ends or breaks. Gives `true` if it did so in the middle of one. */
   async events({ stream }: HttpResponse, onEvent: (event: EventSourceMessage) => void, onRetry?: (ms: number) => void) {
-    let unfinished = 0;
+    let [unfinished, end] = [0, "\n\n"];
     const parser = createParser({
       onRetry,
       onEvent(event) {
@@ -91,10 +91,12 @@ export class HttpClient {
     });
     await this.read(stream, (chunk) => {
       unfinished += chunk.length;
+      end = (end + chunk.slice(-4)).slice(-4);
       parser.feed(chunk);
       if (unfinished > LIMITS.messageCharacters) this.inbox.overflow(TOO_LONG);
       return unfinished <= LIMITS.messageCharacters;
     });
+    return !/\n\r?\n$/.test(end);
   }
 
   private read(stream: IncomingMessage, more: (chunk: string) => boolean): Promise<void> {

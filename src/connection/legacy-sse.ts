@@ -42,7 +42,7 @@ export async function openLegacySse(
   return {
     name: "sse",
     async send({ text }) {
-      if (ended) return "ended";
+      if (ended) return { ended: "the event stream had ended" };
       const headers = { "content-type": "application/json" };
       const posted = await client.exchange({ method: "POST", url, headers, body: text });
       if (posted.status >= 300) return client.refusal(posted);

@@ -97,7 +97,11 @@ export class Link {
     child.stderr.listen(log);
     // An HTTP server may log to stdout as well.
     if (this.client) child.stdout.listen((line) => log(clip(line, 2 ** 16), false));
-    else this.rpc.unread = () => clip(child.stdout.unfinished, 300) || undefined;
+    else
+      this.rpc.unread = () =>
+        child.stdout.unfinished
+          ? `on stdout, with no newline after it: ${clip(child.stdout.unfinished, 300)}`
+          : undefined;
     child.exited.then((exit) => {
       this.exit = exit;
       this.emit({ type: "exit", ...exit });

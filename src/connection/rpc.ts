@@ -3,7 +3,7 @@ import { Failed } from "../core/errors.js";
 import type { RequestId, UnansweredCause } from "../core/events.js";
 import type { StepContext } from "../core/finding.js";
 import { at, isObject, type Json, type JsonObject, parseJson } from "../core/json.js";
-import { clip } from "../core/text.js";
+import { clip, messageOf } from "../core/text.js";
 import { kindOf } from "../protocol/messages.js";
 import { readFrame } from "./framing.js";
 import { type Reply, replyFromRefusal } from "./reply.js";
@@ -85,12 +85,13 @@ export class Rpc implements Inbox {
     const pending = { id, method, reply, settle, exchange, stateless: headers?.["mcp-method"] !== undefined };
     this.pending.set(id, pending);
     const text = this.record({ jsonrpc: "2.0", id, method, params }, step);
-    this.transport.send({ text, id, headers, signal: exchange?.signal }).then(
+    this.transport.send({ text, id, method, headers, signal: exchange?.signal }).then(
       (delivery) => {
-        if (delivery === "ended") void this.endedWithout(pending);
-        else if (delivery !== "sent") this.refused(pending, delivery);
+        if (delivery === "sent") return;
+        if ("ended" in delivery) void this.endedWithout(pending, delivery.ended);
+        else this.refused(pending, delivery);
       },
-      (error: unknown) => this.endedWithout(pending, error),
+      (error: unknown) => this.endedWithout(pending, messageOf(error), error),
     );
     return pending;
   }
@@ -99,7 +100,7 @@ export class Rpc implements Inbox {
   async post(message: JsonObject): Promise<HttpRefusal | undefined> {
     if (this.broken) throw this.broken;
     const delivery = await this.transport.send({ text: this.record({ jsonrpc: "2.0", ...message }) });
-    return typeof delivery === "string" ? undefined : delivery;
+    return delivery === "sent" || "ended" in delivery ? undefined : delivery;
   }
 
   cancel(pending: Pending, reason: string): void {
@@ -110,8 +111,13 @@ export class Rpc implements Inbox {
   }
 
   /** Records that a request will get no answer, and returns the error that stops its test. */
-  giveUp({ id, method }: Pick<Pending, "id" | "method">, cause: UnansweredCause, waitedMs: number): Failed {
-    this.emit({ type: "unanswered", id, cause, waitedMs, unread: this.unread() });
+  giveUp(
+    { id, method }: Pick<Pending, "id" | "method">,
+    cause: UnansweredCause,
+    waitedMs: number,
+    unread = this.unread(),
+  ): Failed {
+    this.emit({ type: "unanswered", id, cause, waitedMs, unread });
     return new Failed(`${method} got no answer`);
   }
 
@@ -128,7 +134,7 @@ export class Rpc implements Inbox {
 
   /** The one stream that carries all answers has ended. */
   streamEnded(): void {
-    for (const pending of this.pending.values()) void this.endedWithout(pending);
+    for (const pending of this.pending.values()) void this.endedWithout(pending, "the event stream ended");
   }
 
   isPending(id: RequestId): boolean {
@@ -195,9 +201,9 @@ export class Rpc implements Inbox {
     pending.settle.resolve(reply);
   }
 
-  private async endedWithout(pending: Pending, error?: unknown): Promise<void> {
+  private async endedWithout(pending: Pending, how: string, error?: unknown): Promise<void> {
     if (!this.pending.has(pending.id)) return;
     const cause = await this.explainBreak(error).catch((thrown: unknown) => thrown);
-    if (this.pending.delete(pending.id)) pending.settle.reject(cause ?? this.giveUp(pending, "stream-ended", 0));
+    if (this.pending.delete(pending.id)) pending.settle.reject(cause ?? this.giveUp(pending, "stream-ended", 0, how));
   }
 }

@@ -1,6 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { EventSourceMessage } from "eventsource-parser";
 import { Deadline } from "../core/deadline.js";
+import { parseJson } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
+import { isMessageLike } from "../protocol/messages.js";
 import { has } from "../protocol/revisions.js";
 import type { HttpClient, HttpResponse } from "./http-client.js";
 import { TOO_LONG } from "./stdio.js";
@@ -16,6 +19,8 @@ const COURTESY_MS = 1000;
 interface Cursor {
   lastEventId?: string;
   retryMs: number;
+  /** What it held that was no message. */
+  ignored?: string;
 }
 
 export class StreamableHttp implements Transport {
@@ -42,7 +47,7 @@ export class StreamableHttp implements Transport {
     this.revision = revision;
   }
 
-  async send({ text, id, headers, signal }: Outgoing): Promise<Delivery> {
+  async send({ text, id, method = "", headers, signal }: Outgoing): Promise<Delivery> {
     const all = { ...POST_HEADERS, ...this.sessionHeaders, ...headers };
     const response = await this.client.exchange({ method: "POST", headers: all, body: text, signal });
     const { status, contentType, stream } = response;
@@ -52,10 +57,20 @@ export class StreamableHttp implements Transport {
     if (id === undefined) {
       // The status says all that a notification needs, but a body may hold a response that it should not get.
       void this.read(response, { retryMs: 0 });
-      return "ended";
+      return "sent";
     }
-    const readable = contentType === EVENT_STREAM || contentType === "application/json";
-    if (!readable && status !== 202 && status !== 204) return this.client.refusal(response);
+    const head = `HTTP ${status}${contentType ? ` of the type "${contentType}"` : " with no content type"}`;
+    if (status === 202 || (contentType !== EVENT_STREAM && contentType !== "application/json")) {
+      const refusal = await this.client.refusal(response, LIMITS.messageCharacters);
+      if (!isMessageLike(parseJson(refusal.body))) return status === 202 || status === 204 ? { ended: head } : refusal;
+      this.inbox.emit({
+        type: "misdelivery",
+        method,
+        how: `the response to ${method} comes as ${head}, which clients do not read`,
+      });
+      this.inbox.receive(refusal.body);
+      return { ended: head };
+    }
     const cursor: Cursor = { retryMs: DEFAULT_RETRY_MS };
     await this.read(response, cursor);
     while (!stateless && cursor.lastEventId !== undefined && this.inbox.isPending(id)) {
@@ -64,7 +79,7 @@ export class StreamableHttp implements Transport {
       if (!resumed) break;
       await this.read(resumed, cursor);
     }
-    return "ended";
+    return { ended: [head, cursor.ignored].filter(Boolean).join(", ") };
   }
 
   /** Opens the stream on which a server of the older era speaks unasked, and reopens it whenever it ends. */
@@ -93,16 +108,16 @@ export class StreamableHttp implements Transport {
 
   private async read(response: HttpResponse, cursor: Cursor): Promise<void> {
     if (response.contentType === EVENT_STREAM) {
-      return this.client.events(
-        response,
-        ({ id, event = "message", data }) => {
-          cursor.lastEventId = id || cursor.lastEventId;
-          if (event === "message" && data !== "") this.inbox.receive(data);
-        },
-        (ms) => {
-          cursor.retryMs = ms;
-        },
-      );
+      const onEvent = ({ id, event = "message", data }: EventSourceMessage) => {
+        cursor.lastEventId = id || cursor.lastEventId;
+        if (event !== "message") cursor.ignored = `with an event of the type "${event}", which clients pass over`;
+        else if (data !== "") this.inbox.receive(data);
+      };
+      const unfinished = await this.client.events(response, onEvent, (ms) => {
+        cursor.retryMs = ms;
+      });
+      if (unfinished) cursor.ignored = "whose last event has no empty line after it";
+      return;
     }
     const body = await this.client.text(response);
     if (body.length > LIMITS.messageCharacters) this.inbox.overflow(TOO_LONG);

@@ -21,13 +21,14 @@ export interface HttpRefusal {
   body: string;
 }
 
-/** `sent`: an answer may come at any time. `ended`: the exchange is over, and no more will come in it. */
-export type Delivery = "sent" | "ended" | HttpRefusal;
+/** `sent`: an answer may come at any time. `ended`: the exchange is over, and this is how it went. */
+export type Delivery = "sent" | { ended: string } | HttpRefusal;
 
 export interface Outgoing {
   text: string;
   /** Set if it is a request. */
   id?: RequestId;
+  method?: string;
   headers?: Record<string, string>;
   /** Ends the HTTP exchange. */
   signal?: AbortSignal;

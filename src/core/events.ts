@@ -15,8 +15,10 @@ export type WireEvent =
   /** Text where a message belongs. `glued` says that a message followed or preceded it on its line. */
   | { type: "noise"; direction: "sent" | "received"; text: string; glued?: boolean }
   | { type: "http"; method: string; url: string; status: number; contentType: string }
+  /** HTTP carried a message in a way that real clients do not accept. */
+  | { type: "misdelivery"; method: string; how: string }
   | { type: "refused"; id: RequestId; status: number; body: string }
-  /** `unread` is output that still lacked the newline that would make it a message. */
+  /** `unread` tells what came instead, such as output that lacks the newline that would make it a message. */
   | { type: "unanswered"; id: RequestId; cause: UnansweredCause; waitedMs: number; unread?: string }
   /** A message that we cannot take in, and which limit it passed. */
   | { type: "overflow"; reason: string }

@@ -7,4 +7,5 @@ export const LIMITS = {
   suiteBytes: 64 * 2 ** 20,
   suiteDepth: 100,
   pages: 1000,
+  matchMs: 2000,
 } as const;

@@ -1,6 +1,8 @@
+import { NoVerdict } from "./errors.js";
 import { isObject, type Json, type JsonObject, typeOf } from "./json.js";
 import { below, compareExactly, differs, type Mismatch, unfit } from "./mismatch.js";
 import { count, messageOf, show } from "./text.js";
+import { withinTimeLimit } from "./time-limit.js";
 
 /** What operators need from outside: matching of their parts, and JSON Schema, which lives in a later layer. */
 export interface MatchTools {
@@ -22,6 +24,17 @@ const TYPES = ["string", "number", "integer", "boolean", "null", "array", "objec
 export function toRegExp(source: string, more = ""): RegExp {
   const [prefix = "", flags = ""] = /^\(\?([ims]+)\)/.exec(source) ?? [];
   return new RegExp(source.slice(prefix.length), flags + more + (/\\p\{/i.test(source) ? "u" : ""));
+}
+
+/** Uses a user's pattern on a server's text. One with a repeated group may take for ever, and is given a limit. */
+export function search<T>(pattern: RegExp, use: (pattern: RegExp) => T): T {
+  try {
+    return /\)[*+{]/.test(pattern.source) ? withinTimeLimit(() => use(pattern)) : use(pattern);
+  } catch {
+    throw new NoVerdict(`the pattern ${pattern} does not finish on this text`, {
+      fix: "Do not repeat a group that itself repeats.",
+    });
+  }
 }
 
 export function refuseRegExp(source: Json): string | undefined {
@@ -75,7 +88,7 @@ export const OPERATORS: Record<string, Operator> = {
     apply: test(
       "string",
       (source: string) => `text that matches /${source}/`,
-      (source: string, actual: string) => toRegExp(source).test(actual),
+      (source: string, actual: string) => search(toRegExp(source), (pattern) => pattern.test(actual)),
     ),
   },
   $includes: {
@@ -90,7 +103,7 @@ export const OPERATORS: Record<string, Operator> = {
       const closest = actual[tries.indexOf(fewest)];
       const got = isObject(closest) ? `the closest of ${count(actual.length, "item")} is ${show(closest, 300)}` : "";
       const message = `expected ${wanted}, ${got || `got ${show(actual, 400)}`}`;
-      return [{ at: [], path: [], message, unfit: tries.flat().every((each) => each.unfit) }];
+      return [{ at: [], path: [], message, unfit: tries.every((each) => each.some(({ unfit }) => unfit)) }];
     },
   },
   $each: {

@@ -6,7 +6,10 @@ const SECRET_NAME = /token|key|secret|password|authorization|cookie/i;
 const SHORTEST_GUESSED = 8;
 const SHORTEST_STUMP = 4;
 
-export const isSecretName = (name: string) => SECRET_NAME.test(name);
+/** `key` counts only at the end of a word, so that KEYCLOAK_REALM and KEYBOARD do not. */
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1_$2").replace(/key(?!s?(?![a-z]))/gi, ""));
+}
 
 const insideJson = (text: string) => JSON.stringify(text).slice(1, -1);
 

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
-import { createContext, Script } from "node:vm";
 import type { Ajv, AnySchema, ErrorObject, Options } from "ajv";
 import { at, isObject, type Json, type Path, textAt } from "../core/json.js";
 import { messageOf, show } from "../core/text.js";
+import { withinTimeLimit } from "../core/time-limit.js";
 
 export type Dialect = "draft-07" | "2019-09" | "2020-12";
 
@@ -15,7 +15,6 @@ export interface Violation {
 export type Validate = (value: Json) => Violation[];
 
 const VALIDATORS = { "draft-07": "ajv", "2019-09": "ajv/dist/2019.js", "2020-12": "ajv/dist/2020.js" };
-const TIME_LIMIT_MS = 2000;
 
 // Ajv is loaded on first use, since many servers have no output schema.
 const require = createRequire(import.meta.url);
@@ -68,15 +67,6 @@ function compileAs(schema: object, dialect: Dialect): Validate | string {
   }
 }
 
-let guard: { script: Script; context: { work?: () => unknown } } | undefined;
-
-/** Only a script's timeout can interrupt a regular expression. */
-export function withinTimeLimit<T>(work: () => T, timeout = TIME_LIMIT_MS): T {
-  guard ??= { script: new Script("work()"), context: createContext({}) };
-  guard.context.work = work;
-  return guard.script.runInContext(guard.context, { timeout }) as T;
-}
-
 function toViolation({ instancePath, keyword, params, message = keyword }: ErrorObject, whole: Json): Violation {
   const path = instancePath
     .split("/")
@@ -91,12 +81,22 @@ function toViolation({ instancePath, keyword, params, message = keyword }: Error
 
 const metaValidators = new Map<Dialect, Ajv>();
 
-/** Where a schema breaks the rules of a dialect. */
-export function dialectViolations(schema: Json, dialect: Dialect): Violation[] {
+function metaValidator(dialect: Dialect): Ajv {
   const ajv = metaValidators.get(dialect) ?? createAjv(dialect, { validateFormats: false });
   metaValidators.set(dialect, ajv);
+  return ajv;
+}
+
+/** Where a schema breaks the rules of a dialect. */
+export function dialectViolations(schema: Json, dialect: Dialect): Violation[] {
+  const ajv = metaValidator(dialect);
   if (ajv.validateSchema((isObject(schema) ? { ...schema, $schema: undefined } : schema) as AnySchema)) return [];
   // Ajv reports one wrong value once for each alternative of the meta-schema.
   const firstOfEach = new Map((ajv.errors ?? []).toReversed().map((error) => [error.instancePath, error]));
   return [...firstOfEach.values()].reverse().map((error) => toViolation(error, schema));
+}
+
+/** The keywords of all dialects that we read. */
+export function knownKeywords(): string[] {
+  return [...Object.keys(metaValidator("2020-12").RULES.keywords), "$anchor", "additionalItems"];
 }

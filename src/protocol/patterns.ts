@@ -1,4 +1,4 @@
-import { withinTimeLimit } from "./json-schema.js";
+import { withinTimeLimit } from "../core/time-limit.js";
 
 const FIRST_LOOK_MS = 100;
 /** A busy machine can hold up any code for a moment, so a slow match is given a second, longer try. */

@@ -8,7 +8,7 @@ export const PROBED_RULES = {
   "capability-unimplemented": {
     severity: "error",
     summary:
-      'A method of a declared capability answers "not found". It is a warning for templates, subscriptions, completions and tasks, which clients get by without, and for a list of resources or prompts that fails in another way.',
+      'A method of a declared capability answers "not found". It is a warning for templates, subscriptions, completions and tasks, which clients get by without, and for a list of resources or prompts that fails in another way. A list of tools that fails is reported in every command.',
     fix: "Implement the method, or stop declaring the capability. Hosts call it as soon as they connect.",
     source: specPage("2025-11-25", "basic/lifecycle#capability-negotiation"),
   },
@@ -20,7 +20,8 @@ export const PROBED_RULES = {
   },
   pagination: {
     severity: "error",
-    summary: "The cursors of a list loop or never end. An item that comes again on a later page is a warning.",
+    summary:
+      "The cursors of a list loop or never end. An item that comes again on a later page is a warning. For the list of tools, every command reports it.",
     fix: "Go on from the cursor that the request gives, and leave `nextCursor` out of the last page.",
     source: specPage("2026-07-28", "server/utilities/pagination"),
   },
@@ -89,7 +90,7 @@ export const PROBED_RULES = {
   "http-response": {
     severity: "error",
     summary:
-      "A wrong status or content type, such as a notification that is not answered with 202. A GET that gives neither a stream nor 405 is a warning.",
+      "A wrong status or content type, such as a notification that is not answered with 202. A GET that gives neither a stream nor 405 is a warning. What stops a real client is reported in every command.",
     fix: "Answer requests with `application/json` or `text/event-stream`, and notifications with an empty 202.",
     source: specPage("2025-11-25", "basic/transports#sending-messages-to-the-server"),
   },

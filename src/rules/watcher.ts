@@ -3,6 +3,7 @@ import type { Finding } from "../core/finding.js";
 import { Conversation } from "./conversation.js";
 import { findingOf } from "./rule.js";
 import { exitCode } from "./watched/exit-code.js";
+import { httpResponse } from "./watched/http-response.js";
 import { invalidMessage } from "./watched/invalid-message.js";
 import { leakedProcess } from "./watched/leaked-process.js";
 import { noExit } from "./watched/no-exit.js";
@@ -32,12 +33,14 @@ export const WATCHED_RULES = [
   unmatchedRequest,
 ];
 
+const APPLIED = [...WATCHED_RULES, httpResponse];
+
 /** Applies the watched rules to one connection. Give it the events in order; it returns what each one shows. */
 export function createWatcher(): (event: WireEvent) => { finding: Finding; request?: RequestId }[] {
   const conversation = new Conversation();
   return (event) => {
     const found = [];
-    for (const rule of WATCHED_RULES) {
+    for (const rule of APPLIED) {
       const sightings = rule.watch(event, conversation);
       if (!sightings) continue;
       for (const each of [sightings].flat()) found.push({ finding: findingOf(rule, each), request: each.request });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Json, partsOf } from "../core/json.js";
 import { jsonPathProblem, queryAll } from "../core/json-path.js";
-import { refuseRegExp, toRegExp } from "../core/operators.js";
+import { refuseRegExp, search as searchText, toRegExp } from "../core/operators.js";
 import { show } from "../core/text.js";
 import type { Miss, Observation } from "./observation.js";
 import { flawless, keysAre } from "./schema-parts.js";
@@ -33,9 +33,12 @@ export function takeCaptures(captures: Captures, observation: Observation, scope
   for (const [name] of partsOf(captures)) {
     const { matches, from, view } = search(captures[name] ?? "", observation, scope);
     const [value] = matches;
-    if (value !== undefined && value !== "" && matches.length === 1) values.set(`${name}`, value);
+    const rounded = typeof value === "number" && Number.isInteger(value) && !Number.isSafeInteger(value);
+    if (value !== undefined && value !== null && value !== "" && matches.length === 1 && !rounded)
+      values.set(`${name}`, value);
     else {
-      const got = matches.length === 1 ? "an empty one" : matches.length || "none";
+      const lossy = "a number too large to keep exactly; capture its digits with { text: REGEX }";
+      const got = matches.length === 1 ? (rounded ? lossy : `an empty one: ${show(value)}`) : matches.length || "none";
       const message = `expected one match of ${from} to capture as "${name}", got ${got}`;
       misses.push({ at: ["capture", name], message, evidence: `${view} is ${show(observation[view], 400)}` });
     }
@@ -47,7 +50,7 @@ function search(source: Captures[string], { text, data, result }: Observation, s
   if (typeof source !== "string" && source.text !== undefined) {
     const expression = toRegExp(scope.pattern(source.text), "g");
     // Between two real matches, a pattern such as `.*` also matches nothing.
-    const found = [...text.matchAll(expression)].filter(([whole]) => whole !== "");
+    const found = searchText(expression, (each) => [...text.matchAll(each)]).filter(([whole]) => whole !== "");
     const matches = found.map(([whole, ...groups]) => (groups.length > 0 ? (groups.find(Boolean) ?? "") : whole));
     return { matches, from: `/${expression.source}/`, view: "text" as const };
   }

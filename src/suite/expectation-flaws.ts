@@ -3,9 +3,11 @@ import { isObject, type Json, type JsonObject, partsOf } from "../core/json.js";
 import { jsonPathProblem } from "../core/json-path.js";
 import { type Flaw, flawsBelow, matcherFlaws } from "../core/match.js";
 import { nearest } from "../core/nearest.js";
+import { OPERATORS } from "../core/operators.js";
 import { show } from "../core/text.js";
-import { compileSchema, dialectOf, dialectViolations } from "../protocol/json-schema.js";
+import { compileSchema, dialectOf, dialectViolations, knownKeywords } from "../protocol/json-schema.js";
 import { describeProblem } from "../protocol/schema-problems.js";
+import { subschemasOf } from "../protocol/schema-walk.js";
 import { hasVariables, soleReference } from "./template.js";
 import { unknownKey } from "./validate.js";
 
@@ -53,6 +55,14 @@ function schemaFlaws(schema: JsonObject): Flaw[] {
   const violations = dialectViolations(schema, dialectOf(schema) ?? "2020-12");
   if (violations.length > 0)
     return violations.map((each) => ({ at: each.path, message: `in the schema, ${describeProblem(each)}` }));
+  // Validators pass over a keyword that they do not know, so a misspelt one would check nothing.
+  const known = knownKeywords();
+  const misspelt = subschemasOf(schema).flatMap(({ schema: part, path }) =>
+    Object.keys(part).flatMap((key) =>
+      known.includes(key) || key.startsWith("x-") ? [] : unknownKey(path, key, known),
+    ),
+  );
+  if (misspelt.length > 0) return misspelt;
   const validate = compileSchema(schema);
   return typeof validate === "string" ? [{ at: [], message: `the schema is invalid: ${validate}` }] : [];
 }
@@ -67,6 +77,17 @@ function keyFlaws(key: string, value: Json, allowed: "all" | "views"): Flaw[] {
       DURATION_FORM,
     );
   if (key === "snapshot" || key === "structuredTextParity") return need(typeof value === "boolean", "true or false");
+  const plain =
+    key === "text" && isObject(value) ? Object.keys(value).find((name) => !name.startsWith("$")) : undefined;
+  if (plain)
+    return [
+      {
+        at: [plain],
+        onKey: true,
+        message: `text has no key "${plain}"`,
+        fix: nearest(`$${plain}`, Object.keys(OPERATORS)),
+      },
+    ];
   if (key !== "$anyOf") return valueFlaws(value);
   if (!Array.isArray(value) || value.length === 0) return need(false, "a list of one or more expectations");
   return value.flatMap((alternative, index) => flawsBelow(expectationFlaws(alternative, allowed), index));

@@ -75,7 +75,8 @@ function selectedLines(asked: number[], starts: (number | undefined)[], suite: S
   return new Set(
     asked.map((line) => {
       const start = sorted.findLast((each) => each <= line);
-      if (start === undefined) problems.push({ message: `there is no test at ${suite.place.source.shown}:${line}` });
+      const { shown, lineCount = line } = suite.place.source;
+      if (start === undefined || line > lineCount) problems.push({ message: `there is no test at ${shown}:${line}` });
       return start;
     }),
   );

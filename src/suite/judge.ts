@@ -1,7 +1,7 @@
 import { formatDuration, parseDuration } from "../core/duration.js";
 import { at, formatPath, isObject, type Json, type JsonObject, type Path, partsOf } from "../core/json.js";
 import { queryValue } from "../core/json-path.js";
-import { compareExactly, type Mismatch } from "../core/mismatch.js";
+import { compareExactly, type Mismatch, unfit } from "../core/mismatch.js";
 import { clip, show } from "../core/text.js";
 import { textsOf } from "../protocol/messages.js";
 import { type Expectation, isJsonPath, splitOutcome, VIEWS } from "./expectation-flaws.js";
@@ -75,7 +75,11 @@ export function judgeViews(expect: JsonObject, observation: Observation): Miss[]
     const key = `${name}`;
     const view = VIEWS.find((each) => each === key);
     if (!view && !isJsonPath(key)) return [];
-    const mismatches = matchValue(matcher, view ? observation[view] : queryValue(observation.data, key));
+    // Without data, even `$absent` would hold for no better reason than that there is nothing to look in.
+    const blind = !view && observation.data === undefined;
+    const mismatches = blind
+      ? unfit("data to look in", undefined)
+      : matchValue(matcher, view ? observation[view] : queryValue(observation.data, key));
     const misses = toMisses(mismatches, [key], key);
     if (view === "text" || !mismatches.some(({ unfit }) => unfit)) return misses;
     const whole = view === "result" ? observation.result : observation.data;

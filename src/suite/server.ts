@@ -2,6 +2,7 @@ import { Connection } from "../connection/connection.js";
 import { OpenRefused } from "../connection/handshake.js";
 import { Link, type Target } from "../connection/link.js";
 import type { Offer } from "../connection/offer.js";
+import { describeFailure } from "../connection/reply.js";
 import { Deadline } from "../core/deadline.js";
 import { Failed, NoVerdict, Skipped } from "../core/errors.js";
 import type { Finding, StepContext } from "../core/finding.js";
@@ -9,6 +10,7 @@ import { shellLine, show } from "../core/text.js";
 import type { Child } from "../environment/child.js";
 import { type Revision, STATELESS } from "../protocol/revisions.js";
 import { openRefused } from "../rules/open-refused.js";
+import { probedRule } from "../rules/probed.js";
 import { findingOf } from "../rules/rule.js";
 import type { Judges, Stage } from "../runner/stage.js";
 import type { Settings } from "./settings.js";
@@ -127,6 +129,17 @@ export class Server {
     await connection.tools({ deadline: this.startDeadline() }).catch((error: unknown) => {
       if (!(error instanceof Failed) || connection.link.rpc.broken) throw error;
     });
+    const { last, endless } = connection.lastToolList ?? {};
+    if (!last || (last.result && !endless)) return;
+    const message = endless
+      ? `tools/list ${endless}`
+      : `the server declares tools, but tools/list gives ${describeFailure(last)}`;
+    const finding = findingOf(probedRule(endless ? "pagination" : "capability-unimplemented"), {
+      subject: "tools/list",
+      message,
+      server: this.label,
+    });
+    if (this.judges(finding)) this.stage.host.report(finding);
   }
 
   private explain(error: unknown, mayBeOlder: boolean): unknown {
@@ -136,7 +149,9 @@ export class Server {
       return new Skipped(`the server does not speak ${STATELESS}: it never answers server/discover`);
     if (!(error instanceof OpenRefused)) return error;
     if (this.opening.optional && error.otherRevision) return new Skipped(error.message);
-    const fix = error.otherRevision ? undefined : "Read the server's log: it fails while opening.";
+    const fix = error.otherRevision
+      ? undefined
+      : "Make `initialize` succeed, with one of MCP's revisions. The server's log may say why it does not.";
     const sighting = {
       subject: this.opening.revision ?? "initialize",
       message: error.message,

@@ -35,8 +35,23 @@ export function flawsOf(schema: z.ZodType, value: Json | undefined): Flaw[] {
   });
 }
 
+/** The likeliest first mistakes, for which the nearest spelling would point the wrong way. */
+function adviceFor(key: string, valid: string[]): string | undefined {
+  if (["args", "input", "params"].includes(key) && valid.includes("arguments")) return 'Did you mean "arguments"?';
+  if (key === "args" && valid.includes("command"))
+    return "Put the arguments in `command`, or read a host's config with --from.";
+  return ["expect", "capture", "poll", "tool"].includes(key) && valid.includes("steps")
+    ? "It belongs in one of the `steps`."
+    : undefined;
+}
+
 export function unknownKey(path: Path, key: string, valid: string[]): Flaw {
-  return { at: [...path, key], onKey: true, message: `unknown key "${key}"`, fix: nearest(key, valid) };
+  return {
+    at: [...path, key],
+    onKey: true,
+    message: `unknown key "${key}"`,
+    fix: adviceFor(key, valid) ?? nearest(key, valid),
+  };
 }
 
 function explain(issue: z.core.$ZodIssue, base: Path, whole: Json | undefined): Flaw[] {

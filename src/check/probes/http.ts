@@ -100,11 +100,8 @@ async function sessionIds(bench: Bench, { link }: Connection): Promise<Sighting[
 
 export const httpResponse: Probe = {
   rule: "http-response",
-  // A wrong content type is one reason why a server may not have opened.
-  skip: (circumstances) =>
-    circumstances.overHttp ? circumstances.survey && needsStreamableHttp(circumstances) : FOR_HTTP,
-  async run(bench, { survey }) {
-    if (!survey) return wrongContentType(bench);
+  skip: (circumstances) => (circumstances.overHttp ? needsStreamableHttp(circumstances) : FOR_HTTP),
+  async run(bench) {
     const { link, stateless } = await bench.connect();
     const { sessionHeaders } = link.rpc.transport as StreamableHttp;
     if (stateless) return [];
@@ -135,16 +132,6 @@ export const httpResponse: Probe = {
     return sightings;
   },
 };
-
-async function wrongContentType(bench: Bench): Promise<Sighting[]> {
-  const link = await bench.link();
-  const response = await bench.exchange(link, openingRequest(undefined));
-  const wrong =
-    response && served(response.status) && !["application/json", "text/event-stream"].includes(response.contentType);
-  const body = wrong && link.client ? await bench.deadline(link).race(link.client.text(response, 10_000)) : undefined;
-  if (!body?.includes('"jsonrpc"')) throw new Skipped("the server did not open");
-  return [{ subject: "initialize", message: `a response has the content type "${response?.contentType}"` }];
-}
 
 export const httpHeaders: Probe = {
   rule: "http-headers",

@@ -29,6 +29,8 @@ async function learnOlderRevisions(bench: Bench, first: Link, { spoken, refused 
       link = await bench.link();
       reply = await initialize(bench, link, revision);
     }
+    // A repeat of this probe has the last word.
+    refused.delete(revision);
     if (isSilence(reply)) refused.set(revision, `the server ${reply.silence}`);
     else if (reply.result?.protocolVersion === revision) spoken.add(revision);
     else

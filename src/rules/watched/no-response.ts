@@ -20,17 +20,25 @@ export const noResponse: WatchedRule = {
       "task-unfinished": `the task of ${name} did not finish within ${waited}`,
     };
     const last = before.lastReceived ? `the last message: ${show(before.lastReceived, 300)}` : "no message came at all";
-    const unread = event.unread ? `\non stdout, with no newline after it: ${event.unread}` : "";
+    const unread = event.unread ? `${event.unread}\n` : "";
     const slowStart =
       "Check that this is an MCP server, and that it speaks this transport. If it is only slow to start, raise `server.startTimeout`.";
-    const ended = "Send the JSON-RPC response before ending the HTTP response.";
+    const slowList = "Find what the handler waits for. At start-up, the limit for the list is `server.startTimeout`.";
+    const ended = "Answer with the JSON-RPC response as the body, or as a `message` event that ends in an empty line.";
     return {
       subject: before.toolOf(request) ?? request.subject,
       request: request.id,
       message: messages[event.cause],
       variant: event.cause,
-      evidence: `${last}${unread}\n${stderrEvidence(before)}`,
-      fix: event.cause === "stream-ended" ? ended : before.opened ? undefined : slowStart,
+      evidence: `${unread}${last}\n${stderrEvidence(before)}`,
+      fix:
+        event.cause === "stream-ended"
+          ? ended
+          : !before.opened
+            ? slowStart
+            : request.method === "tools/list"
+              ? slowList
+              : undefined,
     };
   },
 };

@@ -17,6 +17,9 @@ export const stdoutNoise: WatchedRule = {
       subject: (before.opened && before.busyWith?.subject) || "stdout",
       message: `stdout holds text ${where}: ${show(event.text, 300)}`,
       variant: "",
+      fix: /^\s*\{\s*($|"jsonrpc")/.test(event.text)
+        ? "This looks like a message. It must be valid JSON, with no NaN or Infinity, and on one line."
+        : undefined,
     };
   },
 };

@@ -2,6 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { InvalidInput } from "../../core/errors.js";
 import { nearest } from "../../core/nearest.js";
+import { hasProgram } from "../../environment/find-program.js";
 
 export const SUITE_PATTERN = "*.mcp.{yaml,yml,json,ts,js,mjs}";
 
@@ -37,6 +38,7 @@ function statOf(path: string) {
 }
 
 function suggest(missing: string, cwd: string): string | undefined {
+  if (hasProgram(relative(cwd, missing), cwd, process.env)) return "If that is the server's command, put -- before it.";
   const folder = resolve(missing, "..");
   const siblings = statOf(folder)?.isDirectory() ? readdirSync(folder).filter((name) => name.includes(".mcp.")) : [];
   return (

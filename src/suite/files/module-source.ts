@@ -13,9 +13,11 @@ export async function readModule(file: TextFile): Promise<Source> {
   } catch (error) {
     const [, line, column] =
       new RegExp(`${escapeRegExp(file.file)}:(\\d+):(\\d+)`).exec(`${(error as Error)?.stack}`) ?? [];
-    const start = file.text.split("\n", Number(line ?? 1) - 1).reduce((sum, { length }) => sum + length + 1, 0);
-    const message = `cannot load the suite: ${messageOf(error).split("\n")[0]?.trim()}`;
-    throw file.invalidAt(start + Math.max(0, Number(column ?? 1) - 1), message);
+    const lines = file.text.split("\n");
+    // A position in code that the loader itself added lies outside the file.
+    const inFile = Number(column) <= (lines[Number(line) - 1]?.length ?? 0);
+    const offset = lines.slice(0, Number(line) - 1).reduce((sum, { length }) => sum + length + 1, Number(column) - 1);
+    throw file.invalidAt(inFile ? offset : 0, `cannot load the suite: ${messageOf(error).split("\n")[0]?.trim()}`);
   }
   if (data === undefined) {
     throw new InvalidInput({

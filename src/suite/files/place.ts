@@ -10,6 +10,7 @@ export interface Source {
   /** The path as reports show it. */
   shown: string;
   data: Json;
+  lineCount?: number;
   /** Keys that the file does not have are passed over, so the answer is the nearest place that exists. */
   locate(path: Path, onKey: boolean): Location | undefined;
   /** How to name a place for which there is no exact line, such as a flag. */

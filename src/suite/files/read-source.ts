@@ -20,20 +20,26 @@ export async function readSource(path: string, cwd: string, format = formatOf(pa
   if (format === "module") source = await (await import("./module-source.js")).readModule(file);
   else if (format === "json") source = (await import("./json-source.js")).readJson(file);
   else source = (await import("./yaml-source.js")).readYaml(file);
-  return requireData(new Place(source));
+  return requireData(new Place({ ...source, lineCount: file.locationAt(file.text.trimEnd().length).line }));
 }
 
 /** Refuses what JSON cannot hold. A RegExp, say, has no keys, and as a matcher it would accept any object. */
 export function requireData(place: Place): Place {
-  const flaw = notData(place.value, []);
+  const flaw = notData(place.value, [], place);
   if (flaw) throw new InvalidInput(place.problem(flaw));
   return place;
 }
 
-function notData(value: unknown, at: (string | number)[]): Flaw | undefined {
+function notData(value: unknown, at: (string | number)[], root: Place): Flaw | undefined {
   const refuse = (message: string, fix?: string) => ({ at: at.slice(0, 20) as Path, message, fix });
   if (at.length > LIMITS.suiteDepth)
     return refuse(`this nests more than ${LIMITS.suiteDepth} levels deep, or holds itself`);
+  if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
+    const { excerpt = "", column = 1 } = root.below(...at).locate() ?? {};
+    const fix = "Quote it if the server takes text, or write it as 1.2e18 if it need not be exact.";
+    if (/^-?\d{16,}(?![\d.eE])/.test(excerpt.slice(column - 1)))
+      return refuse("this number is too large to keep exactly", fix);
+  }
   if (value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value))
     return undefined;
   if (value instanceof RegExp)
@@ -49,7 +55,7 @@ function notData(value: unknown, at: (string | number)[]): Flaw | undefined {
   }
   for (const [key, part] of Array.isArray(value) ? value.entries() : Object.entries(value as object)) {
     at.push(key);
-    const flaw = notData(part, at);
+    const flaw = notData(part, at, root);
     at.pop();
     if (flaw) return flaw;
   }

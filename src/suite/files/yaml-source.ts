@@ -19,6 +19,9 @@ export function readYaml(file: TextFile): Source {
     if (error.code === "RESOURCE_EXHAUSTION") throw file.invalidAt(offset, "the YAML nests too deep");
     const unquoted = /[[{,][^"']*\$\{/.test(file.locationAt(offset).excerpt ?? "");
     const fix = unquoted ? 'Inside { } or [ ], quote a value that holds a variable: "${name}".' : undefined;
+    const invisible = file.text.search(/(?<=^ *|[:-])[\u00a0\u2000-\u200b\u202f]/m);
+    if (invisible >= 0)
+      throw file.invalidAt(invisible, "broken YAML: this is a no-break or other special space", "Type a plain space.");
     throw file.invalidAt(offset, `broken YAML: ${error.message.replace(/; please use.*/, "")}`, fix);
   }
   return {
