@@ -1,6 +1,6 @@
 // Times each piece of work against its floor, in pairs that alternate within one run: `npm run bench [-- WORD]`.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
@@ -21,9 +21,21 @@ function suiteOf(count) {
   return `${count}.mcp.yaml`;
 }
 
+/** Both run in a project that has this checkout as `wiretrial`. */
+function vitest(name) {
+  cpSync(here("vitest"), folder, { recursive: true });
+  return [here("../node_modules/vitest/vitest.mjs"), "run", `${name}.spec.mjs`];
+}
+
+mkdirSync(join(folder, "node_modules"));
+symlinkSync(here(".."), join(folder, "node_modules/wiretrial"));
+for (const name of ["vitest", "zod", "@modelcontextprotocol"])
+  symlinkSync(here(`../node_modules/${name}`), join(folder, "node_modules", name));
+
 const CASES = [
   { name: "200 one-call tests", ours: [cli, "run", suiteOf(200)], floor: [raw, everything, "200"], target: 1.4 },
   { name: "check", ours: [cli, "check", "--", process.execPath, everything], floor: [raw, everything, "0"], target: 4 },
+  { name: "200 in-process tests in Vitest", ours: vitest("wiretrial"), floor: vitest("official"), target: 1.5 },
 ];
 
 function time(args) {

@@ -5,7 +5,7 @@ rmSync("dist", { recursive: true, force: true });
 
 // Few files load faster than many, and splitting keeps what a command does not need out of its start-up.
 await build({
-  entryPoints: { cli: "src/cli/main.ts" },
+  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts", vitest: "src/vitest.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,

@@ -79,7 +79,8 @@ const PASSES = {
     ],
   },
   "stubs answer in order, the test's first": {
-    backends: { api: [{ when: { path: "/alerts" }, reply: { status: 429, text: "slow down" }, times: 1 }] },
+    vars: { busy: 429 },
+    backends: { api: [{ when: { path: "/alerts" }, reply: { status: "${busy}", text: "slow down" }, times: 1 }] },
     steps: [
       fetches("/alerts?limit=3", { status: 429, body: "slow down" }),
       fetches("/alerts?limit=3", { status: 200, type: "application/json", body: '["a"]' }),

@@ -38,7 +38,9 @@ export function project(files = {}) {
   const list = (name) => (existsSync(path(name)) ? readdirSync(path(name)).sort() : []);
 
   function start(args, { env, cwd = ".", program = [process.execPath, cli] } = {}) {
-    const { NO_COLOR, FORCE_COLOR, ...inherited } = process.env;
+    const inherited = Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => !/^(NO_COLOR|FORCE_COLOR|VITEST.*)$/.test(name)),
+    );
     const child = spawn(program[0], [...program.slice(1), ...args], {
       cwd: path(cwd),
       env: { ...inherited, FIXTURE_PIDS: path("pids"), ...env },
@@ -81,11 +83,8 @@ export function project(files = {}) {
     survivors: () => pids().filter(isAlive),
     events() {
       const run = join(".wiretrial/runs", list(".wiretrial/runs").at(-1));
-      const log = list(run).find((name) => name.startsWith("events-"));
-      return read(join(run, log))
-        .trim()
-        .split("\n")
-        .map((line) => JSON.parse(line));
+      const logs = list(run).filter((name) => name.startsWith("events-"));
+      return logs.flatMap((log) => read(join(run, log)).trim().split("\n")).map((line) => JSON.parse(line));
     },
   };
 }

@@ -17,7 +17,7 @@ const CASES = [
   [
     "hang",
     "no-response error",
-    /tools\/call add got no answer within 1s.*last message.*waiting for the lock/s,
+    /tools\/call add got no answer within 1s.*last message.*waiting for the lock.*MCP_LOG_FILE.*the lock is held/s,
     { timeout: "1s" },
   ],
   ["leak", "leaked-process warning", /sleep 300/],

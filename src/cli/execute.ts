@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { availableParallelism } from "node:os";
 import { isatty } from "node:tty";
+import { awake } from "../core/awake.js";
 import { Skipped } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { EXIT_CODES } from "../core/summary.js";
@@ -33,7 +34,7 @@ export async function execute(
     for (const reporter of reporters) reporter.event?.(event);
   };
   const run = new Run({ ...options, signal: interruption(), keep: flags.keep, listen }, work.planned);
-  await work.perform(run).finally(() => global.close());
+  await awake(() => work.perform(run).finally(() => global.close()));
   const report = run.finish();
   for (const reporter of reporters) reporter.finish(report);
   if (!run.log.failure) return EXIT_CODES[report.status];

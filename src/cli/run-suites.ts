@@ -11,6 +11,7 @@ import { type Planning, planSuite } from "../suite/plan.js";
 import type { Project } from "../suite/project.js";
 import { registerUncheckedSecrets } from "../suite/secrets.js";
 import type { Layer } from "../suite/settings.js";
+import { Snapshots } from "../suite/snapshots.js";
 import { DEFAULT_WORKERS, execute } from "./execute.js";
 import { rerunLine } from "./flags.js";
 import type { Invocation, RunFlags } from "./program.js";
@@ -53,7 +54,8 @@ export function runSuites(
     problems,
     planned: 0,
     strict,
-    update: flags.update ?? false,
+    under: [],
+    snapshots: (source, names) => new Snapshots(source, flags.update ?? false, names),
     rerun: (path, revision) =>
       rerunLine(["run", path.startsWith("-") ? `./${path}` : path], flags, invocation, revision),
   };

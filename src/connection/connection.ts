@@ -35,7 +35,7 @@ export class Connection {
 
   constructor(
     readonly link: Link,
-    private readonly offer: Offer,
+    readonly offer: Offer,
   ) {
     link.rpc.onNotification = (message) => {
       if (message.method === "notifications/tools/list_changed") this.listing = undefined;

@@ -58,6 +58,7 @@ export class HttpClient {
       const options = { method, headers: Object.fromEntries(sent), agent: this.agent, signal };
       // A stream that breaks ends its reader's loop, and one that nobody reads has nobody to tell.
       const request = client.request(url, options, (response) => resolve(response.on("error", () => {})));
+      request.on("socket", (socket) => socket.unref());
       request.on("error", reject).end(body);
     }).catch((error: NodeJS.ErrnoException) => {
       throw explainFailure(url, error);

@@ -6,16 +6,18 @@ import { Child, type Exit, type Launch } from "../environment/child.js";
 import { isListeningAt } from "../environment/ports.js";
 import { awaitReady } from "../environment/readiness.js";
 import { HttpClient, NetworkFailure, shownUrl } from "./http-client.js";
+import { type InProcess, inProcessTransport } from "./in-process.js";
 import { openLegacySse } from "./legacy-sse.js";
 import { Rpc } from "./rpc.js";
 import { stdioTransport } from "./stdio.js";
 import { StreamableHttp } from "./streamable-http.js";
 import type { Emit, HttpRefusal } from "./transport.js";
 
-/** How to get a server: a command, a URL, or both. */
+/** How to get a server: a command, a URL, both, or a factory. */
 export interface Target {
   /** A process to start, or one that is already booting. */
   launch?: Launch | Child;
+  inProcess?: InProcess;
   url?: URL;
   headers: Record<string, string>;
   forceSse: boolean;
@@ -50,8 +52,16 @@ export class Link {
 
   /** Call `close` afterwards, also if this fails. */
   async open(deadline: Deadline): Promise<void> {
-    const { launch, url } = this.target;
-    this.emit({ type: "connect", transport: url ? "http" : "stdio" });
+    const { launch, url, inProcess } = this.target;
+    this.emit({ type: "connect", transport: inProcess ? "memory" : url ? "http" : "stdio" });
+    if (inProcess) {
+      const transport = await deadline.race(
+        inProcessTransport(inProcess, this.rpc, () => this.rpc.break(new Failed("the server closed its connection"))),
+      );
+      if (!transport)
+        throw new NoVerdict(`\`server.create\` did not return within ${formatDuration(deadline.limitMs)}`);
+      this.rpc.transport = transport;
+    }
     if (launch && url && (await isListeningAt(url))) {
       throw new NoVerdict(
         `${url.host} answers before its server was started, so the tests would reach another program`,

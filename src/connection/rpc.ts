@@ -141,6 +141,11 @@ export class Rpc implements Inbox {
     return this.pending.has(id);
   }
 
+  abandon(id: Json | undefined, why: string): void {
+    const pending = this.pending.get(id);
+    if (pending && this.pending.delete(id)) pending.settle.reject(this.giveUp(pending, "unwritable", 0, why));
+  }
+
   overflow(reason: string): void {
     this.emit({ type: "overflow", reason });
     this.break(new Failed(reason));

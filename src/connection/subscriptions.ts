@@ -18,8 +18,10 @@ export class Subscriptions {
   async askFor(awaited: string[], call: Call): Promise<void> {
     const { connection } = this;
     if (connection.stateless) {
-      const lists = ["tools", "prompts", "resources"].filter((list) =>
-        awaited.includes(`notifications/${list}/list_changed`),
+      const lists = ["tools", "prompts", "resources"].filter(
+        (list) =>
+          awaited.includes(`notifications/${list}/list_changed`) &&
+          at(connection.opening.capabilities, list, "listChanged"),
       );
       const notifications = Object.fromEntries(lists.map((list) => [`${list}ListChanged`, true]));
       if (lists.length > 0) await this.listen({ notifications }, call);

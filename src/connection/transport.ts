@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { RequestId, TransportName, WireEvent } from "../core/events.js";
 import type { StepContext } from "../core/finding.js";
+import type { Json } from "../core/json.js";
 
 /** Records what happens on a connection. A request comes with the step that sent it. */
 export type Emit = (event: WireEvent, step?: StepContext) => void;
@@ -11,6 +12,8 @@ export interface Inbox {
   receive(text: string): void;
   isPending(id: RequestId): boolean;
   overflow(reason: string): void;
+  /** A request will get no answer, since the server could not write one. */
+  abandon(id: Json | undefined, why: string): void;
 }
 
 /** An HTTP answer that is not the success that the transport defines. */

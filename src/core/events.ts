@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "./json.js";
 export const FORMAT_VERSION = 1;
 
 export type Outcome = "passed" | "failed" | "errored" | "skipped";
-export type TransportName = "stdio" | "http" | "sse";
+export type TransportName = "stdio" | "http" | "sse" | "memory";
 export type RequestId = string | number;
 
 /** What happens on one connection. The watched rules read nothing else. */
@@ -54,7 +54,7 @@ export interface Cause {
   location?: Location;
 }
 
-export type UnansweredCause = "timeout" | "stream-ended" | "task-unfinished";
+export type UnansweredCause = "timeout" | "stream-ended" | "unwritable" | "task-unfinished";
 export type StopMeans = "stdin" | "SIGTERM" | "SIGKILL";
 
 export interface TestInfo {

@@ -21,8 +21,13 @@ export class StderrTails {
   }
 
   take(test: string): string | undefined {
-    const { own = [], earlier = [] } = this.ofTest.get(test) ?? {};
+    const tail = this.peek(test);
     this.ofTest.delete(test);
+    return tail;
+  }
+
+  peek(test: string): string | undefined {
+    const { own = [], earlier = [] } = this.ofTest.get(test) ?? {};
     if (own.length > 0) return own.join("\n");
     return earlier.length > 0 ? `(before this test) ${earlier.join("\n")}` : undefined;
   }

@@ -58,6 +58,7 @@ export class Summary {
     switch (event.type) {
       case "run-start":
         this.command = event.command;
+        this.finished = false;
         break;
       case "run-end":
         this.finished = !event.interrupted;
@@ -73,6 +74,9 @@ export class Summary {
         const { type, formatVersion, atMs, test, ...result } = event;
         const stderr = this.stderr.take(result.id);
         const bad = result.status === "failed" || result.status === "errored";
+        // A test runner may try a test again. The last try counts.
+        const earlier = this.tests.get(result.id);
+        if (earlier) this.counts[earlier.status]--;
         this.tests.set(result.id, bad ? { ...result, stderr } : result);
         this.counts[result.status]++;
         break;
@@ -103,7 +107,8 @@ export class Summary {
     return {
       formatVersion: FORMAT_VERSION,
       command: this.command,
-      status: this.status(),
+      // A log without its last line is never a pass.
+      status: this.finished ? statusOf(this.counts) : "interrupted",
       durationMs: Math.round(this.durationMs),
       counts: { ...this.counts },
       server: this.server,
@@ -113,11 +118,10 @@ export class Summary {
       snapshots: this.snapshots.length > 0 ? this.snapshots : undefined,
     };
   }
+}
 
-  /** A log without its last line, and a run in which nothing passed, are never a pass. */
-  private status(): Report["status"] {
-    if (!this.finished) return "interrupted";
-    if (this.counts.failed > 0) return "failed";
-    return this.counts.errored > 0 || this.counts.passed === 0 ? "errored" : "passed";
-  }
+/** A run in which nothing passed is never a pass. */
+export function statusOf({ passed, failed, errored }: Report["counts"]): Report["status"] {
+  if (failed > 0) return "failed";
+  return errored > 0 || passed === 0 ? "errored" : "passed";
 }

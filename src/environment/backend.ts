@@ -26,6 +26,7 @@ export class Backend {
 
   /** Gives the base URL. */
   async listen(): Promise<string> {
+    this.server.unref().on("connection", (socket) => socket.unref());
     await once(this.server.listen(0, "127.0.0.1"), "listening");
     return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
   }

@@ -67,6 +67,8 @@ export class Child {
     this.stderr = new LineReader(process.stderr, LIMITS.stderrLineCharacters);
     // Writing to a dead process fails, and its exit says more than the broken pipe does.
     process.stdin.on("error", () => {});
+    for (const handle of [process, process.stdin, process.stdout, process.stderr])
+      (handle as { unref?(): void }).unref?.();
     const closed = new Promise((resolve) => process.once("close", resolve));
     this.exited = new Promise((resolve) => {
       process.once("exit", async (code, signal) => {

@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { join, relative } from "node:path";
 import { FORMAT_VERSION } from "../core/events.js";
+import { lastLines } from "../core/text.js";
 import { isInside } from "./copy-template.js";
 import { identityOf } from "./descendants.js";
 import { LineBuffer } from "./line-buffer.js";
@@ -90,6 +91,11 @@ export class Workspace {
       this.remove();
       throw error;
     }
+  }
+
+  /** The end of `MCP_LOG_FILE`, where many servers put what others put on stderr. */
+  endOfLog(): string {
+    return existsSync(this.logFile) ? lastLines(readFileSync(this.logFile, "utf8"), 8) : "";
   }
 
   /** A log for the output of a service, kept with the server's. */

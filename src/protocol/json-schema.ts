@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type { Ajv, AnySchema, ErrorObject, Options } from "ajv";
-import { at, isObject, type Json, type Path, textAt } from "../core/json.js";
+import { at, isObject, type Json, type JsonObject, type Path, textAt } from "../core/json.js";
 import { messageOf, show } from "../core/text.js";
 import { withinTimeLimit } from "../core/time-limit.js";
 
@@ -37,20 +37,30 @@ export function dialectOf(schema: Json): Dialect | undefined {
 }
 
 const compiled = new WeakMap<object, Validate | string>();
+/** Each fresh server sends the same schemas again. */
+const compiledTexts = new Map<string, Validate | string>();
+const MOST_REMEMBERED = 1000;
 
 /** A validator for a schema, or the reason why there can be none. A remote `$ref` is never fetched. */
 export function compileSchema(schema: Json): Validate | string {
   if (!isObject(schema)) return `${show(schema)} is not a JSON Schema`;
+  const known = compiled.get(schema);
+  if (known) return known;
   const dialect = dialectOf(schema);
   if (!dialect) return `the dialect ${show(schema.$schema)} is not draft-07, 2019-09 or 2020-12`;
-  let validate = compiled.get(schema) ?? compileAs(schema, dialect);
-  if (typeof validate === "string" && schema.$schema === undefined && !compiled.has(schema)) {
-    // Revisions before 2025-11-25 name no default dialect, and their servers write draft-07 tuples.
-    const older = compileAs(schema, "draft-07");
-    if (typeof older !== "string") validate = older;
-  }
+  const text = JSON.stringify(schema);
+  const validate = compiledTexts.get(text) ?? compileNew(schema, dialect);
+  if (compiledTexts.size >= MOST_REMEMBERED) compiledTexts.clear();
+  compiledTexts.set(text, validate);
   compiled.set(schema, validate);
   return validate;
+}
+
+function compileNew(schema: JsonObject, dialect: Dialect): Validate | string {
+  const validate = compileAs(schema, dialect);
+  // Revisions before 2025-11-25 name no default dialect, and their servers write draft-07 tuples.
+  const older = typeof validate === "string" && schema.$schema === undefined ? compileAs(schema, "draft-07") : validate;
+  return typeof older === "string" ? validate : older;
 }
 
 function compileAs(schema: object, dialect: Dialect): Validate | string {

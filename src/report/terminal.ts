@@ -49,7 +49,10 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
         // Tests run side by side, so each one's trace is held until it can stand under its own name.
         const trace = running.get(event.test ?? "")?.trace;
         if (trace) trace.push(`    ${paint("dim", line)}\n`);
-        else lines.print(`  ${paint("dim", `server ${event.connection ?? ""}: ${line}`)}\n`);
+        else
+          lines.print(
+            `  ${paint("dim", event.connection === undefined ? line : `server ${event.connection}: ${line}`)}\n`,
+          );
       }
     },
     finish(report) {

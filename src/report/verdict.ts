@@ -8,7 +8,7 @@ import { inert, inertLines, type Paint, type Style } from "./paint.js";
 
 const MOST_FAULTS = 6;
 const MOST_EXAMPLES = 2;
-const TRANSPORTS = { stdio: "stdio", http: "Streamable HTTP", sse: "HTTP+SSE" };
+const TRANSPORTS = { stdio: "stdio", http: "Streamable HTTP", sse: "HTTP+SSE", memory: "memory" };
 const VERDICTS: Record<HostVerdict["verdict"], Style> = {
   compatible: "green",
   degraded: "yellow",

@@ -1,4 +1,4 @@
-import { closeSync, openSync, writeFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { type Event, FORMAT_VERSION, type Origin, type RunEvent, type WireEvent } from "../core/events.js";
 import { isObject, type Json, partsOf } from "../core/json.js";
 import type { Redactor } from "../core/redactor.js";
@@ -20,9 +20,8 @@ export class EventLog {
   /** Why the file is incomplete, if it is. The run goes on, so that it still cleans up and reports. */
   failure?: string;
   private readonly start = performance.now();
-  private readonly file: number;
+  private readonly listeners = new Set<(event: Event) => void>();
   private unwritten = "";
-  private closed = false;
   private holds = 0;
   private readonly held: Event[] = [];
   private timer?: NodeJS.Timeout;
@@ -30,9 +29,12 @@ export class EventLog {
   constructor(
     readonly path: string,
     readonly redactor: Redactor,
-    private readonly listeners: ((event: Event) => void)[],
-  ) {
-    this.file = openSync(path, "a");
+  ) {}
+
+  /** Gives the function that stops the listening. */
+  listen(listener: (event: Event) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
   }
 
   add(body: WireEvent | RunEvent, origin?: Origin): void {
@@ -69,17 +71,11 @@ export class EventLog {
     clearTimeout(this.timer);
     this.timer = undefined;
     try {
-      if (!this.failure && !this.closed) writeFileSync(this.file, this.unwritten);
+      if (!this.failure) appendFileSync(this.path, this.unwritten);
     } catch (error) {
       this.failure = `cannot write ${this.path}: ${describeFileError(error)}`;
     }
     this.unwritten = "";
-  }
-
-  close(): void {
-    this.flush();
-    closeSync(this.file);
-    this.closed = true;
   }
 
   private redact(value: Json): Json {

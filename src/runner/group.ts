@@ -28,7 +28,7 @@ export interface Gate {
 }
 
 /** How long a verdict stays open for a doubled reply or a crash that follows the test's last message. */
-const SETTLE_MS = 10;
+export const SETTLE_MS = 10;
 
 export async function runGroup<Session>(group: Group<Session>, run: RunContext, gate: Gate): Promise<void> {
   const host = group.host && new Trial(run.log, group.host.info, group.host.policy, true);
@@ -50,7 +50,9 @@ export async function runGroup<Session>(group: Group<Session>, run: RunContext, 
       trial.begin();
       try {
         session ??= group.open(stage);
-        await test.run(await session, trial);
+        const opened = await session;
+        if (host) trial.restartClock();
+        await test.run(opened, trial);
       } catch (error) {
         trial.stoppedBy(error);
       }

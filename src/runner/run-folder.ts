@@ -1,30 +1,57 @@
-import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { createHash, randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { parseJson } from "../core/json.js";
 import type { Report } from "../core/summary.js";
+import { exclusively, mergeReports } from "./shared-folder.js";
 
 const KEPT_RUNS = 20;
 const RUN_NAME = /^\d{8}T\d{9}Z-[0-9a-f]{8}$/;
 
-/** `runs/<time>-<id>/`, with the event log and the report of one run. */
+/** `runs/<time>-<id>/`, with the event logs and the report of one run. */
 export class RunFolder {
   readonly path: string;
   readonly logFile: string;
+  private readonly runs: string;
 
-  constructor(private readonly out: string) {
-    const id = randomUUID().slice(0, 8);
-    this.path = join(out, "runs", `${new Date().toISOString().replace(/[-:.]/g, "")}-${id}`);
-    this.logFile = join(this.path, `events-${id}.jsonl`);
-    mkdirSync(this.path, { recursive: true });
+  /** Processes that give the same `sharedKey`, such as the workers of one test runner, write to the same folder. */
+  constructor(
+    out: string,
+    private readonly sharedKey?: string,
+  ) {
+    const own = randomUUID().slice(0, 8);
+    const id = sharedKey === undefined ? own : createHash("sha256").update(sharedKey).digest("hex").slice(0, 8);
+    this.runs = join(out, "runs");
+    mkdirSync(this.runs, { recursive: true });
+    this.path = this.inTurn(() => {
+      const name =
+        readdirSync(this.runs).find((each) => each.endsWith(`-${id}`)) ??
+        `${new Date().toISOString().replace(/[-:.]/g, "")}-${id}`;
+      mkdirSync(join(this.runs, name), { recursive: true });
+      return join(this.runs, name);
+    });
+    this.logFile = join(this.path, `events-${own}.jsonl`);
   }
 
   /** Only a finished run has a report, so a run that is still going is never pruned. */
   finish(report: Report): void {
-    writeFileSync(join(this.path, "report.json"), `${JSON.stringify(report, null, 2)}\n`);
-    const runs = join(this.out, "runs");
-    const finished = readdirSync(runs).filter(
-      (name) => RUN_NAME.test(name) && existsSync(join(runs, name, "report.json")),
+    const file = join(this.path, "report.json");
+    this.inTurn(() => {
+      const earlier = existsSync(file)
+        ? (parseJson(readFileSync(file, "utf8")) as unknown as Report | undefined)
+        : undefined;
+      writeFileSync(`${file}.tmp`, `${JSON.stringify(earlier ? mergeReports(earlier, report) : report, null, 2)}\n`);
+      renameSync(`${file}.tmp`, file);
+    });
+    const finished = readdirSync(this.runs).filter(
+      (name) => RUN_NAME.test(name) && existsSync(join(this.runs, name, "report.json")),
     );
-    for (const name of finished.sort().slice(0, -KEPT_RUNS)) rmSync(join(runs, name), { recursive: true, force: true });
+    for (const name of finished.sort().slice(0, -KEPT_RUNS)) {
+      if (join(this.runs, name) !== this.path) rmSync(join(this.runs, name), { recursive: true, force: true });
+    }
+  }
+
+  private inTurn<T>(work: () => T): T {
+    return this.sharedKey === undefined ? work() : exclusively(this.runs, work);
   }
 }

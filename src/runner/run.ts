@@ -17,6 +17,8 @@ export interface RunOptions {
   redactor: Redactor;
   signal: AbortSignal;
   keep?: boolean;
+  /** Runs with the same key share a folder and a report. */
+  sharedKey?: string;
   /** Gets each event as it is logged. */
   listen?: (event: Event) => void;
 }
@@ -30,15 +32,24 @@ export class Run implements RunContext {
   private readonly folder: RunFolder;
   private readonly summary = new Summary();
 
-  constructor({ command, argv, cwd, out, redactor, signal, keep, listen }: RunOptions, planned: number) {
+  constructor(
+    private readonly options: RunOptions,
+    planned: number,
+  ) {
+    const { cwd, out, redactor, signal, keep, sharedKey, listen } = options;
     this.cwd = cwd;
     this.signal = signal;
     this.keep = keep;
-    this.folder = new RunFolder(out);
-    this.log = new EventLog(this.folder.logFile, redactor, [
-      (event) => this.summary.add(event),
-      ...(listen ? [listen] : []),
-    ]);
+    this.folder = new RunFolder(out, sharedKey);
+    this.log = new EventLog(this.folder.logFile, redactor);
+    this.log.listen((event) => this.summary.add(event));
+    if (listen) this.log.listen(listen);
+    this.begin(planned);
+  }
+
+  /** A run from code begins again whenever another test comes after its end. */
+  begin(planned: number): void {
+    const { command, argv } = this.options;
     this.log.add({ type: "run-start", command, argv, startedAt: new Date().toISOString(), version: VERSION, planned });
   }
 
@@ -53,10 +64,13 @@ export class Run implements RunContext {
     await schedule(groups, workers, (group) => runGroup(group, this, gate));
   }
 
-  /** Afterwards, `log.failure` says if the run could not be stored. */
-  finish(): Report {
+  end(): void {
     this.log.add({ type: "run-end", interrupted: this.signal.aborted });
-    this.log.close();
+    this.log.flush();
+  }
+
+  /** Writes the report. Afterwards, `log.failure` says if the run could not be stored. */
+  store(): Report {
     const report = this.summary.report();
     try {
       this.folder.finish(report);
@@ -64,5 +78,10 @@ export class Run implements RunContext {
       this.log.failure ??= `cannot write the report in ${this.folder.path}: ${describeFileError(error)}`;
     }
     return report;
+  }
+
+  finish(): Report {
+    this.end();
+    return this.store();
   }
 }

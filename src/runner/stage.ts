@@ -24,6 +24,9 @@ export type Judges = (finding: Finding) => boolean;
 /** How many requests back a late fault is still traced to the test that sent the request. */
 const REMEMBERED_REQUESTS = 1000;
 
+/** Only the server's own log can explain these. */
+const SILENT_FAULTS = ["no-response", "process-crash"];
+
 let lastConnection = 0;
 
 /** One workspace and its servers, and the tests that use them in turn. It gives each event to the test it belongs to. */
@@ -82,7 +85,9 @@ export class Stage {
       for (const { finding, request } of watcher(event)) {
         if (!judges(finding)) continue;
         const sender = senders.get(request) ?? { trial };
-        (sender.trial.ended ? this.host : sender.trial).report({ ...finding, server }, sender.step);
+        const log = SILENT_FAULTS.includes(finding.rule) && this.workspace?.endOfLog();
+        const evidence = log ? `${finding.evidence}\nthe end of MCP_LOG_FILE:\n${log}` : finding.evidence;
+        (sender.trial.ended ? this.host : sender.trial).report({ ...finding, server, evidence }, sender.step);
       }
     };
   }

@@ -20,7 +20,7 @@ export class Trial {
   readonly faults: Finding[] = [];
   ended = false;
   private readonly seen = new Set<string>();
-  private readonly causes: Cause[] = [];
+  readonly causes: Cause[] = [];
   private skipped?: string;
   private startedAt = performance.now();
   private durationMs?: number;
@@ -46,7 +46,7 @@ export class Trial {
   }
 
   begin(): void {
-    this.startedAt = performance.now();
+    this.restartClock();
     this.log.add({ type: "test-start", ...this.info }, { test: this.info.id });
   }
 
@@ -69,9 +69,14 @@ export class Trial {
       this.report({ rule: "expectation", severity: "error", subject: this.info.name, message: error.message });
     } else if (error instanceof Skipped) this.skipped ??= error.message;
     else {
-      const { message: reason, detail } = asNoVerdict(error, this.step);
-      if (!this.causes.some((cause) => cause.reason === reason)) this.causes.push({ reason, ...detail });
+      const cause = causeOf(error, this.step);
+      if (!this.causes.some(({ reason }) => reason === cause.reason)) this.causes.push(cause);
     }
+  }
+
+  /** What came before, such as a set-up that all tests share, is not the test's time. */
+  restartClock(): void {
+    this.startedAt = performance.now();
   }
 
   /** What follows, such as the wait for late messages, is not the test's time. */
@@ -92,11 +97,14 @@ export class Trial {
   }
 }
 
-function asNoVerdict(error: unknown, step?: StepContext): NoVerdict {
-  if (error instanceof NoVerdict) return new NoVerdict(error.message, { location: step?.().location, ...error.detail });
-  if (isSystemError(error)) return new NoVerdict(describeSystemError(error));
-  return new NoVerdict(`wiretrial itself failed: ${messageOf(error)}`, {
-    evidence: error instanceof Error ? error.stack : undefined,
+/** Why an error leaves a test without a verdict. */
+export function causeOf(error: unknown, step?: StepContext): Cause {
+  if (error instanceof NoVerdict) return { reason: error.message, location: step?.().location, ...error.detail };
+  if (isSystemError(error)) return { reason: describeSystemError(error) };
+  const evidence = error instanceof Error ? error.stack : undefined;
+  return {
+    reason: `wiretrial itself failed: ${messageOf(error)}`,
+    evidence,
     fix: "Please report this, with the run's event log.",
-  });
+  };
 }

@@ -12,7 +12,7 @@ import { matchValue } from "./match-value.js";
 import { type Scope, Unbound } from "./scope.js";
 import type { Settings, Stub } from "./settings.js";
 import type { Site } from "./site.js";
-import { forRequests } from "./stubs.js";
+import { forRequests, status as statusSchema } from "./stubs.js";
 
 const FILE_TYPES: Record<string, string> = {
   ".json": "application/json",
@@ -38,11 +38,7 @@ export class Backends {
   /** Puts the stubs of some settings in force, and starts the backends that they are the first to name. */
   async use(settings: Settings, scope: Scope): Promise<void> {
     this.current = { settings, scope };
-    for (const [name, stubs] of settings.backends) {
-      // Each run of a test gets its own stubs afresh.
-      for (const { definition } of stubs)
-        if (!this.site.settings.backends.get(name)?.some((each) => each.definition === definition))
-          this.uses.delete(definition);
+    for (const name of settings.backends.keys()) {
       if (this.running.has(name)) continue;
       const backend = new Backend((request) => this.answer(name, request));
       this.running.set(name, backend);
@@ -55,8 +51,11 @@ export class Backends {
     return [...(this.requests.get(name) ?? [])];
   }
 
+  /** A test begins with no requests, and with its own stubs afresh. The workspace's stubs count on. */
   forget(): void {
     this.requests.clear();
+    const shared = new Set([...this.site.settings.backends.values()].flat().map(({ definition }) => definition));
+    for (const definition of this.uses.keys()) if (!shared.has(definition)) this.uses.delete(definition);
   }
 
   close(): void {
@@ -122,7 +121,10 @@ export class Backends {
 
   private replyOf({ definition: { reply }, folder, place }: Stub): BackendReply {
     const { scope } = this.current;
-    const { status = 200, json, text, file, headers = {}, delay } = reply;
+    const { json, text, file, headers = {}, delay } = reply;
+    const status = Number(scope.text(reply.status ?? 200));
+    if (!statusSchema.safeParse(status).success)
+      throw new NoVerdict(`${reply.status} is no HTTP status`, { location: place.below("reply", "status").locate() });
     let [type, body]: [string, string | Buffer] = ["text/plain; charset=utf-8", scope.text(text ?? "")];
     if (json !== undefined) [type, body] = ["application/json", JSON.stringify(scope.value(json))];
     if (file !== undefined) {

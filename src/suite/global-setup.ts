@@ -1,3 +1,4 @@
+import type { Cause } from "../core/events.js";
 import type { Json } from "../core/json.js";
 import { type RunContext, Stage } from "../runner/stage.js";
 import { Trial } from "../runner/trial.js";
@@ -44,12 +45,15 @@ export class GlobalSetup {
     return this.shared;
   }
 
-  async close(): Promise<void> {
+  /** Gives what went wrong in the teardown. */
+  async close(): Promise<Cause[]> {
     const { stage } = this;
-    if (!stage) return;
+    if (!stage) return [];
+    const before = stage.host.causes.length;
     await stage.close();
     await stage.settleWorkspace([stage.host]);
     stage.host.end();
+    return stage.host.causes.slice(before);
   }
 
   private async begin(run: RunContext): Promise<Map<string, Json>> {

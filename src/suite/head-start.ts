@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import { awake } from "../core/awake.js";
 import { isObject, textAt } from "../core/json.js";
 import { Child } from "../environment/child.js";
 import type { Place } from "./files/place.js";
@@ -52,7 +53,7 @@ export class HeadStart {
   /** Stops the server if nobody took it. */
   async discard(): Promise<void> {
     if (!this.take()) return;
-    await this.child.stop("SIGKILL");
+    await awake(() => this.child.stop("SIGKILL"));
     this.site.workspace.remove();
   }
 }

@@ -28,11 +28,17 @@ export function stepParser(around: z.ZodRawShape = {}) {
     schemas.set(kind, schema);
     return schema;
   };
-  return (place: Place, label: string | undefined, problems: Problem[], value = place.value): Step | undefined => {
+  return (
+    place: Place,
+    label: string | undefined,
+    problems: Problem[],
+    value = place.value,
+    given?: StepKind,
+  ): Step | undefined => {
     const refuse = (flaws: Flaw[]) => void problems.push(...flaws.map((flaw) => place.problem(flaw)));
     if (!isObject(value))
       return refuse([{ at: [], message: `expected a step, such as { tool: NAME }, got ${show(value, 60)}` }]);
-    const [kind, second] = KINDS.filter(({ key }) => value[key] !== undefined);
+    const [kind, second] = given ? [given] : KINDS.filter(({ key }) => value[key] !== undefined);
     if (!kind) return refuse(kindless(value, Object.keys(around)));
     if (second) {
       return refuse([

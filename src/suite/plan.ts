@@ -1,29 +1,33 @@
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { relative } from "node:path";
 import type { Problem } from "../core/errors.js";
 import type { TestInfo } from "../core/events.js";
 import type { Revision } from "../protocol/revisions.js";
 import type { Group, Test } from "../runner/group.js";
 import { checkUses, ownLayers } from "./check-uses.js";
+import type { Source } from "./files/place.js";
 import type { HeadStart } from "./head-start.js";
 import { stepsOf } from "./hooks.js";
 import { type Instance, instancesOf, type Selection } from "./instances.js";
 import { lackedBy, openingsOf } from "./openings.js";
 import type { Suite } from "./parse-suite.js";
 import { CONFIG_NAME, earlyScope } from "./project.js";
-import { runTest, snapshotsOf } from "./run-test.js";
+import { runTest, snapshotNames } from "./run-test.js";
 import { registerSecrets } from "./secrets.js";
 import type { Opening } from "./server.js";
 import { openSession, type Session, type Surroundings } from "./session.js";
 import type { Layer, Settings } from "./settings.js";
+import type { Snapshots } from "./snapshots.js";
 import { flatten } from "./step.js";
 import { namesIn } from "./template.js";
 
 /** What all suites of a run are planned with. */
 export interface Planning extends Surroundings {
-  /** The layers that win over suites. */
+  /** The layers between the config and suites, and those that win over suites. */
+  under: Layer[];
   over: Layer[];
-  update: boolean;
+  /** The saved copies of a suite, given the names that it has. */
+  snapshots?(source: Source, names: Set<string>): Snapshots;
   /** The command that runs a file, or one line of it, again. */
   rerun(path: string, revision?: Revision): string | undefined;
   /** Counts the tests planned so far, which gives each its order. */
@@ -52,10 +56,12 @@ export function lockOf({ server, vars }: Settings, { project, global }: Surround
 /** The groups of a suite: for each revision, one of the tests that share a server, and one for each test that does not. */
 export function planSuite(suite: Suite, selection: Selection, planning: Planning, headStart?: HeadStart): Group[] {
   const { project, global, over, strict, problems } = planning;
-  const { shared, instances } = instancesOf(suite, project.config, over, selection, problems);
+  const { shared, instances } = instancesOf(suite, [...project.config, ...planning.under], over, selection, problems);
   const { file, shown } = suite.place.source;
-  const fromRoot = relative(project.root, file);
-  const snapshots = snapshotsOf(suite, instances, planning.update);
+  // A suite from code has no file to tell its tests from those of another.
+  const fromRoot = file ? relative(project.root, file) : randomUUID();
+  const names = snapshotNames(instances);
+  const snapshots = names.size > 0 ? planning.snapshots?.(suite.place.source, names) : undefined;
   const byRevision = new Map<Revision | undefined, { opening: Opening; members: Instance[] }>();
   for (const instance of instances) {
     for (const opening of openingsOf(instance.settings)) {

@@ -16,6 +16,7 @@ export interface Project {
   root: string;
   /** The real environment, over `.env`. */
   env: Environment;
+  dotEnv: Environment;
   /** Not yet validated. */
   config: Layer[];
   /** The folder that runs write to. It may not exist yet. */
@@ -30,12 +31,13 @@ export async function loadProject(
 ): Promise<Project> {
   const configFile = options.config === undefined ? findUpward(cwd) : resolve(cwd, options.config);
   const root = configFile ? dirname(configFile) : cwd;
-  const env = { ...(await readDotEnv(join(root, ".env"), cwd)), ...process.env };
+  const dotEnv = await readDotEnv(join(root, ".env"), cwd);
+  const env = { ...dotEnv, ...process.env };
   redactor.addNamed(env);
   const place = configFile === undefined ? undefined : await readSource(configFile, cwd);
   const config = place && place.value !== null ? [{ values: place.value as Config, folder: root, place }] : [];
   const out = options.out === undefined ? join(root, ".wiretrial") : resolve(cwd, options.out);
-  return { cwd, root, env, config, out, redactor };
+  return { cwd, root, env, dotEnv, config, out, redactor };
 }
 
 /** Fills in what is known before any workspace exists, and leaves the other variables as they are. */

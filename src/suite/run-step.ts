@@ -48,7 +48,7 @@ export async function runStep(step: Step, test: TestScope): Promise<Observation>
   const shown = () => (sent === undefined ? subject : `${subject} ${show(sent, 400)}`);
   const context: StepContext = () => ({
     step: step.label,
-    sent: step.kind.key === "wait" ? undefined : shown(),
+    sent: step.kind.onlyReads ? undefined : shown(),
     location: step.place.below(step.kind.key).locate(),
   });
   const connection = step.kind.uses ? await server.connection() : undefined;

@@ -2,13 +2,12 @@ import { isObject, type Json, listAt } from "../core/json.js";
 import { ownLayers } from "./check-uses.js";
 import { stepsOf } from "./hooks.js";
 import type { Instance } from "./instances.js";
-import type { Suite } from "./parse-suite.js";
 import { requireAll } from "./requirements.js";
 import { runSecretly, runTeardown } from "./run-hooks.js";
 import type { TestScope } from "./run-step.js";
 import type { Session } from "./session.js";
 import { stepTemplates, stubTemplates } from "./settings.js";
-import { Snapshots } from "./snapshots.js";
+import type { Snapshots } from "./snapshots.js";
 import { flatten, type Step } from "./step.js";
 import { soleReference } from "./template.js";
 
@@ -19,16 +18,11 @@ function maySnapshot(expect: Json | undefined): boolean {
   return Boolean(expect.snapshot) || listAt(expect.$anyOf).some(maySnapshot);
 }
 
-/** The saved copies of a suite that has a file and uses any. */
-export function snapshotsOf(
-  { place: { source } }: Suite,
-  instances: Instance[],
-  update: boolean,
-): Snapshots | undefined {
-  const names = instances.flatMap(({ name, definition }) =>
-    flatten(definition.steps).flatMap((step) => (maySnapshot(step.expect) ? snapshotName(name, step) : [])),
-  );
-  return names.length > 0 && source.file ? new Snapshots(source, new Set(names), update) : undefined;
+/** The names of the copies that some tests save. */
+export function snapshotNames(instances: Instance[]): Set<string> {
+  const namesOf = ({ name, definition }: Instance) =>
+    flatten(definition.steps).flatMap((step) => (maySnapshot(step.expect) ? snapshotName(name, step) : []));
+  return new Set(instances.flatMap(namesOf));
 }
 
 /** Makes a session ready for its next test. The first one also sees all that came before it. */
@@ -52,10 +46,11 @@ export async function runTest(
 ) {
   const { site, stage } = session;
   const scope = site.scope.with(settings.vars);
-  const { builtIn, captures } = scope.bindings;
+  const { captures } = scope.bindings;
   const snapshot: TestScope["snapshot"] =
     snapshots &&
-    ((step, value, passed) => snapshots.compare(snapshotName(name, step), value, builtIn, stage.run.log, passed));
+    ((step, value, passed) =>
+      snapshots.compare(snapshotName(name, step), site.withVariables(value), stage.run.log, passed));
   const test = { session, settings, scope, snapshot };
   const own = ownLayers(settings, site.settings);
   await site.prepare(own.map(({ values }) => values.requires ?? []));

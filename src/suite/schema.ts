@@ -30,9 +30,22 @@ const environment = z
     keysAre((name) => (/^[^=\0]+$/.test(name) ? undefined : { message: `${show(name)} cannot name a variable` })),
   );
 
+/** Gives a new, unconnected server of the official SDK. `env` is what the settings would add to a process's environment. */
+export type ServerFactory = (context: {
+  era: "legacy" | "modern";
+  workspace: string;
+  env: Record<string, string>;
+}) => object | Promise<object>;
+
 const server = z.strictObject({
   command: command.describe("Starts the server. Text is split into words; a list is taken as it is."),
   url: url.describe("The server's HTTP endpoint. With `command`, the server is started first."),
+  create: z
+    .custom<ServerFactory>(
+      (value) => typeof value === "function",
+      "expected a function that returns a server; this key is for code only",
+    )
+    .describe("Makes a server in this process, on the official SDK."),
   env: environment.describe("Environment variables for the server alone."),
   cwd: word.describe("The folder in which the server runs."),
   headers: z
@@ -91,7 +104,14 @@ const steps = z.array(z.unknown());
 /** The keys that the config, a suite and a test have in common. */
 export const settingsSchema = z
   .strictObject({
-    server: server.partial().describe("How to get the server."),
+    server: server
+      .partial()
+      .superRefine(
+        flawless(({ create, command, url }) =>
+          create && (command ?? url) !== undefined ? "give `create` alone, without a command or a url" : undefined,
+        ),
+      )
+      .describe("How to get the server."),
     protocol: z
       .union([revision, z.array(revision).min(1)], "a revision, a list of them, or all")
       .describe("The revisions in which each test runs."),

@@ -1,5 +1,6 @@
 import { Connection } from "../connection/connection.js";
 import { OpenRefused } from "../connection/handshake.js";
+import type { Era } from "../connection/in-process.js";
 import { Link, type Target } from "../connection/link.js";
 import type { Offer } from "../connection/offer.js";
 import { describeFailure } from "../connection/reply.js";
@@ -30,7 +31,8 @@ export interface Opening {
 const OLDER_ERA_REACTIONS = ["process-crash", "no-response", "stray-response"];
 
 /** The command or URL as it was written, which is the same in every workspace. */
-export function labelOf({ server: { command = [], url } }: Settings): string {
+export function labelOf({ server: { command = [], url, create } }: Settings): string {
+  if (create) return "server.create";
   return [shellLine(command), url].filter(Boolean).join(" at ");
 }
 
@@ -40,6 +42,7 @@ export class Server {
   judges: Judges = () => true;
   private starting?: Promise<Connection>;
   private current?: Connection;
+  private interrupted = false;
   private startFaults: Finding[] = [];
 
   constructor(
@@ -52,6 +55,10 @@ export class Server {
 
   get label(): string {
     return labelOf(this.site.settings);
+  }
+
+  get isOpen(): boolean {
+    return this.current?.opening !== undefined;
   }
 
   async connection(): Promise<Connection> {
@@ -67,7 +74,7 @@ export class Server {
   /** Makes way for a new server, if the last one was lost or its start was interrupted. */
   async revive(): Promise<void> {
     const { current } = this;
-    if (current && (current.opening ? current.link.rpc.broken : this.stage.run.signal.aborted)) await this.stop();
+    if (current && (current.opening ? current.link.rpc.broken : this.interrupted)) await this.stop();
   }
 
   forgetNotifications(): void {
@@ -119,6 +126,7 @@ export class Server {
     } catch (error) {
       throw this.explain(error, Boolean(mayBeOlder && !connection?.opening));
     } finally {
+      this.interrupted = this.stage.signal.aborted;
       this.startFaults = host.faults.slice(before);
       host.step = earlierStep;
     }
@@ -170,6 +178,15 @@ export class Server {
 
   private target(): Target {
     const { scope, settings } = this.site;
+    const { create } = settings.server;
+    if (create) {
+      const context = { workspace: this.site.workspace.path, env: this.site.ownEnvironment() };
+      const inProcess = {
+        create: (era: Era) => create({ ...context, era }),
+        stateless: this.opening.revision === STATELESS,
+      };
+      return { inProcess, headers: {}, forceSse: false };
+    }
     const address = settings.server.url === undefined ? undefined : scope.text(settings.server.url);
     const url = address === undefined ? undefined : URL.parse(address);
     if (url === null || (url && !/^https?:$/.test(url.protocol))) {

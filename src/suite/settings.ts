@@ -3,7 +3,7 @@ import type { Json, JsonObject } from "../core/json.js";
 import type { Policy } from "../runner/trial.js";
 import { wordsOf } from "./command.js";
 import type { Place } from "./files/place.js";
-import type { Config } from "./schema.js";
+import type { Config, ServerFactory } from "./schema.js";
 import type { StubDefinition } from "./stubs.js";
 
 /** The settings of one origin: the config, a suite, a test or the command line. */
@@ -26,7 +26,8 @@ export interface ServerSettings {
   /** The words of the command. */
   command?: string[];
   url?: string;
-  /** The layer that names the command or the URL. */
+  create?: ServerFactory;
+  /** The layer that names the command, the URL or the factory. */
   origin?: Layer;
   cwd?: Relative;
   env: JsonObject;
@@ -74,8 +75,10 @@ export function mergeLayers(layers: Layer[]): Settings {
     Object.fromEntries(
       all.flatMap((values) => Object.entries(pick(values) ?? {}).filter(([, each]) => each !== undefined)),
     ) as T;
-  const origin = layers.findLast(({ values }) => (values.server?.command ?? values.server?.url) !== undefined);
-  const { command, url } = origin?.values.server ?? {};
+  const origin = layers.findLast(
+    ({ values }) => (values.server?.command ?? values.server?.url ?? values.server?.create) !== undefined,
+  );
+  const { command, url, create } = origin?.values.server ?? {};
   const cwdLayer = origin?.typed ? origin : layers.findLast(({ values }) => values.server?.cwd !== undefined);
   const cwd = cwdLayer?.values.server?.cwd;
   const lowerCase = (headers = {}) =>
@@ -85,6 +88,7 @@ export function mergeLayers(layers: Layer[]): Settings {
     server: {
       command: command === undefined ? undefined : wordsOf(command),
       url,
+      create,
       origin,
       cwd: cwdLayer && cwd !== undefined ? { path: cwd, folder: cwdLayer.folder } : undefined,
       env: merged(({ server }) => server?.env),

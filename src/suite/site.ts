@@ -16,6 +16,7 @@ import { registerSecrets } from "./secrets.js";
 import { type Settings, stubTemplates, workspaceTemplates } from "./settings.js";
 import { referencesIn } from "./template.js";
 import { isBuiltIn, isPort } from "./variable-check.js";
+import { withVariables } from "./with-variables.js";
 
 /** What a program needs to run at all, and so gets even with `inheritEnv: false`. */
 const ESSENTIAL =
@@ -92,7 +93,7 @@ export class Site {
 
   serverLaunch(): Launch | undefined {
     const { settings, scope, workspace } = this;
-    const { command, origin, cwd, env, inheritEnv } = settings.server;
+    const { command, origin, cwd, inheritEnv } = settings.server;
     if (!command || !origin) return undefined;
     const usual = settings.template ? workspace.path : origin.folder;
     return {
@@ -101,8 +102,18 @@ export class Site {
         origin.folder,
       ),
       cwd: cwd ? resolve(cwd.folder, scope.text(cwd.path)) : usual,
-      env: { ...this.inherited(inheritEnv), ...scope.texts(settings.env), ...scope.texts(env) },
+      env: { ...this.inherited(inheritEnv), ...this.ownEnvironment() },
     };
+  }
+
+  /** What the settings add to the server's environment. */
+  ownEnvironment(): Record<string, string> {
+    return { ...this.scope.texts(this.settings.env), ...this.scope.texts(this.settings.server.env) };
+  }
+
+  /** Puts variables back where their values stand, so that a value is the same on another machine and in another run. */
+  withVariables(value: Json): Json {
+    return withVariables(value, this.scope.bindings.builtIn);
   }
 
   private inherited(all: boolean): Environment {

@@ -1,9 +1,9 @@
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { InvalidInput } from "../core/errors.js";
 import { FORMAT_VERSION } from "../core/events.js";
-import { at, isObject, type Json, mapScalars, parseJson, partsOf } from "../core/json.js";
+import { at, isObject, type Json, parseJson, partsOf } from "../core/json.js";
 import { compareExactly } from "../core/mismatch.js";
-import { escapeRegExp, show } from "../core/text.js";
+import { show } from "../core/text.js";
 import type { EventLog } from "../runner/event-log.js";
 import type { Source } from "./files/place.js";
 import { TextFile } from "./files/text-file.js";
@@ -21,19 +21,19 @@ export class Snapshots {
 
   /** `names` are all that the suite still has; `--update` drops any others. */
   constructor(
-    suite: Source,
-    names: Set<string>,
+    suite: Pick<Source, "file" | "shown">,
     private readonly update: boolean,
+    names?: Set<string>,
   ) {
     this.file = `${suite.file}.snap.json`;
     this.shown = `${suite.shown}.snap.json`;
     const all = existsSync(this.file) ? this.read() : [];
-    this.saved = new Map(all.filter(([name]) => !update || names.has(`${name}`)));
+    this.saved = new Map(all.filter(([name]) => !update || !names || names.has(`${name}`)));
     this.changed = this.saved.size < all.length;
   }
 
-  compare(name: string, seen: Json, variables: Map<string, Json>, log: EventLog, mayUpdate: boolean): Miss[] {
-    const value = log.redactor.value(withVariables(seen, variables));
+  compare(name: string, seen: Json, log: EventLog, mayUpdate: boolean): Miss[] {
+    const value = log.redactor.value(seen);
     const saved = this.saved.get(name);
     const differences = saved === undefined ? undefined : compareExactly(log.redactor.value(saved), value);
     if (differences?.length === 0 || (this.update && !this.settled.has(name))) {
@@ -47,7 +47,7 @@ export class Snapshots {
     }
     const fix = this.update
       ? "The value changes within one run, so no copy can match it. Expect its stable parts instead."
-      : "If the value is right, run with --update to save it.";
+      : "If the value is right, save it with --update, or in code with WIRETRIAL_UPDATE=1.";
     if (!differences)
       return [
         { at: [], message: `there is no saved snapshot in ${this.shown}`, evidence: `got ${show(value, 400)}`, fix },
@@ -84,24 +84,4 @@ export class Snapshots {
       fix: "Restore it, or delete it and run with --update.",
     });
   }
-}
-
-/** Puts variables back where their values stand, so that a copy holds on another machine and in another run. */
-function withVariables(value: Json, variables: Map<string, Json>): Json {
-  const names = new Map<string, string>();
-  for (const [name, each] of variables) {
-    for (const form of [`${each}`, encodeURI(`${each}`)]) if (form.length > 1) names.set(form, `\${${name}}`);
-  }
-  const alternatives = [...names.keys()]
-    .sort((a, b) => b.length - a.length)
-    .map((form) =>
-      /^\d+$/.test(form) ? `(?<!\\d)${form}(?!\\d)` : `${escapeRegExp(form)}${/[\\/]/.test(form) ? "(?![\\w-])" : ""}`,
-    );
-  const pattern = new RegExp(alternatives.join("|"), "g");
-  const replace = (text: string) => text.replace(pattern, (form) => names.get(form) ?? form);
-  const change = (scalar: Json) => {
-    if (typeof scalar === "string") return replace(scalar);
-    return typeof scalar === "number" ? (names.get(`${scalar}`) ?? scalar) : scalar;
-  };
-  return mapScalars(value, change, replace);
 }

@@ -50,6 +50,8 @@ export interface StepKind<Fields = JsonObject> {
   shape: z.ZodRawShape;
   /** `reply`: it needs the server, and `failsWhen` applies to what it yields. `server`: it only needs the server. */
   uses?: "reply" | "server";
+  /** It sends nothing, so a failure has no request to show. */
+  onlyReads?: boolean;
   /** The default limit of a try, if it is not that of a request. */
   timeout?: string;
   /** The part of its fields in which variables stand. By default, all. */

@@ -6,6 +6,7 @@ import { valueFlaws } from "./expectation-flaws.js";
 import { flawless, json, keysAre, pause, scalar, word } from "./schema-parts.js";
 
 const matcher = json.superRefine(flawless(valueFlaws)).optional();
+export const status = z.number().int().min(200).max(599);
 const times = z
   .number()
   .int()
@@ -32,7 +33,10 @@ const when = z
 
 const reply = z
   .strictObject({
-    status: z.number().int().min(200).max(599).optional().describe("200 by default."),
+    status: z
+      .union([status, z.string().regex(/^\$\{.*\}$/, "a status, or a variable")], "a status")
+      .optional()
+      .describe("200 by default."),
     json: json.optional().describe("The body, as JSON."),
     text: z.string().optional().describe("The body, as text."),
     file: word.optional().describe("The body, from a file in the workspace or else beside the suite."),

@@ -17,12 +17,13 @@ export const noResponse: WatchedRule = {
     const messages = {
       timeout: `${name} got no answer within ${waited}`,
       "stream-ended": `the HTTP response to ${name} ended without an answer`,
+      unwritable: `${name} got no answer`,
       "task-unfinished": `the task of ${name} did not finish within ${waited}`,
     };
     const last = before.lastReceived ? `the last message: ${show(before.lastReceived, 300)}` : "no message came at all";
     const unread = event.unread ? `${event.unread}\n` : "";
     const slowStart =
-      "Check that this is an MCP server, and that it speaks this transport. If it is only slow to start, raise `server.startTimeout`.";
+      "Check that this is an MCP server, and that it speaks this transport. Some old ones fall silent on a newer revision: try `--protocol 2025-06-18`. If it is only slow to start, raise `server.startTimeout`.";
     const slowList = "Find what the handler waits for. At start-up, the limit for the list is `server.startTimeout`.";
     const ended = "Answer with the JSON-RPC response as the body, or as a `message` event that ends in an empty line.";
     return {
@@ -32,13 +33,15 @@ export const noResponse: WatchedRule = {
       variant: event.cause,
       evidence: `${unread}${last}\n${stderrEvidence(before)}`,
       fix:
-        event.cause === "stream-ended"
-          ? ended
-          : !before.opened
-            ? slowStart
-            : request.method === "tools/list"
-              ? slowList
-              : undefined,
+        event.cause === "unwritable"
+          ? "Return only what JSON can hold."
+          : event.cause === "stream-ended"
+            ? ended
+            : !before.opened
+              ? slowStart
+              : request.method === "tools/list"
+                ? slowList
+                : undefined,
     };
   },
 };

@@ -42,6 +42,7 @@ function notData(value: unknown, at: (string | number)[], root: Place): Flaw | u
   }
   if (value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value))
     return undefined;
+  if (typeof value === "function" && at.slice(-2).join() === "server,create") return undefined;
   if (value instanceof RegExp)
     return refuse("a RegExp is not data", `Write { $matches: ${JSON.stringify(value.source)} }.`);
   if (value === undefined) {

@@ -6,6 +6,7 @@ import { forRequests } from "../stubs.js";
 
 export const backendStep = defineStep({
   key: "backend",
+  onlyReads: true,
   shape: { backend: word.describe("Gives the requests that this backend got in this test.") },
   adapt: forRequests,
   describe: ({ backend }) => ({ subject: backend }),

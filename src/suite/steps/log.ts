@@ -10,6 +10,7 @@ const MOST_QUOTED = 5;
 
 export const logStep = defineStep({
   key: "log",
+  onlyReads: true,
   uses: "server",
   shape: {
     log: word.describe("Reads the server's log in this test: stderr, MCP_LOG_FILE, or a glob in the workspace."),

@@ -13,6 +13,7 @@ function observe(notification: JsonObject): Observation {
 
 export const waitStep = defineStep({
   key: "wait",
+  onlyReads: true,
   uses: "server",
   shape: { wait: word.describe("Uses up the first notification of this method, in this test, that fits `expect`.") },
   describe: ({ wait }) => ({ subject: wait }),

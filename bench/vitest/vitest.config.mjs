@@ -1,0 +1,2 @@
+// The package is left to Node, as an installed one is.
+export default { test: { server: { deps: { external: [/dist/] } } } };

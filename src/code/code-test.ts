@@ -1,0 +1,238 @@
+import { relative } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { awake } from "../core/awake.js";
+import { Failed, InvalidInput, type Problem, Skipped } from "../core/errors.js";
+import type { TestInfo } from "../core/events.js";
+import type { Finding } from "../core/finding.js";
+import { type Json, mapScalars } from "../core/json.js";
+import { StderrTails } from "../core/stderr-tails.js";
+import { explain } from "../report/explain.js";
+import { causeOf, Trial } from "../runner/trial.js";
+import type { Observation } from "../suite/observation.js";
+import { parseStep } from "../suite/parse-step.js";
+import { testId } from "../suite/plan.js";
+import { runStep, type TestScope } from "../suite/run-step.js";
+import { beginTest } from "../suite/run-test.js";
+import type { Opening } from "../suite/server.js";
+import { type Layer, mergeLayers } from "../suite/settings.js";
+import type { Step, StepKind } from "../suite/step.js";
+import type { CallSite } from "./call-site.js";
+import { snapshotsOfTest } from "./code-snapshots.js";
+import { atCallSite, type CodePlan, placeOf, refuse } from "./plan-code.js";
+import { ProcessRun } from "./process-run.js";
+import { Room } from "./room.js";
+
+export interface Identity {
+  name: string;
+  suite: string;
+  /** The absolute path of its file. */
+  file?: string;
+  line?: number;
+  /** Tells it from other tests of the same name in the same file. */
+  key: string;
+  opening: Opening;
+}
+
+export interface CodeTestOptions extends Identity {
+  /** Without one, it gets its own. */
+  room?: Room;
+  /** Interrupts its calls. */
+  signal?: AbortSignal;
+  /** Skips it in its runner, by throwing. */
+  skip?(reason: string): void;
+}
+
+export function trialOf(
+  { project, settings }: CodePlan,
+  joined: ProcessRun,
+  identity: Identity,
+  implicit = false,
+): Trial {
+  const {
+    name,
+    line,
+    key,
+    opening: { revision },
+  } = identity;
+  const file = identity.file && relative(project.cwd, identity.file);
+  const info: TestInfo = { id: testId(file, name, key, revision), name, order: joined.order++, file, line, revision };
+  return new Trial(joined.run.log, info, { rules: settings.rules, strict: false }, implicit);
+}
+
+/** Text in code is already what the user means: `${` in it is no variable. */
+export function literal(value: Json): Json {
+  const escaped = (text: string) => text.replaceAll("${", () => "$${");
+  return mapScalars(value, (each) => (typeof each === "string" ? escaped(each) : each), escaped);
+}
+
+/** One test in code. Each call is a step as a suite has it, with the same rules and the same log. */
+export class CodeTest {
+  private readonly room: Room;
+  private readonly joined: ProcessRun;
+  private readonly trial: Trial;
+  private readonly stderr = new StderrTails();
+  private readonly stopListening: () => void;
+  private readonly interruption = new AbortController();
+  /** Why calls have rejected. The user may have expected that, so it counts only if the test then fails. */
+  private readonly rejections: { misses: Finding[]; error: unknown }[] = [];
+  /** The errors of rules that a call has already rejected with. */
+  private readonly told = new Set<Finding>();
+  private readonly running = new Set<Promise<unknown>>();
+  private beginning?: Promise<TestScope>;
+  private endTurn?: () => void;
+  private calling = "the set-up";
+  private waitingFor?: string;
+  private closed = false;
+
+  constructor(
+    private readonly plan: CodePlan,
+    private readonly options: CodeTestOptions,
+  ) {
+    this.joined = ProcessRun.join(plan.project);
+    this.trial = trialOf(plan, this.joined, options);
+    this.room = options.room ?? new Room(plan, this.joined, this.trial, options);
+    this.room.trials.add(this.trial);
+    this.stopListening = this.joined.run.log.listen(
+      (event) => event.test === this.trial.info.id && this.stderr.add(event),
+    );
+    options.signal?.addEventListener("abort", () => this.interrupt(), { once: true });
+    this.trial.begin();
+  }
+
+  /** Makes the workspace, runs its set-up, and if asked starts the server. */
+  open(site: CallSite, startServer = false): Promise<TestScope> {
+    return this.attempt(site, async (test) => {
+      if (startServer) await test.session.server.connection();
+      return test;
+    });
+  }
+
+  /** Runs a step. `name` is what a message calls it, and `kind` is for those that only code has. */
+  step(site: CallSite, name: string, given: object, kind?: StepKind): Promise<Observation> {
+    return this.attempt(site, async (test, misses) => {
+      this.calling = name;
+      const problems: Problem[] = [];
+      const place = placeOf(name, given);
+      const step = parseStep(place, undefined, problems, literal(place.value ?? null), kind) as Step;
+      refuse(problems);
+      if (step.kind.uses) await this.room.offerFor(step.fields, test.session);
+      const before = this.trial.faults.length;
+      const observation = await runStep(step, { ...test, onMiss: (finding) => void misses.push(finding) });
+      // A fault of the start-up, which this call only happened to set off, is left for the end of the test.
+      if (this.trial.faults.slice(before).some(({ sent }) => sent !== undefined))
+        throw new Failed("a rule found an error");
+      return observation;
+    });
+  }
+
+  /** Lays more settings over those of the test, from now on. */
+  addLayer(site: CallSite, make: () => Layer): Promise<void> {
+    return this.attempt(site, async (test) => {
+      test.settings = mergeLayers([...test.settings.layers, make()]);
+      await test.session.backends.use(test.settings, test.scope);
+    });
+  }
+
+  /**
+   * Cleans up. `failure` is how its runner says that the test failed, `false` if it passed, and absent if nobody knows.
+   * Gives what fails the test and has not yet done so, and what to add to an error that has.
+   */
+  finish(failure?: string | false): Promise<{ error?: string; footer: string }> {
+    return awake(async () => {
+      const { trial, room } = this;
+      this.closed = true;
+      this.interrupt();
+      await Promise.allSettled(this.running);
+      trial.step = undefined;
+      trial.stopClock();
+      for (const { misses, error } of failure === false ? [] : this.rejections) {
+        for (const miss of misses) trial.report(miss);
+        trial.stoppedBy(error);
+      }
+      if (failure && !trial.trouble) trial.stoppedBy(new Failed(failure));
+      const causesBefore = trial.causes.length;
+      await (this.options.room ? this.leaveRoom() : room.close());
+      const { workspace } = room.stage;
+      const kept =
+        workspace && (trial.trouble ?? workspace.keepReason) && relative(this.plan.project.cwd, workspace.folder);
+      const stderr = this.stderr.take(trial.info.id);
+      trial.end();
+      this.stopListening();
+      this.joined.leave();
+      const faults = trial.faults.filter((fault) => fault.rule !== "expectation" && !(failure && this.told.has(fault)));
+      const causes = trial.causes.slice(causesBefore);
+      const footer = explain([], [], {
+        waiting: this.waitingFor,
+        stderr: this.rejections.length > 0 && !this.waitingFor ? undefined : stderr,
+        kept,
+      });
+      const error =
+        faults.length + causes.length > 0 ? this.redact(explain(faults, causes, { stderr, kept })) : undefined;
+      return { error, footer: this.redact(footer) };
+    });
+  }
+
+  private async leaveRoom(): Promise<void> {
+    if (!this.endTurn) return;
+    await nextTurn();
+    this.room.stage.trial = this.room.stage.host;
+    this.endTurn();
+  }
+
+  private interrupt(): void {
+    if (this.running.size > 0) this.waitingFor ??= this.trial.step?.().sent ?? this.calling;
+    this.interruption.abort(new Failed("the test ended while this call was still waiting"));
+  }
+
+  private async begin(): Promise<TestScope> {
+    const { room, options, plan } = this;
+    this.endTurn = await room.turns.take();
+    room.stage.trial = this.trial;
+    room.stage.signal = this.interruption.signal;
+    const session = await room.session();
+    const { settings, scope } = session.site;
+    const test = { session, settings, scope, snapshot: snapshotsOfTest(options, session, plan.project) };
+    await beginTest(test);
+    return test;
+  }
+
+  private attempt<T>(site: CallSite, work: (test: TestScope, misses: Finding[]) => Promise<T>): Promise<T> {
+    if (this.closed)
+      return Promise.reject(
+        site.error("the connection is closed: this call comes after close(), or after the end of its test"),
+      );
+    const done = awake(async () => {
+      const misses: Finding[] = [];
+      const before = this.trial.faults.length;
+      try {
+        this.beginning ??= this.begin();
+        return await work(await this.beginning, misses);
+      } catch (error) {
+        throw await this.rejection(error, site, [...this.trial.faults.slice(before)], misses);
+      }
+    });
+    this.running.add(done);
+    return done.finally(() => this.running.delete(done));
+  }
+
+  private async rejection(error: unknown, site: CallSite, faults: Finding[], misses: Finding[]): Promise<unknown> {
+    if (error instanceof InvalidInput) return atCallSite(error, site, this.plan.project);
+    if (error instanceof Skipped) {
+      this.trial.stoppedBy(error);
+      this.options.skip?.(error.message);
+      return site.error(this.redact(`the test cannot run: ${error.message}`));
+    }
+    this.rejections.push({ misses, error });
+    for (const fault of faults) this.told.add(fault);
+    const findings = [...faults, ...misses];
+    const causes =
+      error instanceof Failed ? (findings.length > 0 ? [] : [{ reason: error.message }]) : [causeOf(error)];
+    // The server's last words travel through a pipe of their own.
+    await nextTurn();
+    return site.error(this.redact(explain(findings, causes, { stderr: this.stderr.peek(this.trial.info.id) })));
+  }
+
+  redact(text: string): string {
+    return this.plan.project.redactor.text(text);
+  }
+}

@@ -1,0 +1,88 @@
+import { randomUUID } from "node:crypto";
+import { basename } from "node:path";
+import { awake } from "../core/awake.js";
+import { InvalidInput } from "../core/errors.js";
+import { explain } from "../report/explain.js";
+import type { Config } from "../suite/input-types.js";
+import { openingsOf } from "../suite/openings.js";
+import { CallSite } from "./call-site.js";
+import { CodeTest } from "./code-test.js";
+import { backendsOf, mcpOf, workspaceOf } from "./handles.js";
+import { atCallSite, type CodePlan, layerOf, planOf, surroundingsOf } from "./plan-code.js";
+import { currentProject, ProcessRun } from "./process-run.js";
+import type { Connection } from "./types.js";
+
+/** A config whose `backends` keep their names in the types. */
+export type ConfigWith<Backends extends string> = Config & { backends?: Record<Backends, unknown> };
+
+const open = new Set<() => Promise<void>>();
+
+/** A program that is done has forgotten these. What they reject with is unhandled, so it ends with an error. */
+function closeForgotten(): void {
+  for (const close of open) void close();
+}
+
+/** Starts or reaches a server, in any test runner or none. Close it with `close()` or `await using`. */
+export async function connect<Backends extends string = string>(
+  config: ConfigWith<Backends> = {},
+): Promise<Connection<Backends>> {
+  const site = new CallSite(connect);
+  let plan: CodePlan;
+  let test: CodeTest;
+  try {
+    const project = await currentProject();
+    plan = planOf(surroundingsOf(project), layerOf(config, project.root));
+    const [opening = {}, second] = openingsOf(plan.settings);
+    if (second)
+      throw new InvalidInput({
+        message: "config.protocol: one connection speaks one revision",
+        fix: "Connect once for each.",
+      });
+    const { file } = site;
+    test = new CodeTest(plan, {
+      name: basename(file ?? "connection"),
+      suite: "connect",
+      file,
+      key: randomUUID(),
+      opening,
+    });
+  } catch (error) {
+    throw atCallSite(error, site);
+  }
+
+  let closing: Promise<void> | undefined;
+  const finish = () =>
+    awake(async () => {
+      open.delete(close);
+      const joined = ProcessRun.join(plan.project);
+      const outcome = await test.finish();
+      const causes = await plan.global.close();
+      joined.leave();
+      return {
+        ...outcome,
+        error: [outcome.error, plan.project.redactor.text(explain([], causes, {}))].filter(Boolean).join("\n\n"),
+      };
+    });
+  function close(): Promise<void> {
+    if (closing) return closing.catch(() => {});
+    const closeSite = new CallSite(close);
+    closing = finish().then(({ error }) => (error ? Promise.reject(closeSite.error(error)) : undefined));
+    return closing;
+  }
+
+  try {
+    const scope = await test.open(site, true);
+    if (!process.listeners("beforeExit").includes(closeForgotten)) process.on("beforeExit", closeForgotten);
+    open.add(close);
+    return {
+      ...mcpOf(test),
+      workspace: workspaceOf(test, scope),
+      backends: backendsOf(test, scope),
+      close,
+      [Symbol.asyncDispose]: close,
+    };
+  } catch (error) {
+    const { footer } = await finish();
+    throw site.error([(error as Error).message, footer].filter(Boolean).join("\n"));
+  }
+}

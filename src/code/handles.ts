@@ -1,0 +1,93 @@
+import type { JsonObject } from "../core/json.js";
+import type { Observation } from "../suite/observation.js";
+import type { TestScope } from "../suite/run-step.js";
+import type { StepKind } from "../suite/step.js";
+import { CallSite } from "./call-site.js";
+import { type CodeTest, literal } from "./code-test.js";
+import { layerOf, placeOf } from "./plan-code.js";
+import { awaitTaskStep, startTaskStep } from "./task-steps.js";
+import type { Backend, Mcp, Reply, Workspace } from "./types.js";
+
+/** What the matcher needs of a reply, beyond its three views. */
+export const observed = new WeakMap<
+  object,
+  { observation: Observation; durationMs: number; redact(text: string): string }
+>();
+
+/** Makes methods out of functions that each give a step. */
+function methodsOn(test: CodeTest) {
+  return <Args extends unknown[]>(name: string, toStep: (...args: Args) => object, kind?: StepKind) => {
+    const method = async (...args: Args): Promise<Reply<never>> => {
+      const startedAt = performance.now();
+      const observation = await test.step(new CallSite(method), name, toStep(...args), kind);
+      const reply = { text: observation.text, data: observation.data, result: observation.result } as Reply<never>;
+      observed.set(reply, {
+        observation,
+        durationMs: performance.now() - startedAt,
+        redact: (text) => test.redact(text),
+      });
+      return reply;
+    };
+    return method;
+  };
+}
+
+/** Arguments cross the wire as JSON, so a `Date` becomes text and an undefined key is left out, as with any client. */
+const asSent = (args: object | undefined) => args && (JSON.parse(JSON.stringify(args)) as JsonObject);
+
+export function mcpOf(test: CodeTest): Mcp {
+  const method = methodsOn(test);
+  return {
+    list: method("list", (list, options) => ({ list, ...options })),
+    callTool: method("callTool", (tool, args, options) => ({ tool, arguments: asSent(args), ...options })),
+    readResource: method("readResource", (resource, options) => ({ resource, ...options })),
+    getPrompt: method("getPrompt", (prompt, args, options) => ({ prompt, arguments: asSent(args), ...options })),
+    complete: method("complete", (complete, options) => ({ complete, ...options })),
+    subscribe: method("subscribe", (subscribe, options) => ({ subscribe, ...options })),
+    unsubscribe: method("unsubscribe", (unsubscribe, options) => ({ unsubscribe, ...options })),
+    waitFor: method("waitFor", (wait, options) => ({ wait, ...options })),
+    startTask: method(
+      "startTask",
+      (tool, args, options) => ({ tool, arguments: asSent(args), ...options }),
+      startTaskStep,
+    ),
+    getTask: method("getTask", (taskId, options) => ({ request: "tasks/get", params: { taskId }, ...options })),
+    awaitTask: method("awaitTask", (taskId, options) => ({ taskId, ...options }), awaitTaskStep),
+    cancelTask: method("cancelTask", (taskId, options) => ({
+      request: "tasks/cancel",
+      params: { taskId },
+      ...options,
+    })),
+    request: method("request", (request, params, options) => ({ request, params: asSent(params), ...options })),
+    readLog: method("readLog", (log, options) => ({ log: log ?? "stderr", ...options })),
+    restart: method("restart", () => ({ restart: true })),
+  };
+}
+
+export function workspaceOf(test: CodeTest, { session: { site } }: TestScope): Workspace {
+  const workspace: Workspace = {
+    path: site.workspace.path,
+    read: async (file) => (await test.step(new CallSite(workspace.read), "read", { file })).text,
+    write: async (file, write) => void (await test.step(new CallSite(workspace.write), "write", { file, write })),
+    run: methodsOn(test)("run", (run, options) => ({ run, ...options })),
+    keep(reason) {
+      site.workspace.keepReason = reason;
+    },
+  };
+  return workspace;
+}
+
+export function backendsOf(test: CodeTest, { settings, scope, session: { site } }: TestScope): Record<string, Backend> {
+  const entries = [...settings.backends.keys()].map((name) => {
+    const backend: Backend = {
+      url: scope.text(`\${backend.${name}}`),
+      requests: methodsOn(test)("requests", (options) => ({ backend: name, ...options })),
+      stub: (...stubs) =>
+        test.addLayer(new CallSite(backend.stub), () =>
+          layerOf({ backends: { [name]: literal(placeOf("stub", stubs).value ?? []) } }, site.project.root, "stub"),
+        ),
+    };
+    return [name, backend];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,76 @@
+import { isMainThread } from "node:worker_threads";
+import { identityOf } from "../environment/descendants.js";
+import { prepareOutFolder } from "../environment/out-folder.js";
+import { Run, type RunOptions } from "../runner/run.js";
+import { loadProject, type Project } from "../suite/project.js";
+
+/** The workers of Vitest, node:test and Jest are children of one process, and together they are one run. */
+function sharedKey(): string {
+  const { VITEST, NODE_TEST_CONTEXT, JEST_WORKER_ID } = process.env;
+  const isWorker =
+    isMainThread &&
+    (NODE_TEST_CONTEXT !== undefined || ((VITEST ?? JEST_WORKER_ID) !== undefined && process.send !== undefined));
+  return identityOf(isWorker ? process.ppid : process.pid);
+}
+
+export function runOptionsOf({ cwd, out, redactor }: Project): RunOptions {
+  return {
+    command: "code",
+    argv: [],
+    cwd,
+    out: prepareOutFolder(out),
+    redactor,
+    signal: new AbortController().signal,
+    sharedKey: sharedKey(),
+  };
+}
+
+const projects = new Map<string, Promise<Project>>();
+
+/** The config and `.env` are read once. The environment is read anew, since tests change it. */
+export async function currentProject(): Promise<Project> {
+  const cwd = process.cwd();
+  const loading = projects.get(cwd) ?? loadProject(cwd, {});
+  projects.set(cwd, loading);
+  const project = await loading;
+  const env = { ...project.dotEnv, ...process.env };
+  project.redactor.addNamed(env);
+  return { ...project, env };
+}
+
+const STORE_AFTER_MS = 200;
+const runs = new Map<string, ProcessRun>();
+
+/** The one log of this process. Code has no end of its run to go by, so the log is whole whenever nothing uses it. */
+export class ProcessRun {
+  readonly run: Run;
+  order = 0;
+  private users = 1;
+  private storing?: NodeJS.Timeout;
+
+  static join(project: Project): ProcessRun {
+    const known = runs.get(project.out);
+    if (known && known.users++ === 0) known.run.begin(0);
+    const joined = known ?? new ProcessRun(project);
+    runs.set(project.out, joined);
+    return joined;
+  }
+
+  private constructor(project: Project) {
+    this.run = new Run(runOptionsOf(project), 0);
+    process.on("exit", () => (this.storing ? this.store() : this.run.log.flush()));
+  }
+
+  leave(): void {
+    if (--this.users > 0) return;
+    this.run.end();
+    // The report is rewritten whole, so it is not done after each of many short connections.
+    this.storing ??= setTimeout(() => this.store(), STORE_AFTER_MS).unref();
+  }
+
+  store(): void {
+    clearTimeout(this.storing);
+    this.storing = undefined;
+    if (this.users === 0) this.run.store();
+  }
+}

@@ -1,0 +1,63 @@
+import { awake } from "../core/awake.js";
+import type { Problem } from "../core/errors.js";
+import type { Report } from "../core/summary.js";
+import { terminalReporter } from "../report/terminal.js";
+import { Run } from "../runner/run.js";
+import type { Config, Suite } from "../suite/input-types.js";
+import { parseSuite } from "../suite/parse-suite.js";
+import { type Planning, planSuite } from "../suite/plan.js";
+import { registerUncheckedSecrets } from "../suite/secrets.js";
+import { CallSite } from "./call-site.js";
+import { snapshotsBeside } from "./code-snapshots.js";
+import { atCallSite, layerOf, placeOf, refuse, surroundingsOf } from "./plan-code.js";
+import { currentProject, runOptionsOf } from "./process-run.js";
+
+/** Gives a suite its type, for completion and checking in an editor. */
+export function defineSuite(suite: Suite): Suite {
+  return suite;
+}
+
+/** Runs a suite's tests in order. `config` lies beneath the suite. Unless all passed, it rejects with an error that has the `report`. */
+export function runSuite(suite: Suite, config: Config = {}): Promise<Report> {
+  const site = new CallSite(runSuite);
+  return awake(async () => {
+    const report = await run(suite, config, site);
+    if (report.status === "passed") return report;
+    let text = "";
+    const write = (more: string) => {
+      text += more;
+    };
+    terminalReporter({ write, color: false }, { verbosity: 0, command: report.command }).finish(report);
+    throw Object.assign(site.error(`the suite did not pass\n\n${text.trimEnd()}`), { report });
+  });
+}
+
+async function run(given: Suite, config: Config, site: CallSite): Promise<Report> {
+  const project = await currentProject().catch((error: unknown) => Promise.reject(atCallSite(error, site)));
+  try {
+    const problems: Problem[] = [];
+    const place = placeOf("suite", given);
+    const layer = layerOf(config, project.root);
+    for (const each of [place, layer.place]) registerUncheckedSecrets(each.value, project.redactor);
+    const suite = parseSuite(place, project.root, problems);
+    refuse(problems);
+    const { file } = site;
+    const snapshots = file === undefined ? undefined : () => snapshotsBeside(file, project);
+    const planning: Planning = {
+      ...surroundingsOf(project),
+      under: [layer],
+      over: [],
+      snapshots,
+      rerun: () => undefined,
+      planned: 0,
+      problems,
+    };
+    const groups = planSuite(suite, { lines: [], tags: [] }, planning);
+    refuse(problems);
+    const running = new Run(runOptionsOf(project), planning.planned);
+    await running.groups(groups, { workers: 1 }).finally(() => planning.global.close());
+    return running.finish();
+  } catch (error) {
+    throw atCallSite(error, site, project);
+  }
+}

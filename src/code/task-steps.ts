@@ -1,0 +1,46 @@
+import { awaitTask, startTask } from "../connection/tasks.js";
+import { formatDuration } from "../core/duration.js";
+import { Failed } from "../core/errors.js";
+import { objectAt } from "../core/json.js";
+import { createdTask } from "../protocol/messages.js";
+import { answers } from "../suite/answers.js";
+import { observeContent, observeData } from "../suite/observation.js";
+import { jsonObject, word } from "../suite/schema-parts.js";
+import { defineStep } from "../suite/step.js";
+import { askServer } from "../suite/steps/ask-server.js";
+import { whyUnlisted } from "../suite/steps/tool.js";
+
+// A suite runs a task as one step. Code can take it apart.
+
+export const startTaskStep = defineStep({
+  key: "tool",
+  uses: "server",
+  shape: { tool: word, arguments: jsonObject.optional(), answer: answers },
+  describe: (fields) => ({ subject: fields.tool, sent: fields.arguments ?? {} }),
+  async run({ tool, arguments: args = {}, answer }, attempt) {
+    const unlisted = await whyUnlisted(tool, attempt);
+    const reply = await askServer(answer, attempt, (call) =>
+      startTask(attempt.connection, { name: tool, arguments: args }, call),
+    );
+    if (createdTask(reply.result) !== undefined)
+      return observeData(reply, attempt.connection.stateless ? reply.result : objectAt(reply.result, "task"));
+    const observation = observeContent(reply);
+    if (observation.error) return { ...observation, unlisted };
+    throw new Failed("expected a task, but the server answered at once");
+  },
+});
+
+export const awaitTaskStep = defineStep({
+  key: "taskId",
+  uses: "reply",
+  shape: { taskId: word, answer: answers },
+  describe: ({ taskId }) => ({ subject: `task ${taskId}` }),
+  async run({ taskId, answer }, attempt) {
+    const reply = await askServer(answer, attempt, async (call) => {
+      const outcome = await awaitTask(attempt.connection, taskId, call);
+      if (!outcome) throw new Failed(`the task did not finish within ${formatDuration(call.deadline.limitMs)}`);
+      return outcome;
+    });
+    return observeContent(reply);
+  },
+});

@@ -1,0 +1,90 @@
+import type { Json, JsonObject } from "../core/json.js";
+import type { Step } from "../suite/input-types.js";
+import type { StubDefinition } from "../suite/stubs.js";
+
+/** What a call yields: the three views of a step. */
+export interface Reply<Data = unknown> {
+  text: string;
+  data: Data;
+  result: JsonObject;
+}
+
+/** What every call takes, as a step does. */
+export type CallOptions = Pick<Step, "expect" | "timeout" | "poll">;
+
+type ToolStep = Extract<Step, { tool: string }>;
+type Asking = CallOptions & Pick<ToolStep, "answer">;
+type Arguments = Record<string, unknown>;
+type Item = JsonObject & { name: string };
+type Task = JsonObject & {
+  taskId: string;
+  status: "working" | "input_required" | "completed" | "failed" | "cancelled";
+};
+
+export interface Workspace {
+  /** The absolute path of the folder. */
+  readonly path: string;
+  read(file: string): Promise<string>;
+  /** Writes text as it is, and anything else as JSON. */
+  write(file: string, content: Json): Promise<void>;
+  /** Runs a command in the folder, with no shell. */
+  run<Data = unknown>(command: string | string[], options?: CallOptions): Promise<Reply<Data>>;
+  /** Keeps the folder even if the test passes. */
+  keep(reason: string): void;
+}
+
+export interface Backend {
+  /** The base URL. */
+  readonly url: string;
+  /** Adds stubs for the rest of this test. They are tried before those of the config. */
+  stub(...stubs: StubDefinition[]): Promise<void>;
+  /** The requests that it got in this test. */
+  requests(
+    options?: CallOptions,
+  ): Promise<
+    Reply<{ method: string; path: string; query: JsonObject; headers: JsonObject; json?: Json; text: string }[]>
+  >;
+}
+
+/** A server under test. Each call rejects where a step of a suite would fail. */
+export interface Mcp {
+  /** All pages of a list. */
+  list(what: "tools" | "resources" | "templates" | "prompts", options?: CallOptions): Promise<Reply<Item[]>>;
+  callTool<Data = unknown>(
+    name: string,
+    args?: Arguments,
+    options?: Asking & Pick<ToolStep, "task" | "unlisted">,
+  ): Promise<Reply<Data>>;
+  readResource<Data = unknown>(uri: string, options?: Asking): Promise<Reply<Data>>;
+  getPrompt(name: string, args?: Arguments, options?: Asking): Promise<Reply>;
+  complete(
+    question: Extract<Step, { complete: object }>["complete"],
+    options?: CallOptions,
+  ): Promise<Reply<{ values: string[]; total?: number; hasMore?: boolean }>>;
+  subscribe(uri: string, options?: CallOptions): Promise<Reply>;
+  unsubscribe(uri: string, options?: CallOptions): Promise<Reply>;
+  /** Uses up the first notification of this test that fits `expect`. `data` is its params. */
+  waitFor<Data = JsonObject>(method: string, options?: CallOptions): Promise<Reply<Data>>;
+  /** Calls a tool as a task, and does not wait for it. */
+  startTask(name: string, args?: Arguments, options?: Asking): Promise<Reply<Task>>;
+  getTask(taskId: string, options?: CallOptions): Promise<Reply<Task>>;
+  /** Polls a task to its end, and gives the tool's reply. */
+  awaitTask<Data = unknown>(taskId: string, options?: Asking): Promise<Reply<Data>>;
+  cancelTask(taskId: string, options?: CallOptions): Promise<Reply>;
+  request<Data = JsonObject>(
+    method: string,
+    params?: Arguments,
+    options?: Asking & Pick<ToolStep, "unlisted">,
+  ): Promise<Reply<Data>>;
+  /** The server's log in this test: `stderr` by default, `MCP_LOG_FILE`, or a glob in the workspace. */
+  readLog(log?: string, options?: CallOptions): Promise<Reply<{ errors: number; warnings: number } | undefined>>;
+  restart(): Promise<Reply<{ revision: string; serverInfo: JsonObject; capabilities: JsonObject }>>;
+}
+
+/** What `connect` gives. */
+export interface Connection<Backends extends string = string> extends Mcp, AsyncDisposable {
+  readonly workspace: Workspace;
+  readonly backends: Record<Backends, Backend>;
+  /** Cleans up, and rejects if a rule found an error. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,84 @@
+import { basename } from "node:path";
+import type { TestAPI, TestContext } from "vitest";
+import { CallSite } from "./call-site.js";
+import { CodeTest } from "./code-test.js";
+import { backendsOf, mcpOf, workspaceOf } from "./handles.js";
+import { atCallSite, surroundingsOf } from "./plan-code.js";
+import { currentProject } from "./process-run.js";
+import { TestFile, type Variant } from "./test-file.js";
+import type { Backend, Mcp, Workspace } from "./types.js";
+
+export interface Fixtures<Backends extends string = string> {
+  mcp: Mcp;
+  workspace: Workspace;
+  backends: Record<Backends, Backend>;
+}
+
+interface Internal {
+  wiretrialFile: TestFile;
+  wiretrialTest: CodeTest;
+}
+
+type Use<T> = (value: T) => Promise<void>;
+
+/** Vitest takes a fixture of a whole file only at the top level, and `createTest` may be called inside `describe`. */
+export function withFileFixture(base: TestAPI): TestAPI {
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
+  const wiretrialFile = async ({}, use: Use<TestFile>) => {
+    const site = new CallSite(wiretrialFile);
+    const surroundings = await currentProject()
+      .then(surroundingsOf)
+      .catch((error: unknown) => Promise.reject(atCallSite(error, site)));
+    const file = new TestFile(surroundings);
+    await use(file);
+    const trouble = await file.close();
+    if (trouble) throw site.error(trouble);
+  };
+  return base.extend({ wiretrialFile: [wiretrialFile, { scope: "file" }] } as never) as unknown as TestAPI;
+}
+
+/** A Vitest `test` for one config in one revision. `site` is where the config was written. */
+export function withFixtures(base: TestAPI, variant: Variant, site: CallSite): TestAPI<Fixtures> {
+  const wiretrialTest = async ({ wiretrialFile, task, signal, skip }: Internal & TestContext, use: Use<CodeTest>) => {
+    const file = task.file.filepath;
+    const suite = task.fullTestName.slice(0, -task.name.length).replace(/ > $/, "") || basename(file);
+    const identity = {
+      name: task.name,
+      suite,
+      file,
+      line: task.location?.line,
+      key: `${task.id} ${task.result?.repeatCount}`,
+    };
+    const project = await currentProject();
+    let test: CodeTest;
+    try {
+      const { plan, room } = wiretrialFile.prepare(variant, file);
+      test = new CodeTest(
+        { ...plan, project },
+        { ...identity, opening: variant.opening, room, signal, skip: (reason) => skip(reason) },
+      );
+    } catch (error) {
+      throw atCallSite(error, site, project);
+    }
+    // With `retry`, the errors of earlier tries are still there.
+    const earlier = task.result?.errors?.length ?? 0;
+    await use(test);
+    const [own] = task.result?.errors?.slice(earlier) ?? [];
+    const { error, footer } = await test.finish(own ? own.message.split("\n")[0] || "the test failed" : false);
+    if (error) throw site.error(error);
+    if (own && footer) {
+      own.stack = own.stack?.replace(/(?=\n +at )|$/, () => `\n${footer}`);
+      own.message += `\n${footer}`;
+    } else if (footer.includes("kept")) process.stderr.write(`${task.name}:\n${footer}\n`);
+  };
+
+  const fixtures = {
+    wiretrialTest,
+    mcp: ({ wiretrialTest: test }: Internal, use: Use<Mcp>) => use(mcpOf(test)),
+    workspace: async ({ wiretrialTest: test }: Internal, use: Use<Workspace>) =>
+      use(workspaceOf(test, await test.open(site))),
+    backends: async ({ wiretrialTest: test }: Internal, use: Use<Fixtures["backends"]>) =>
+      use(backendsOf(test, await test.open(site))),
+  };
+  return base.extend(fixtures as never) as unknown as TestAPI<Fixtures>;
+}

@@ -1,0 +1,115 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { NoVerdict } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
+import { messageOf } from "../core/text.js";
+import type { Inbox, Transport } from "./transport.js";
+
+export type Era = "legacy" | "modern";
+
+/** A server in this process, on the official SDK 1.x or 2.x. */
+export interface InProcess {
+  create(era: Era): unknown;
+  /** Serve the stateless era, if the server can. */
+  stateless: boolean;
+}
+
+/** The part of the SDKs' `Transport` that a server uses. */
+interface ServerSide {
+  start(): Promise<void>;
+  send(message: JsonObject): Promise<void>;
+  close(): Promise<void>;
+  onmessage?(message: unknown): void;
+  onclose?(): void;
+}
+
+interface SdkServer {
+  connect(transport: ServerSide): Promise<void>;
+  close(): Promise<void>;
+  server?: object;
+}
+
+const PEER = "@modelcontextprotocol/server";
+
+/** Messages cross as JSON text and in a later turn, so that the server sees nothing that a wire would not show it. */
+export async function inProcessTransport(
+  { create, stateless }: InProcess,
+  inbox: Inbox,
+  onClosed: () => void,
+): Promise<Transport> {
+  let open = true;
+  const side: ServerSide = {
+    start: async () => {},
+    async send(message) {
+      try {
+        const text = JSON.stringify(message);
+        if (open) inbox.receive(text);
+      } catch (error) {
+        // On a wire the client would wait in vain. The SDK gets a turn to send an error in its place.
+        const why = `the reply cannot be written as JSON: ${messageOf(error)}`;
+        if (message.method === undefined) void nextTurn().then(() => inbox.abandon(message.id, why));
+        throw error;
+      }
+    },
+    async close() {
+      if (!open) return;
+      open = false;
+      side.onclose?.();
+      onClosed();
+    },
+  };
+  const first = await make(create, stateless ? "modern" : "legacy");
+  // Only SDK 2.x knows the stateless era. A server on 1.x gets to refuse it, as it would on a wire.
+  const serving =
+    stateless && "getNegotiatedProtocolVersion" in (first.server ?? first)
+      ? await serveStateless(first, create, side)
+      : first;
+  if (serving === first) {
+    await first.connect(side).catch((error: unknown) => {
+      throw new NoVerdict(`the server from \`server.create\` cannot be connected: ${messageOf(error)}`, {
+        fix: "Make a new server on each call.",
+      });
+    });
+  }
+  return {
+    name: "memory",
+    async send({ text }) {
+      await nextTurn();
+      if (open) side.onmessage?.(JSON.parse(text));
+      return "sent";
+    },
+    close: () => serving.close(),
+  };
+}
+
+async function make(create: InProcess["create"], era: Era): Promise<SdkServer> {
+  let made: unknown;
+  try {
+    made = await create(era);
+  } catch (error) {
+    const frames = error instanceof Error ? error.stack?.split("\n").slice(1, 3).join("\n") : undefined;
+    throw new NoVerdict(`\`server.create\` threw: ${messageOf(error)}`, { evidence: frames?.replace(/^ +/gm, "") });
+  }
+  if (typeof (made as Partial<SdkServer> | undefined)?.connect === "function") return made as SdkServer;
+  const what =
+    typeof made === "object" && made
+      ? `an object with the keys [${Object.keys(made).slice(0, 8).join(", ")}]`
+      : typeof made === "function"
+        ? "a function"
+        : `${made}`;
+  throw new NoVerdict(`\`server.create\` returned ${what}, not a server`, {
+    fix: "Return an McpServer or a Server of the official SDK, not yet connected.",
+  });
+}
+
+async function serveStateless(
+  first: SdkServer,
+  create: InProcess["create"],
+  side: ServerSide,
+): Promise<Pick<SdkServer, "close">> {
+  const { serveStdio } = await import("@modelcontextprotocol/server/stdio").catch(() => {
+    throw new NoVerdict(`an in-process server needs ${PEER} for 2026-07-28: npm install --save-dev ${PEER}`);
+  });
+  const unused = [first];
+  const factory = async ({ era }: { era: Era }) => unused.pop() ?? make(create, era);
+  return serveStdio(factory as never, { transport: side as never });
+}

@@ -1,0 +1,53 @@
+import type * as Vitest from "vitest";
+import { CallSite } from "./code/call-site.js";
+import type { ConfigWith } from "./code/connect.js";
+import { toMatchReply } from "./code/matcher.js";
+import { multiplex } from "./code/multiplex.js";
+import { atCallSite, layerOf } from "./code/plan-code.js";
+import { currentProject } from "./code/process-run.js";
+import { type Fixtures, withFileFixture, withFixtures } from "./code/vitest-fixtures.js";
+import type { Expectation } from "./suite/expectation-flaws.js";
+import { openingsOf } from "./suite/openings.js";
+import { mergeLayers } from "./suite/settings.js";
+
+declare module "vitest" {
+  interface Matchers {
+    /** Holds a call's reply to an expectation as a suite writes it. */
+    toMatchReply(expectation: Expectation): void;
+  }
+}
+
+const vitest = await import("vitest").catch((error: NodeJS.ErrnoException) => {
+  throw error.code === "ERR_MODULE_NOT_FOUND"
+    ? new Error("wiretrial/vitest needs Vitest: npm install --save-dev vitest")
+    : error;
+});
+// Tests are registered at once, and how many there are depends on `protocol`, which the config file may set.
+const project = await currentProject().catch((error: unknown) =>
+  Promise.reject(atCallSite(error, new CallSite(currentProject))),
+);
+
+const base = withFileFixture(vitest.test);
+
+vitest.expect.extend({ toMatchReply });
+
+export const expect: Vitest.ExpectStatic = vitest.expect;
+
+/** A Vitest `test` with the fixtures `mcp`, `workspace` and `backends`. With several revisions, each test runs in each. */
+export function createTest<Backends extends string = string>(
+  config: ConfigWith<Backends> = {},
+): Vitest.TestAPI<Fixtures<Backends>> {
+  const site = new CallSite(createTest);
+  try {
+    const layer = layerOf(config, project.root);
+    const openings = openingsOf(mergeLayers([...project.config, layer]));
+    const variants = openings.map((opening): [string, Vitest.TestAPI<Fixtures>] => [
+      `${opening.revision}`,
+      withFixtures(base, { layer, opening }, site),
+    ]);
+    const [only, second] = variants;
+    return (only && !second ? only[1] : multiplex(variants)) as Vitest.TestAPI<Fixtures<Backends>>;
+  } catch (error) {
+    throw atCallSite(error, site, project);
+  }
+}

@@ -1,0 +1,123 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { fixture, project, repository } from "../harness.mjs";
+import { describeVitest, guideBlocks, servers } from "../in-code.mjs";
+import { node22 } from "./parts.mjs";
+
+const { devDependencies, dependencies } = JSON.parse(readFileSync(join(repository, "package.json"), "utf8"));
+const pinned = (...names) => names.map((name) => `${name}@${devDependencies[name] ?? dependencies[name]}`);
+const npm = (folder, args, node = process.execPath) =>
+  execFileSync("npm", args, {
+    cwd: folder.root,
+    encoding: "utf8",
+    stdio: "pipe",
+    env: { ...process.env, PATH: `${dirname(node)}:${process.env.PATH}` },
+  });
+
+const packed = project();
+const tarball = packed.path(
+  npm({ root: repository }, ["pack", "--ignore-scripts", "--silent", "--pack-destination", packed.root]).trim(),
+);
+
+/** A project outside the checkout, with the package from its tarball. */
+function installed(files, packages, node) {
+  const folder = project({ "package.json": { type: "module" }, ...servers, ...files });
+  npm(
+    folder,
+    [
+      "install",
+      "--prefer-offline",
+      "--ignore-scripts",
+      tarball,
+      ...pinned("@modelcontextprotocol/server", "@modelcontextprotocol/sdk", "zod"),
+      ...packages,
+    ],
+    node,
+  );
+  return folder;
+}
+
+describeVitest("Vitest 5 on Node 22, from the tarball", (files) => installed(files, ["vitest@5"], node22), node22);
+
+const TYPES = `import { connect, defineSuite } from "wiretrial";
+import { createTest, expect } from "wiretrial/vitest";
+
+defineSuite({ tests: [{ name: "a", steps: [{ parallel: [{ list: "tools" }] }, { run: "true" }] }, { scenario: "b", toolName: "c" }] });
+// @ts-expect-error: there is no such list
+defineSuite({ tests: [{ name: "a", list: "things" }] });
+// @ts-expect-error: there is no such key
+await connect({ server: { comand: "x" } });
+
+createTest({ backends: { api: [] } }).extend({ own: 1 })("typed", async ({ mcp, backends, own }) => {
+  const sum: number = (await mcp.callTool<{ sum: number }>("add", { own })).data.sum;
+  expect([sum, backends.api.url.length]).toHaveLength(2);
+  // @ts-expect-error: there is no such backend
+  backends.other;
+  // @ts-expect-error: there is no such option
+  await mcp.callTool("add", {}, { expct: "error" });
+  // @ts-expect-error: an expectation is no number
+  expect(await mcp.list("tools")).toMatchReply(1);
+});
+`;
+
+test.for([
+  ["4", process.execPath],
+  ["5", node22],
+])("the guide's test and the types hold under strict, with Vitest %s", async ([major, node]) => {
+  const compilerOptions = {
+    strict: true,
+    noUncheckedIndexedAccess: true,
+    module: "nodenext",
+    target: "esnext",
+    types: ["node"],
+    noEmit: true,
+    skipLibCheck: true,
+  };
+  const declaration = 'export declare function createServer(): import("@modelcontextprotocol/server").McpServer;';
+  const files = {
+    "guide.test.ts": guideBlocks("test")[0],
+    "types.ts": TYPES,
+    "server.d.ts": declaration,
+    "tsconfig.json": { compilerOptions },
+  };
+  const folder = installed(files, [`vitest@${major}`, ...pinned("typescript", "@types/node")], node);
+  expect(await folder.run(["node_modules/typescript/bin/tsc"], { program: [node] })).toMatchObject({
+    code: 0,
+    stdout: "",
+  });
+  const { stdout } = await folder.run(["node_modules/vitest/vitest.mjs", "run", "--reporter=verbose"], {
+    program: [node],
+    env: { NO_COLOR: "1" },
+  });
+  expect(stdout).toMatch(/adds \[2025-11-25\].*adds \[2026-07-28\].*2 passed/s);
+});
+
+test("the example project passes, and its coverage has the in-process server's own lines", async () => {
+  const folder = project();
+  cpSync(join(repository, "examples/vitest"), folder.root, {
+    recursive: true,
+    filter: (path) => !/node_modules$|package-lock/.test(path),
+  });
+  npm(folder, ["pkg", "set", `devDependencies.wiretrial=file:${tarball}`]);
+  npm(folder, ["install", "--prefer-offline", "--ignore-scripts"]);
+  const { stdout, code } = await folder.run(["run", "test:coverage", "--", "--coverage.reporter=json-summary"], {
+    program: ["npm"],
+    env: { NO_COLOR: "1" },
+  });
+  expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining("6 passed") });
+  const { lines } = JSON.parse(folder.read("coverage/coverage-summary.json"))[folder.path("src/server.ts")];
+  expect([lines.total > 10, lines.pct]).toEqual([true, 100]);
+});
+
+test("an install from a git URL builds the package, which then runs a suite and a check", async () => {
+  const folder = project({ "package.json": {}, "a.mcp.json": { tests: [{ name: "a", tool: "count" }] } });
+  npm(folder, ["install", "--prefer-offline", `git+file://${repository}`]);
+  const program = [folder.path("node_modules/.bin/wiretrial")];
+  for (const command of ["run", "check"])
+    expect(await folder.report([command, "--", ...fixture()], { program })).toMatchObject({
+      code: 0,
+      status: "passed",
+    });
+});
