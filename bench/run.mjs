@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 
 const PAIRS = 11;
 const here = (path) => resolve(import.meta.dirname, path);
-const [cli, raw] = [here("../dist/cli.js"), here("raw.mjs")];
+const [cli, raw] = [here("../dist/cli.cjs"), here("raw.mjs")];
 const everything = here("../node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 const folder = mkdtempSync(join(tmpdir(), "wiretrial-bench-"));
 

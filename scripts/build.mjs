@@ -1,19 +1,46 @@
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+
+const { version, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const shared = { bundle: true, platform: "node", target: "node20.19", logLevel: "warning" };
+const define = { WIRETRIAL_VERSION: JSON.stringify(version) };
+
+/** Large packages that the command needs late or rarely, and so loads from node_modules when it does. */
+const LOADED_LATER = /^(ajv|jiti|jsonpath-rfc9535|@modelcontextprotocol\/client)/;
 
 rmSync("dist", { recursive: true, force: true });
 
-// Few files load faster than many, and splitting keeps what a command does not need out of its start-up.
 await build({
-  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts", vitest: "src/vitest.ts" },
+  ...shared,
+  define,
+  entryPoints: ["src/index.ts", "src/vitest.ts"],
   outdir: "dist",
-  bundle: true,
+  format: "esm",
   splitting: true,
   packages: "external",
-  format: "esm",
-  platform: "node",
-  target: "node20.19",
-  define: { WIRETRIAL_VERSION: JSON.stringify(JSON.parse(readFileSync("package.json", "utf8")).version) },
-  logLevel: "warning",
 });
-chmodSync("dist/cli.js", 0o755);
+
+// The command is one file, since finding and reading a few hundred small ones takes longer than starting a server. It is
+// CommonJS, in which a module that is imported on demand is also run only on demand.
+const { metafile } = await build({
+  ...shared,
+  entryPoints: ["src/cli/main.ts"],
+  outfile: "dist/cli.cjs",
+  format: "cjs",
+  mainFields: ["module", "main"],
+  external: [...Object.keys(dependencies).filter((name) => LOADED_LATER.test(name)), ...Object.keys(peerDependencies)],
+  define: { ...define, "import.meta.url": "__filename" },
+  minifyWhitespace: true,
+  lineLimit: 200,
+  metafile: true,
+});
+chmodSync("dist/cli.cjs", 0o755);
+
+const folders = new Set(
+  Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+);
+const licences = [...folders].sort().map((folder) => {
+  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+  return `${folder.replace(/.*node_modules\//, "")}\n\n${readFileSync(`${folder}/${file}`, "utf8")}`;
+});
+writeFileSync("dist/cli.licences.txt", `The command holds these packages.\n\n${licences.join("\n\n")}`);

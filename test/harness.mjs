@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const repository = resolve(import.meta.dirname, "..");
-export const cli = join(repository, "dist/cli.js");
+export const cli = join(repository, "dist/cli.cjs");
 export const fixturePath = (name) => join(repository, "test/fixtures", name);
 
 /** The command of the fixture server with some faults. */

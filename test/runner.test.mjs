@@ -24,6 +24,16 @@ test.concurrent("a file shares a server, unless a test or `isolate` asks for its
   });
 });
 
+test.concurrent.for([
+  ["above", "env: { A: b }\nteardown: [{ shell: 'echo x >> \"$root/order\"' }]\n", ""],
+  ["below", "", "env: { A: b }\nteardown: [{ shell: 'echo x >> \"$root/order\"' }]\n"],
+])("a server that starts early has the settings %s the tests, and one teardown", async ([, above, below]) => {
+  const tests = "tests:\n- { name: a, tool: about, expect: { data: { env: { A: b } } } }\n- { name: b, tool: count }\n";
+  const folder = project({ "a.mcp.yaml": above + tests + below });
+  expect(await folder.report(["run", "--", ...fixture()])).toMatchObject({ code: 0 });
+  expect([folder.pids().length, folder.read("order")]).toEqual([1, "x\n"]);
+});
+
 test.concurrent("a banner fails the run, but not the tests that share the server", async () => {
   const report = await runSuite({ server: { command: fixture("banner") }, tests: [counts("a", 1), counts("b", 2)] });
   expect(statuses(report)).toEqual({ "server start-up and shutdown": "failed", a: "passed", b: "passed" });

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { InvalidInput } from "../core/errors.js";
 import { refuseRegExp } from "../core/operators.js";
 import { CLIENT_FEATURES } from "../protocol/contract.js";

@@ -27,22 +27,27 @@ process.on("exit", (code) => {
   process.exitCode = EXIT_CODES.errored;
 });
 
-try {
-  const command = split < argv.length ? argv.slice(split + 1) : undefined;
-  await createProgram({ argv, command, cwd: process.cwd(), redactor }).parseAsync(argv.slice(0, split), {
-    from: "user",
-  });
-} catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT_CODES.invalid;
-  else if (error instanceof InvalidInput) {
-    printProblems(error.problems, redactor);
-    process.exitCode = EXIT_CODES.invalid;
-  } else {
-    const cause = isSystemError(error) ? describeSystemError(error) : `${(error as Error).stack}`;
-    process.stderr.write(`wiretrial: ${redactor.text(cause)}\n`);
-    process.exitCode = EXIT_CODES.errored;
+async function main(): Promise<void> {
+  try {
+    const command = split < argv.length ? argv.slice(split + 1) : undefined;
+    await createProgram({ argv, command, cwd: process.cwd(), redactor }).parseAsync(argv.slice(0, split), {
+      from: "user",
+    });
+  } catch (error) {
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT_CODES.invalid;
+    else if (error instanceof InvalidInput) {
+      printProblems(error.problems, redactor);
+      process.exitCode = EXIT_CODES.invalid;
+    } else {
+      const cause = isSystemError(error) ? describeSystemError(error) : `${(error as Error).stack}`;
+      process.stderr.write(`wiretrial: ${redactor.text(cause)}\n`);
+      process.exitCode = EXIT_CODES.errored;
+    }
   }
 }
-finished = true;
-// A suite in code may have left a timer or a socket open.
-process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+
+void main().then(() => {
+  finished = true;
+  // A suite in code may have left a timer or a socket open.
+  process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+});

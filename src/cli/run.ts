@@ -1,7 +1,7 @@
 import { InvalidInput, type Problem } from "../core/errors.js";
 import { discoverSuites } from "../suite/files/discover.js";
 import type { Place } from "../suite/files/place.js";
-import { readSource } from "../suite/files/read-source.js";
+import { readHead, readSource } from "../suite/files/read-source.js";
 import { HeadStart, suiteHeader } from "../suite/head-start.js";
 import { loadProject } from "../suite/project.js";
 import { layersOf } from "./flags.js";
@@ -18,16 +18,20 @@ export async function runCommand(paths: string[], flags: RunFlags, invocation: I
   const problems: Problem[] = [];
   const suites: { place: Place; lines: number[] }[] = [];
   let headStart: HeadStart | undefined;
+  const boot = (place: Place) => {
+    const { name, layer } = suiteHeader(place, cwd);
+    return HeadStart.begin(project, [...project.config, layer, ...over], name);
+  };
   try {
-    for (const [file, lines] of files) {
+    for (const [index, [file, lines]] of [...files].entries()) {
       try {
+        // With a filter, the first suite's server may not be wanted at all.
+        const early = index === 0 && flags.grep === undefined && !flags.tag && lines.length === 0;
+        const head = early ? await readHead(file, cwd) : undefined;
+        if (head) headStart = await boot(head);
         const place = await readSource(file, cwd);
+        if (early && !head) headStart = await boot(place);
         suites.push({ place, lines });
-        // With a filter, this suite's server may not be wanted at all.
-        if (suites.length > 1 || problems.length > 0 || flags.grep !== undefined || flags.tag || lines.length > 0)
-          continue;
-        const { name, layer } = suiteHeader(place, cwd);
-        headStart = await HeadStart.begin(project, [...project.config, layer, ...over], name);
       } catch (error) {
         if (!(error instanceof InvalidInput)) throw error;
         problems.push(...error.problems);

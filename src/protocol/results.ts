@@ -1,6 +1,6 @@
 import * as core from "@modelcontextprotocol/core";
 import * as tasks from "@modelcontextprotocol/core/ext/tasks";
-import type { z } from "zod";
+import type * as z from "zod";
 import { at, isObject, type Json, type JsonObject, listAt, type Path, partsOf, textAt } from "../core/json.js";
 import { show } from "../core/text.js";
 import { LISTS } from "./messages.js";

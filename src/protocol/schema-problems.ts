@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { at, formatPath, type Json, type Path } from "../core/json.js";
 import { show } from "../core/text.js";
 

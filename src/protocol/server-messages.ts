@@ -1,5 +1,5 @@
 import * as core from "@modelcontextprotocol/core";
-import type { z } from "zod";
+import type * as z from "zod";
 import { at, isObject, type Json, type JsonObject, objectAt, textAt } from "../core/json.js";
 import { has, type Revision } from "./revisions.js";
 import { type ShapeProblem, schemaProblems } from "./schema-problems.js";

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { z } from "zod";
+import * as z from "zod";
 import type { Offer, Script } from "../connection/offer.js";
 import { at, isObject, type Json, type JsonObject, listAt, objectAt, textAt } from "../core/json.js";
 import { count, show } from "../core/text.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Json, partsOf } from "../core/json.js";
 import { jsonPathProblem, queryAll } from "../core/json-path.js";
 import { refuseRegExp, search as searchText, toRegExp } from "../core/operators.js";

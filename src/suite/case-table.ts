@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Problem } from "../core/errors.js";
 import { at, isObject, type Json, type JsonObject } from "../core/json.js";
 import { show } from "../core/text.js";

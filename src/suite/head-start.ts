@@ -43,10 +43,11 @@ export class HeadStart {
     private readonly child: Child,
   ) {}
 
-  /** Hands the server over, once. */
-  take(): { site: Site; child: Child } | undefined {
+  /** Hands the server over, once. `settings` are the same as it started with, but read in full and validated. */
+  take(settings = this.site.settings): { site: Site; child: Child } | undefined {
     if (this.taken) return undefined;
     this.taken = true;
+    this.site.settings = settings;
     return { site: this.site, child: this.child };
   }
 

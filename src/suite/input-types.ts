@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { contractRow, scenarioRow } from "./case-table.js";
 import type { COMMON_STEP_KEYS } from "./parse-step.js";
 import type { TEST_KEYS } from "./parse-suite.js";

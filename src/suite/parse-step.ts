@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Problem } from "../core/errors.js";
 import { at, isObject, type JsonObject, listAt } from "../core/json.js";
 import type { Flaw } from "../core/match.js";

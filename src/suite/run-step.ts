@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Connection } from "../connection/connection.js";
 import { Deadline } from "../core/deadline.js";
 import { Failed, NoVerdict } from "../core/errors.js";

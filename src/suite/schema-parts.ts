@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { DURATION_FORM, parseDuration } from "../core/duration.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Flaw } from "../core/match.js";

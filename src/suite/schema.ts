@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Flaw } from "../core/match.js";
 import { nearest } from "../core/nearest.js";
 import { show } from "../core/text.js";

@@ -64,7 +64,7 @@ export async function openSession(stage: Stage, plan: SessionPlan): Promise<Sess
   const shared = await plan.global.ready(stage.run);
   const own = settings.layers.filter((layer) => !project.config.includes(layer));
   await requireAll(own, settings, earlyScope(project, settings.vars, shared), strict);
-  const { site = new Site(project, settings, { name, suite }, shared), child } = plan.headStart?.take() ?? {};
+  const { site = new Site(project, settings, { name, suite }, shared), child } = plan.headStart?.take(settings) ?? {};
   const [setup, teardown] = [stepsOf(settings.layers, "setup"), stepsOf(settings.layers, "teardown")];
   return furnish(stage, site, { ...plan, setup, teardown, child });
 }

@@ -32,7 +32,7 @@ export class Site {
   /** `shared` are the variables of the global set-up. */
   constructor(
     readonly project: Project,
-    readonly settings: Settings,
+    public settings: Settings,
     { name, suite }: { name: string; suite: string },
     shared: Map<string, Json> = new Map(),
   ) {

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Call, Connection } from "../connection/connection.js";
 import type { Deadline } from "../core/deadline.js";
 import type { Json, JsonObject } from "../core/json.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isObject, type Json, partsOf } from "../core/json.js";
 import { OPERATORS } from "../core/operators.js";
 import { show } from "../core/text.js";

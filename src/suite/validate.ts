@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { at, type Json, type Path } from "../core/json.js";
 import type { Flaw } from "../core/match.js";
 import { nearest } from "../core/nearest.js";

@@ -78,7 +78,7 @@ test.concurrent("the project's own, older runner is used, and --scenario forces 
 
 test.concurrent("the running Node is used if it will do, and otherwise one line says what to install", async () => {
   const args = ["conformance", "--scenario", "ping", "--", ...fixture()];
-  expect((await project().run(args, { program: [node22, join(repository, "dist/cli.js")] })).code).toBe(0);
+  expect((await project().run(args, { program: [node22, join(repository, "dist/cli.cjs")] })).code).toBe(0);
   const { code, stderr } = await project().run(args);
   expect([code, stderr]).toEqual(
     process.versions.node < "22" ? [2, expect.stringMatching(/^.*needs Node 22.*--node\n$/)] : [0, ""],

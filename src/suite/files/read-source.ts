@@ -23,6 +23,13 @@ export async function readSource(path: string, cwd: string, format = formatOf(pa
   return requireData(new Place({ ...source, lineCount: file.locationAt(file.text.trimEnd().length).line }));
 }
 
+/** A quick, unchecked look at the settings of a suite, where its format allows one. */
+export async function readHead(path: string, cwd: string): Promise<Place | undefined> {
+  if (formatOf(path) !== "yaml") return undefined;
+  const head = (await import("./yaml-source.js")).readYamlHead(new TextFile(path, relative(cwd, path)));
+  return head && requireData(new Place(head));
+}
+
 /** Refuses what JSON cannot hold. A RegExp, say, has no keys, and as a matcher it would accept any object. */
 export function requireData(place: Place): Place {
   const flaw = notData(place.value, [], place);

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { observeData } from "../observation.js";
 import { flawless, scalar, word } from "../schema-parts.js";
 import { defineStep } from "../step.js";

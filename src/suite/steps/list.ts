@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { listAll } from "../../connection/lists.js";
 import { Failed } from "../../core/errors.js";
 import { LISTS } from "../../protocol/messages.js";

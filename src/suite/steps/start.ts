@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import { z } from "zod";
+import * as z from "zod";
 import { HttpClient } from "../../connection/http-client.js";
 import type { Inbox } from "../../connection/transport.js";
 import { formatDuration } from "../../core/duration.js";

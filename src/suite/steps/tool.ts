@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { runTask } from "../../connection/tasks.js";
 import { nearest } from "../../core/nearest.js";
 import { answers } from "../answers.js";
