@@ -36,7 +36,7 @@ test.concurrent.for([
 
 test.concurrent("a banner fails the run, but not the tests that share the server", async () => {
   const report = await runSuite({ server: { command: fixture("banner") }, tests: [counts("a", 1), counts("b", 2)] });
-  expect(statuses(report)).toEqual({ "server start-up and shutdown": "failed", a: "passed", b: "passed" });
+  expect(statuses(report)).toEqual({ "start-up and shutdown": "failed", a: "passed", b: "passed" });
   expect(report.code).toBe(1);
 });
 
@@ -177,6 +177,17 @@ test.concurrent("a server from a host's config", async () => {
     code: 2,
     stderr: expect.stringContaining('Did you mean "mine"'),
   });
+});
+
+test.concurrent("a flood on stderr does not fill the log", async () => {
+  const report = await runSuite({
+    server: { command: ["sh", "-c", `yes | head -n 50000 >&2; exec "$@"`, "sh", ...fixture()] },
+    tests: [counts("a", 1)],
+  });
+  const lines = report.project.events().filter(({ type }) => type === "stderr");
+  expect(report.code).toBe(0);
+  expect(lines.length).toBeLessThan(25_000);
+  expect(lines.some(({ text }) => text.includes("floods"))).toBe(true);
 });
 
 test.concurrent("`delay` pauses between requests", async () => {

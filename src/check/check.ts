@@ -77,16 +77,17 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
       async (stage) => {
         for (const sighting of await find(stage)) stage.trial.report(findingOf(rule, { ...sighting, server }));
       },
-      round.unspoken ?? (settings.rules[rule.id] === "off" ? "its rule is off" : skip),
+      round.unspoken ?? skip,
     );
   const surveyed = (rule: Rule, round: Round, find: (survey: Survey) => Sighting[]) =>
     judged(rule, round, () => find(round.survey as Survey), round.survey ? undefined : NOT_OPEN);
   const probed = (probe: Probe, round: Round) => {
     const circumstances = circumstancesOf(round, rounds, learnt, plan);
     const name = probe.name ?? probe.rule;
+    const off = settings.rules[probe.rule] === "off" && !probe.learns;
     const find = async (stage: Stage) => runProbe(probe, await open(stage, name, round), circumstances, company);
     return {
-      ...judged(probedRule(probe.rule), round, find, probe.skip(circumstances), name),
+      ...judged(probedRule(probe.rule), round, find, off ? "its rule is off" : probe.skip(circumstances), name),
       lock: lockOf(settings, plan),
     };
   };

@@ -30,6 +30,8 @@ export interface Probe {
   rule: ProbedId;
   /** Where one rule has two probes. */
   name?: string;
+  /** It finds out which revisions the server speaks, so it runs even if its rule is off. */
+  learns?: boolean;
   /** It needs what the other probes learn. */
   late?: boolean;
   /** Why it does not apply, if it does not. */

@@ -31,7 +31,7 @@ export class TestFile {
     // In code, `isolate` defaults to `test`.
     const shared = plan.settings.layers.findLast(({ values }) => values.isolate)?.values.isolate === "file";
     const about = { name: basename(file), suite: basename(file), opening: variant.opening };
-    const identity = { ...about, name: "server start-up and shutdown", file, key: `${this.variants.size}` };
+    const identity = { ...about, name: "start-up and shutdown", file, key: `${this.variants.size}` };
     const prepared = {
       plan,
       room: shared ? new Room(plan, this.joined, trialOf(plan, this.joined, identity, true), about) : undefined,

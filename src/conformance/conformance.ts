@@ -47,7 +47,7 @@ export function planConformance(runner: Runner, plan: ServerPlan, choice: Choice
       rerun: line,
     });
     return {
-      host: { info: infoOf("server start-up and shutdown", rerun(revision)), policy },
+      host: { info: infoOf("start-up and shutdown", rerun(revision)), policy },
       open: (stage) => openSession(stage, { ...plan, name: "conformance", suite: "conformance", opening, steps: [] }),
       tests: scenarios.map((scenario) => ({
         info: infoOf(scenario.name, choice.rerun(scenario.name, revision)),

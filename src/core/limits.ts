@@ -7,5 +7,7 @@ export const LIMITS = {
   suiteBytes: 64 * 2 ** 20,
   suiteDepth: 100,
   pages: 1000,
+  /** Lines of stderr and notifications that are logged between two of our messages. The rules see all. */
+  unaskedEvents: 10_000,
   matchMs: 2000,
 } as const;

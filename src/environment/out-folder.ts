@@ -1,4 +1,5 @@
 import {
+  accessSync,
   closeSync,
   constants,
   existsSync,
@@ -9,7 +10,7 @@ import {
   realpathSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { InvalidInput } from "../core/errors.js";
 import { describeFileError } from "./file-error.js";
 
@@ -21,9 +22,13 @@ export function isOurs(folder: string): boolean {
   return existsSync(marker) && readFileSync(marker, "utf8") === GITIGNORE;
 }
 
+const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
+
 /** Makes the folder that runs write to, and returns its real path. */
 export function prepareOutFolder(folder: string): string {
   try {
+    // Asked first, since a recursive mkdir on a read-only disk says only that the folder does not exist.
+    accessSync(nearestExisting(folder), constants.W_OK);
     mkdirSync(folder, { recursive: true });
     const marker = join(folder, ".gitignore");
     // Two runs may get here at once. Neither truncates the marker, and one that is still empty is nobody else's.

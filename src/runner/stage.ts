@@ -1,7 +1,11 @@
+import { rm } from "node:fs/promises";
 import { relative } from "node:path";
 import type { Emit } from "../connection/transport.js";
+import { NoVerdict } from "../core/errors.js";
 import type { RequestId, RunEvent, WireEvent } from "../core/events.js";
 import type { Finding, StepContext } from "../core/finding.js";
+import { LIMITS } from "../core/limits.js";
+import { describeFileError } from "../environment/file-error.js";
 import type { Workspace } from "../environment/workspace.js";
 import { createWatcher } from "../rules/watcher.js";
 import type { EventLog } from "./event-log.js";
@@ -26,6 +30,8 @@ const REMEMBERED_REQUESTS = 1000;
 
 /** Only the server's own log can explain these. */
 const SILENT_FAULTS = ["no-response", "process-crash"];
+
+const FLOOD = "(wiretrial: the server floods; the rest is left out of the log until the next request)";
 
 let lastConnection = 0;
 
@@ -73,9 +79,15 @@ export class Stage {
     const connection = ++lastConnection;
     const watcher = createWatcher();
     const senders = new Map<RequestId | undefined, { trial: Trial; step?: StepContext }>();
+    let unasked = 0;
     return (event, step) => {
       const { trial } = this;
-      this.record(event, connection);
+      const isMessage = event.type === "message";
+      if (isMessage && event.direction === "sent") unasked = 0;
+      const floods =
+        (event.type === "stderr" || (isMessage && event.message.id === undefined)) && ++unasked > LIMITS.unaskedEvents;
+      if (!floods) this.record(event, connection);
+      else if (unasked === LIMITS.unaskedEvents + 1) this.record({ type: "stderr", text: FLOOD }, connection);
       if (event.type === "stderr") this.workspace?.stderr.add(event.text);
       if (event.type === "message" && event.direction === "sent" && event.message.method !== undefined) {
         const id = Number(event.message.id);
@@ -115,12 +127,10 @@ export class Stage {
       const tests = (wrong.length > 0 && !run.keep ? wrong : trials).map(({ info }) => info.id);
       run.log.add({ type: "kept", folder: relative(run.cwd, workspace.folder), tests });
     } catch (error) {
-      this.host.stoppedBy(error);
+      const what = `cannot ${reason === undefined ? "remove" : "keep"} ${relative(run.cwd, workspace.folder)}`;
+      this.host.stoppedBy(new NoVerdict(`${what}: ${describeFileError(error)}`));
       // What could not be kept whole may hold logs that are not yet redacted.
-      if (reason !== undefined)
-        await Promise.resolve()
-          .then(() => workspace.remove())
-          .catch(() => {});
+      if (reason !== undefined) await rm(workspace.folder, { recursive: true, force: true }).catch(() => {});
     }
   }
 }

@@ -103,7 +103,7 @@ export function planSuite(suite: Suite, selection: Selection, planning: Planning
     };
     const host = alone
       ? undefined
-      : { info: infoOf("server start-up and shutdown"), policy: { rules: settings.rules, strict } };
+      : { info: infoOf("start-up and shutdown"), policy: { rules: settings.rules, strict } };
     const tests = selected.map(
       (member): Test<Session> => ({
         info: infoOf(member.name, member.line),

@@ -40,6 +40,7 @@ async function learnOlderRevisions(bench: Bench, first: Link, { spoken, refused 
 
 export const inventedRevision: Probe = {
   rule: "version-negotiation",
+  learns: true,
   skip: runsOnce,
   async run(bench, { learnt, survey }) {
     const link = await bench.link();
@@ -73,6 +74,7 @@ export const inventedRevision: Probe = {
 
 export const discoverFallback: Probe = {
   rule: "discover-fallback",
+  learns: true,
   skip(circumstances) {
     const { survey } = circumstances;
     if (survey?.opening.supportedVersions) return "it is for servers of the older era";
