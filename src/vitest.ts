@@ -6,14 +6,14 @@ import { multiplex } from "./code/multiplex.js";
 import { atCallSite, layerOf } from "./code/plan-code.js";
 import { currentProject } from "./code/process-run.js";
 import { type Fixtures, withFileFixture, withFixtures } from "./code/vitest-fixtures.js";
-import type { Expectation } from "./suite/expectation-flaws.js";
+import type { WrittenExpectation } from "./suite/expectation-flaws.js";
 import { openingsOf } from "./suite/openings.js";
 import { mergeLayers } from "./suite/settings.js";
 
 declare module "vitest" {
   interface Matchers {
     /** Holds a call's reply to an expectation as a suite writes it. */
-    toMatchReply(expectation: Expectation): void;
+    toMatchReply(expectation: WrittenExpectation): void;
   }
 }
 

@@ -68,7 +68,7 @@ export function describeVitest(title, prepare, node = process.execPath) {
         "SDK 1.x, as JSON [2026-07-28] skipped",
         "is skipped skipped",
       ]);
-      expect(results).toHaveLength(32);
+      expect(results).toHaveLength(39);
     });
 
     test.for([
@@ -80,11 +80,19 @@ export function describeVitest(title, prepare, node = process.execPath) {
       ["a swallowed fault", /output-schema: .*sum must be number/],
       ["a plain assertion", /to deeply equal.*kept +\.wiretrial\/tests\/a-plain-assertion-/s],
       ["a timeout", /pending .*kept +\.wiretrial\/tests\/a-timeout-/s],
+      ["a forgotten await", /still waiting.*Put `await` before it/s],
+      ["a caught failure to start", /cannot start "no-such-program"/],
+      ["a secret in an assertion", /expected '\[redacted\]' to be 'no'/],
+      ["one bad call of two", /the calls were rejected,fulfilled/],
       ["a factory that throws", /`server.create` threw: no database/],
       ["a factory that returns no server", /returned an object with the keys \[server\], not a server/],
       ["a reply that is no JSON", /cannot be written as JSON: .*BigInt/],
     ])("%s explains itself", ([name, says]) => {
       expect(named(name).error).toMatch(says);
+    });
+
+    test("a fault that shows at the end of a test is reported once", () => {
+      expect(named("a banner").failureMessages).toHaveLength(1);
     });
 
     test("the stack starts at the user's line", () => {
@@ -113,9 +121,9 @@ export function describeVitest(title, prepare, node = process.execPath) {
         other,
       ]).toEqual([3, undefined]);
       expect(JSON.parse(folder.read(`.wiretrial/runs/${run}/report.json`)).counts).toEqual({
-        passed: 21,
-        failed: 7,
-        errored: 2,
+        passed: 24,
+        failed: 9,
+        errored: 4,
         skipped: 2,
       });
     });

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { awake } from "../core/awake.js";
-import { Failed, InvalidInput, type Problem, Skipped } from "../core/errors.js";
+import { Failed, InvalidInput, NoVerdict, type Problem, Skipped } from "../core/errors.js";
 import type { TestInfo } from "../core/events.js";
 import type { Finding } from "../core/finding.js";
 import { type Json, mapScalars } from "../core/json.js";
@@ -80,7 +80,11 @@ export class CodeTest {
   private readonly running = new Set<Promise<unknown>>();
   private beginning?: Promise<TestScope>;
   private endTurn?: () => void;
-  private calling = "the set-up";
+  /** Where a fault that shows only at the end is best pointed to. */
+  lastCall?: CallSite;
+  private broken?: unknown;
+  private calls = 0;
+  private calling = "the set-up, or its turn on a shared server";
   private waitingFor?: string;
   private closed = false;
 
@@ -101,33 +105,34 @@ export class CodeTest {
 
   /** Makes the workspace, runs its set-up, and if asked starts the server. */
   open(site: CallSite, startServer = false): Promise<TestScope> {
-    return this.attempt(site, async (test) => {
-      if (startServer) await test.session.server.connection();
+    return this.attempt(site, "opening", async (test) => {
+      if (startServer) await this.essential(test.session.server.connection());
       return test;
     });
   }
 
   /** Runs a step. `name` is what a message calls it, and `kind` is for those that only code has. */
   step(site: CallSite, name: string, given: object, kind?: StepKind): Promise<Observation> {
-    return this.attempt(site, async (test, misses) => {
+    const label = `call ${++this.calls}`;
+    return this.attempt(site, label, async (test, misses) => {
       this.calling = name;
       const problems: Problem[] = [];
       const place = placeOf(name, given);
-      const step = parseStep(place, undefined, problems, literal(place.value ?? null), kind) as Step;
+      const step = parseStep(place, label, problems, literal(place.value ?? null), kind) as Step;
       refuse(problems);
-      if (step.kind.uses) await this.room.offerFor(step.fields, test.session);
-      const before = this.trial.faults.length;
+      if (step.kind.uses) {
+        await this.room.offerFor(step.fields, test.session);
+        await this.essential(test.session.server.connection());
+      }
       const observation = await runStep(step, { ...test, onMiss: (finding) => void misses.push(finding) });
-      // A fault of the start-up, which this call only happened to set off, is left for the end of the test.
-      if (this.trial.faults.slice(before).some(({ sent }) => sent !== undefined))
-        throw new Failed("a rule found an error");
+      if (this.trial.faults.some((fault) => fault.step === label)) throw new Failed("a rule found an error");
       return observation;
     });
   }
 
   /** Lays more settings over those of the test, from now on. */
   addLayer(site: CallSite, make: () => Layer): Promise<void> {
-    return this.attempt(site, async (test) => {
+    return this.attempt(site, "stub", async (test) => {
       test.settings = mergeLayers([...test.settings.layers, make()]);
       await test.session.backends.use(test.settings, test.scope);
     });
@@ -151,6 +156,7 @@ export class CodeTest {
       }
       if (failure && !trial.trouble) trial.stoppedBy(new Failed(failure));
       const causesBefore = trial.causes.length;
+      if (failure === false) this.refusePass();
       await (this.options.room ? this.leaveRoom() : room.close());
       const { workspace } = room.stage;
       const kept =
@@ -170,6 +176,24 @@ export class CodeTest {
         faults.length + causes.length > 0 ? this.redact(explain(faults, causes, { stderr, kept })) : undefined;
       return { error, footer: this.redact(footer) };
     });
+  }
+
+  /** A test that its runner passed may still have proved nothing. */
+  private refusePass(): void {
+    const { trial, waitingFor, broken } = this;
+    if (waitingFor)
+      trial.stoppedBy(
+        new NoVerdict(`the test ended while a call was still waiting: ${waitingFor}`, {
+          fix: "Put `await` before it.",
+        }),
+      );
+    else if (broken && trial.faults.length === 0)
+      trial.stoppedBy(broken instanceof Failed ? new NoVerdict(broken.message) : broken);
+  }
+
+  /** For a test that its runner skipped on the way. */
+  skip(reason: string): void {
+    this.trial.stoppedBy(new Skipped(reason));
   }
 
   private async leaveRoom(): Promise<void> {
@@ -196,23 +220,44 @@ export class CodeTest {
     return test;
   }
 
-  private attempt<T>(site: CallSite, work: (test: TestScope, misses: Finding[]) => Promise<T>): Promise<T> {
+  /** Without its set-up or its server a test proves nothing, even if it expected its call to reject. */
+  private essential<T>(work: Promise<T>): Promise<T> {
+    return work.catch((error: unknown) => {
+      this.broken ??= error instanceof Skipped ? undefined : error;
+      throw error;
+    });
+  }
+
+  private attempt<T>(
+    site: CallSite,
+    label: string,
+    work: (test: TestScope, misses: Finding[]) => Promise<T>,
+  ): Promise<T> {
     if (this.closed)
       return Promise.reject(
         site.error("the connection is closed: this call comes after close(), or after the end of its test"),
       );
+    this.lastCall = site;
     const done = awake(async () => {
       const misses: Finding[] = [];
-      const before = this.trial.faults.length;
       try {
-        this.beginning ??= this.begin();
+        this.beginning ??= this.essential(this.begin());
         return await work(await this.beginning, misses);
       } catch (error) {
-        throw await this.rejection(error, site, [...this.trial.faults.slice(before)], misses);
+        // A crash belongs to every call that it cut off, and a failed start to every call at all.
+        const own = this.trial.faults.filter(({ step }) => step === label);
+        const lost = error instanceof Failed && own.length + misses.length === 0;
+        throw await this.rejection(error, site, lost ? [...this.trial.faults] : own, misses);
       }
     });
     this.running.add(done);
-    return done.finally(() => this.running.delete(done));
+    return done
+      .finally(() => this.running.delete(done))
+      .catch((error: unknown) => {
+        // In a runner, the test has been told of this call already, and nobody may be left to handle its rejection.
+        if (this.closed && this.options.signal) return new Promise<never>(() => {});
+        throw error;
+      });
   }
 
   private async rejection(error: unknown, site: CallSite, faults: Finding[], misses: Finding[]): Promise<unknown> {

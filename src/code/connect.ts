@@ -18,7 +18,7 @@ export type ConfigWith<Backends extends string> = Config & { backends?: Record<B
 const open = new Set<() => Promise<void>>();
 
 /** A program that is done has forgotten these. What they reject with is unhandled, so it ends with an error. */
-function closeForgotten(): void {
+function closeAll(): void {
   for (const close of open) void close();
 }
 
@@ -53,7 +53,7 @@ export async function connect<Backends extends string = string>(
   let closing: Promise<void> | undefined;
   const finish = () =>
     awake(async () => {
-      open.delete(close);
+      open.delete(closeForgotten);
       const joined = ProcessRun.join(plan.project);
       const outcome = await test.finish();
       const causes = await plan.global.close();
@@ -63,17 +63,18 @@ export async function connect<Backends extends string = string>(
         error: [outcome.error, plan.project.redactor.text(explain([], causes, {}))].filter(Boolean).join("\n\n"),
       };
     });
-  function close(): Promise<void> {
+  const close = (): Promise<void> => closeFrom(new CallSite(close));
+  const closeForgotten = () => closeFrom(site);
+  function closeFrom(closeSite: CallSite): Promise<void> {
     if (closing) return closing.catch(() => {});
-    const closeSite = new CallSite(close);
     closing = finish().then(({ error }) => (error ? Promise.reject(closeSite.error(error)) : undefined));
     return closing;
   }
 
   try {
     const scope = await test.open(site, true);
-    if (!process.listeners("beforeExit").includes(closeForgotten)) process.on("beforeExit", closeForgotten);
-    open.add(close);
+    if (!process.listeners("beforeExit").includes(closeAll)) process.on("beforeExit", closeAll);
+    open.add(closeForgotten);
     return {
       ...mcpOf(test),
       workspace: workspaceOf(test, scope),

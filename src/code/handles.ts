@@ -1,4 +1,3 @@
-import type { JsonObject } from "../core/json.js";
 import type { Observation } from "../suite/observation.js";
 import type { TestScope } from "../suite/run-step.js";
 import type { StepKind } from "../suite/step.js";
@@ -33,7 +32,14 @@ function methodsOn(test: CodeTest) {
 }
 
 /** Arguments cross the wire as JSON, so a `Date` becomes text and an undefined key is left out, as with any client. */
-const asSent = (args: object | undefined) => args && (JSON.parse(JSON.stringify(args)) as JsonObject);
+function asSent(args: object | undefined): object | undefined {
+  try {
+    return args && (JSON.parse(JSON.stringify(args)) as object);
+  } catch {
+    // The step's own check names the part that JSON cannot hold.
+    return args;
+  }
+}
 
 export function mcpOf(test: CodeTest): Mcp {
   const method = methodsOn(test);

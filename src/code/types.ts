@@ -14,8 +14,12 @@ export type CallOptions = Pick<Step, "expect" | "timeout" | "poll">;
 
 type ToolStep = Extract<Step, { tool: string }>;
 type Asking = CallOptions & Pick<ToolStep, "answer">;
-type Arguments = Record<string, unknown>;
-type Item = JsonObject & { name: string };
+type Arguments = object;
+type Item<What> = JsonObject & { name: string } & (What extends "resources"
+    ? { uri: string }
+    : What extends "templates"
+      ? { uriTemplate: string }
+      : unknown);
 type Task = JsonObject & {
   taskId: string;
   status: "working" | "input_required" | "completed" | "failed" | "cancelled";
@@ -26,7 +30,7 @@ export interface Workspace {
   readonly path: string;
   read(file: string): Promise<string>;
   /** Writes text as it is, and anything else as JSON. */
-  write(file: string, content: Json): Promise<void>;
+  write(file: string, content: string | number | boolean | object | null): Promise<void>;
   /** Runs a command in the folder, with no shell. */
   run<Data = unknown>(command: string | string[], options?: CallOptions): Promise<Reply<Data>>;
   /** Keeps the folder even if the test passes. */
@@ -49,7 +53,10 @@ export interface Backend {
 /** A server under test. Each call rejects where a step of a suite would fail. */
 export interface Mcp {
   /** All pages of a list. */
-  list(what: "tools" | "resources" | "templates" | "prompts", options?: CallOptions): Promise<Reply<Item[]>>;
+  list<What extends "tools" | "resources" | "templates" | "prompts">(
+    what: What,
+    options?: CallOptions,
+  ): Promise<Reply<Item<What>[]>>;
   callTool<Data = unknown>(
     name: string,
     args?: Arguments,

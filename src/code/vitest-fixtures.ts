@@ -39,7 +39,10 @@ export function withFileFixture(base: TestAPI): TestAPI {
 
 /** A Vitest `test` for one config in one revision. `site` is where the config was written. */
 export function withFixtures(base: TestAPI, variant: Variant, site: CallSite): TestAPI<Fixtures> {
-  const wiretrialTest = async ({ wiretrialFile, task, signal, skip }: Internal & TestContext, use: Use<CodeTest>) => {
+  const wiretrialTest = async (
+    { wiretrialFile, task, signal, skip, onTestFinished }: Internal & TestContext,
+    use: Use<CodeTest>,
+  ) => {
     const file = task.file.filepath;
     const suite = task.fullTestName.slice(0, -task.name.length).replace(/ > $/, "") || basename(file);
     const identity = {
@@ -62,11 +65,25 @@ export function withFixtures(base: TestAPI, variant: Variant, site: CallSite): T
     }
     // With `retry`, the errors of earlier tries are still there.
     const earlier = task.result?.errors?.length ?? 0;
+    let trouble: Error | undefined;
+    // What a fixture throws on its way out, Vitest reports twice.
+    onTestFinished(() => (trouble ? Promise.reject(trouble) : undefined));
     await use(test);
-    const [own] = task.result?.errors?.slice(earlier) ?? [];
-    const { error, footer } = await test.finish(own ? own.message.split("\n")[0] || "the test failed" : false);
-    if (error) throw site.error(error);
-    if (own && footer) {
+    const errors = task.result?.errors?.slice(earlier) ?? [];
+    const [own] = errors;
+    // Vitest notes a call of `skip()` in fields that its types leave out.
+    const { pending, note } = { ...task.result } as { pending?: boolean; note?: string };
+    if (pending || task.result?.state === "skip") test.skip(note ?? "the test skipped itself");
+    const { error, footer } = await test.finish(
+      own && !task.fails ? own.message.split("\n")[0] || "the test failed" : false,
+    );
+    // An assertion of the test's own may quote a secret that the server sent.
+    for (const each of errors) {
+      for (const key of ["message", "stack", "diff", "actual", "expected"])
+        if (typeof each[key] === "string") each[key] = test.redact(each[key]);
+    }
+    if (error) trouble = (test.lastCall ?? site).error(error);
+    else if (own && footer) {
       own.stack = own.stack?.replace(/(?=\n +at )|$/, () => `\n${footer}`);
       own.message += `\n${footer}`;
     } else if (footer.includes("kept")) process.stderr.write(`${task.name}:\n${footer}\n`);

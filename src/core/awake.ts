@@ -1,3 +1,5 @@
+import { clearInterval, setInterval } from "node:timers";
+
 /**
  * Keeps the process running until some work is done. Our servers, pipes and sockets do not do that themselves, so a
  * program that forgets to close a connection still exits.

@@ -1,3 +1,6 @@
+// Imported by name, so that a test runner's fake timers, which replace the globals, cannot move a deadline.
+import { performance } from "node:perf_hooks";
+import { clearTimeout, setImmediate, setTimeout } from "node:timers";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Node's timers fire at once when given more. */

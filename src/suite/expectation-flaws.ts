@@ -14,6 +14,22 @@ import { unknownKey } from "./validate.js";
 /** `success`, `error`, `success|A`, `error|A|B`, or a map of the keys below and JSONPaths. */
 export type Expectation = string | JsonObject;
 
+/** An expectation as users write it in code. */
+export type WrittenExpectation =
+  | string
+  | {
+      text?: unknown;
+      data?: unknown;
+      result?: unknown;
+      error?: boolean | string | { code?: number; message?: unknown; status?: number };
+      structuredTextParity?: boolean;
+      snapshot?: boolean;
+      within?: string;
+      $anyOf?: readonly WrittenExpectation[];
+      $?: unknown;
+      [path: `$.${string}` | `$[${string}`]: unknown;
+    };
+
 export const VIEWS = ["text", "data", "result"] as const;
 const KEYS = [...VIEWS, "error", "structuredTextParity", "snapshot", "within", "$anyOf"];
 const OUTCOMES = ["success", "error"];

@@ -3,8 +3,9 @@ import { DURATION_FORM, parseDuration } from "../core/duration.js";
 import type { Json, JsonObject } from "../core/json.js";
 import type { Flaw } from "../core/match.js";
 import { show } from "../core/text.js";
+import { HEADER_TOKEN } from "../protocol/http-headers.js";
 import { commandProblem } from "./command.js";
-import { type Expectation, expectationFlaws } from "./expectation-flaws.js";
+import { type Expectation, expectationFlaws, type WrittenExpectation } from "./expectation-flaws.js";
 import { isPortNumber } from "./requirements.js";
 import { hasVariables } from "./template.js";
 import { variableNameProblem } from "./variable-check.js";
@@ -49,7 +50,7 @@ export const command = z
   .union([z.string(), z.array(scalar)], "a command, as text or as a list of words")
   .superRefine(flawless(commandProblem));
 
-export const expectation = (json as z.ZodType<Expectation, Expectation>).superRefine(flawless(expectationFlaws));
+export const expectation = (json as z.ZodType<Expectation, WrittenExpectation>).superRefine(flawless(expectationFlaws));
 
 export const variables = jsonObject.superRefine(keysAre(variableNameProblem));
 
@@ -73,3 +74,6 @@ export const port = z
       hasVariables(value) || isPortNumber(`${value}`) ? undefined : `expected a port, got ${show(value)}`,
     ),
   );
+
+export const headerNameProblem = (name: string) =>
+  HEADER_TOKEN.test(name) ? undefined : { message: `${show(name)} cannot name a header` };

@@ -67,8 +67,8 @@ export interface StepKind<Fields = JsonObject> {
 
 export function defineStep<Shape extends z.ZodRawShape>(
   kind: StepKind<z.output<z.ZodObject<Shape>>> & { shape: Shape },
-): StepKind & { shape: Shape } {
-  return kind as unknown as StepKind & { shape: Shape };
+): Omit<StepKind, "shape"> & { shape: Shape } {
+  return kind as never;
 }
 
 /** A step, and those inside it. */

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { at, type Json, type Path } from "../core/json.js";
+import { at, type Json, objectAt, type Path } from "../core/json.js";
 import type { Flaw } from "../core/match.js";
 import { nearest } from "../core/nearest.js";
 import { show } from "../core/text.js";
@@ -60,7 +60,10 @@ function explain(issue: z.core.$ZodIssue, base: Path, whole: Json | undefined): 
   if (issue.code === "custom") return [{ at: path, message: issue.message, ...issue.params }];
   if (issue.code === "unrecognized_keys")
     return issue.keys.map((key) => unknownKey(path, key, issue.message.split(" ")));
-  if (actual === undefined) return [{ at: path, message: `"${path.at(-1)}" is missing` }];
+  if (actual === undefined) {
+    const isThere = `${path.at(-1)}` in objectAt(whole, ...path.slice(0, -1));
+    return [{ at: path, message: `"${path.at(-1)}" is ${isThere ? "undefined" : "missing"}` }];
+  }
   if (issue.code === "invalid_value") {
     const valid = issue.values.map(String);
     if (typeof actual === "string")

@@ -44,6 +44,11 @@ describeVitest("Vitest 5 on Node 22, from the tarball", (files) => installed(fil
 const TYPES = `import { connect, defineSuite } from "wiretrial";
 import { createTest, expect } from "wiretrial/vitest";
 
+interface Point {
+  x: number;
+}
+
+defineSuite([{ name: "a", tool: "add", arguments: { a: 1 }, expect: { data: { sum: 3 } } }]);
 defineSuite({ tests: [{ name: "a", steps: [{ parallel: [{ list: "tools" }] }, { run: "true" }] }, { scenario: "b", toolName: "c" }] });
 // @ts-expect-error: there is no such list
 defineSuite({ tests: [{ name: "a", list: "things" }] });
@@ -57,15 +62,20 @@ createTest({ backends: { api: [] } }).extend({ own: 1 })("typed", async ({ mcp, 
   backends.other;
   // @ts-expect-error: there is no such option
   await mcp.callTool("add", {}, { expct: "error" });
+  const typed: Point = { x: 1 };
+  const uri: string | undefined = (await mcp.list("resources", { expect: { data: [typed], "$[0].uri": "a" } as const })).data[0]?.uri;
+  await mcp.callTool("add", typed, { expect: { error: uri ?? true }, answer: [{ sampling: "a" }] });
+  // @ts-expect-error: there is no such key
+  expect(await mcp.list("tools")).toMatchReply({ dta: 1 });
   // @ts-expect-error: an expectation is no number
   expect(await mcp.list("tools")).toMatchReply(1);
 });
 `;
 
 test.for([
-  ["4", process.execPath],
-  ["5", node22],
-])("the guide's test and the types hold under strict, with Vitest %s", async ([major, node]) => {
+  ["4", process.execPath, 20],
+  ["5", node22, 22],
+])("the guide's test and the types hold under strict, with Vitest %s", async ([major, node, nodeMajor]) => {
   const compilerOptions = {
     strict: true,
     noUncheckedIndexedAccess: true,
@@ -82,7 +92,7 @@ test.for([
     "server.d.ts": declaration,
     "tsconfig.json": { compilerOptions },
   };
-  const folder = installed(files, [`vitest@${major}`, ...pinned("typescript", "@types/node")], node);
+  const folder = installed(files, [`vitest@${major}`, `@types/node@${nodeMajor}`, ...pinned("typescript")], node);
   expect(await folder.run(["node_modules/typescript/bin/tsc"], { program: [node] })).toMatchObject({
     code: 0,
     stdout: "",

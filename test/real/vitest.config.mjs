@@ -7,5 +7,6 @@ export default defineConfig({
     fileParallelism: false,
     maxConcurrency: 2,
     testTimeout: 600_000,
+    hookTimeout: 600_000,
   },
 });

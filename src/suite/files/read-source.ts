@@ -49,7 +49,14 @@ function notData(value: unknown, at: (string | number)[], root: Place): Flaw | u
   }
   if (value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value))
     return undefined;
-  if (typeof value === "function" && at.slice(-2).join() === "server,create") return undefined;
+  if (at.slice(-2).join() === "server,create" && value !== undefined) {
+    return typeof value === "function"
+      ? undefined
+      : refuse("this is not a function", "Pass the function that makes the server, not its result.");
+  }
+  if (typeof (value as { asymmetricMatch?: unknown })?.asymmetricMatch === "function") {
+    return refuse("a test runner's own matcher is not data", 'Use an operator, such as { $type: "number" }.');
+  }
   if (value instanceof RegExp)
     return refuse("a RegExp is not data", `Write { $matches: ${JSON.stringify(value.source)} }.`);
   if (value === undefined) {
