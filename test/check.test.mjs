@@ -52,6 +52,11 @@ const PROBED = {
       ...["2024-11-05", "2025-03-26", "2025-11-25"].map((each) => `error version-negotiation ${each}`),
     ],
   ],
+  "no way to call a tool, or to ping": [
+    stdio("no-calls", "no-ping"),
+    ["warning unknown-tool tools/call", "warning capability-unimplemented ping"],
+    0,
+  ],
   "both eras over HTTP": [
     [
       ...signedIn,
@@ -329,4 +334,16 @@ test.concurrent.for([
 ])("%j is exit 2", async ([args, words]) => {
   const result = await project({ "bad.yaml": "id: bad\nlimits:\n  - { rule: array-item }\n" }).run(args);
   expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(words) });
+});
+
+test.concurrent("no host is compatible with a server whose tools cannot be listed", async () => {
+  const { hosts } = await project().report(["check", ...stdio("no-tools-list")]);
+  expect([...new Set(hosts.map(({ verdict }) => verdict))]).toEqual(["incompatible"]);
+});
+
+test.concurrent("a probe that is throttled is skipped", async () => {
+  const report = await project().report(["check", ...http("throttles-invented")]);
+  expect(summary(report)).toEqual([]);
+  for (const name of ["unknown-method", "unknown-tool"])
+    expect(report.test(name)).toMatchObject({ status: "skipped", reason: expect.stringContaining("HTTP 429") });
 });

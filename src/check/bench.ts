@@ -5,7 +5,7 @@ import { envelopeOf } from "../connection/offer.js";
 import type { Reply } from "../connection/reply.js";
 import { Deadline } from "../core/deadline.js";
 import { formatDuration } from "../core/duration.js";
-import { Failed, NoVerdict } from "../core/errors.js";
+import { Failed, NoVerdict, Skipped } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { mirroredHeaders } from "../protocol/http-headers.js";
 import type { Revision } from "../protocol/revisions.js";
@@ -78,6 +78,7 @@ export class Bench {
     try {
       const reply = await link.rpc.request(method, params, { deadline, headers });
       this.answered.add(link);
+      skipIfThrottled(reply.http);
       return reply;
     } catch (error) {
       if (!(error instanceof Failed || error instanceof NoVerdict)) throw error;
@@ -108,12 +109,14 @@ export class Bench {
   }
 
   /** One HTTP exchange, of which only the head matters unless the caller reads on. Gives nothing if no head comes. */
-  exchange(link: Link, request: HttpRequest): Promise<HttpResponse | undefined> {
-    const response = link.client?.exchange(request).catch(() => {
+  async exchange(link: Link, request: HttpRequest): Promise<HttpResponse | undefined> {
+    const pending = link.client?.exchange(request).catch(() => {
       this.disturbed = true;
       return undefined;
     });
-    return this.deadline(link).race(response ?? Promise.resolve(undefined));
+    const response = await this.deadline(link).race(pending ?? Promise.resolve(undefined));
+    skipIfThrottled(response);
+    return response;
   }
 
   /** Ends all servers so far. Clients that only joined one go first. */
@@ -130,4 +133,9 @@ export class Bench {
 
 export function isSilence(outcome: Reply | Silence): outcome is Silence {
   return "silence" in outcome;
+}
+
+/** A 429 says nothing about what was probed. */
+function skipIfThrottled(response?: { status: number }): void {
+  if (response?.status === 429) throw new Skipped("the server limits the rate of requests (HTTP 429)");
 }

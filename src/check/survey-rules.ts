@@ -1,12 +1,12 @@
 import { describeFailure, type Reply } from "../connection/reply.js";
 import { Skipped } from "../core/errors.js";
-import { at, listAt, textAt } from "../core/json.js";
+import { at, isObject, listAt, textAt } from "../core/json.js";
 import { count, show } from "../core/text.js";
 import { type Contract, nameOfItem, viewOf } from "../protocol/contract.js";
 import { APPS, ERROR_CODES, LISTS, type ListName } from "../protocol/messages.js";
 import type { ProbedId } from "../rules/probed.js";
 import type { Sighting } from "../rules/rule.js";
-import { INVENTED, type Survey, withoutRepeats } from "./survey.js";
+import { lacksMethod, type Survey, withoutRepeats } from "./survey.js";
 
 /** Clients get by without the other promised methods. */
 const RELIED_ON = ["resources/read", "prompts/get", "logging/setLevel"];
@@ -53,22 +53,13 @@ function brokenPromise(
     completion: prompts.length + templates.length,
   };
   if (at(targets, subject.split("/")[0] ?? "") === 0) return undefined;
-  if (!reply)
-    return {
-      subject,
-      severity: "warning",
-      message: `the server declares the capability, but ${subject} gets no answer`,
-    };
-  // Some servers use -32601 for the thing that we invented, not for the method.
-  const said = textAt(reply.error, "message") ?? "";
-  const aboutMethod =
-    !said.includes(INVENTED) && (said.includes(subject) || /method|not (supported|implemented)/i.test(said));
-  if (!notFound(reply) || !aboutMethod) return undefined;
-  const severity = RELIED_ON.includes(subject) ? "error" : "warning";
+  const promise = subject === "ping" ? "every server must answer it" : "the server declares the capability";
+  if (!reply) return { subject, severity: "warning", message: `${promise}, but ${subject} gets no answer` };
+  if (!lacksMethod(subject, reply)) return undefined;
   return {
     subject,
-    severity,
-    message: `the server declares the capability, but does not have ${subject}`,
+    severity: RELIED_ON.includes(subject) ? "error" : "warning",
+    message: `${promise}, but ${subject === "ping" ? "this one " : ""}does not have ${subject}`,
     evidence: describeFailure(reply),
   };
 }
@@ -87,7 +78,7 @@ function capabilityUndeclared({ opening, contract: { tools } }: Survey): Sightin
 function pagination(survey: Survey): Sighting[] {
   return listsOf(survey).flatMap(({ method, listing }): Sighting[] => {
     if (listing.endless) return [{ subject: method, message: `${method} ${listing.endless}` }];
-    const repeats = listing.items.filter((item) => typeof item === "object").length - withoutRepeats(listing).length;
+    const repeats = listing.items.filter(isObject).length - withoutRepeats(listing).length;
     return repeats > 0
       ? [
           {

@@ -6,9 +6,9 @@ import { Deadline } from "../core/deadline.js";
 import { Failed } from "../core/errors.js";
 import type { TransportName } from "../core/events.js";
 import type { Finding } from "../core/finding.js";
-import { at, isObject, type JsonObject } from "../core/json.js";
+import { at, isObject, type JsonObject, textAt } from "../core/json.js";
 import { type Contract, viewOf } from "../protocol/contract.js";
-import { LISTS, type ListName } from "../protocol/messages.js";
+import { ERROR_CODES, LISTS, type ListName } from "../protocol/messages.js";
 import { has } from "../protocol/revisions.js";
 import type { Session } from "../suite/session.js";
 
@@ -19,7 +19,7 @@ export interface Survey {
   startMs: number;
   contract: Contract;
   listings: Partial<Record<ListName, Listing>>;
-  /** The replies to one harmless request for each method that a declared capability promises. */
+  /** The replies to one harmless request for each method that the revision or a declared capability promises. */
   promised: Map<string, Reply | undefined>;
   /** The replies to reading each MCP Apps view. */
   views: Map<string, Reply | undefined>;
@@ -100,11 +100,23 @@ export function withoutRepeats(listing: Listing | undefined): JsonObject[] {
   });
 }
 
-/** Each names something that does not exist, so that none can reach the server's backend. */
+/** Some servers use -32601 for the thing that we invented, not for the method. These requests name no such thing. */
+const NAMELESS = ["ping", "logging/setLevel", "tasks/list"];
+
+/** Whether a reply says that the server does not have the method at all. */
+export function lacksMethod(method: string, { error }: Reply): boolean {
+  if (error?.code !== ERROR_CODES.methodNotFound) return false;
+  const said = textAt(error, "message") ?? "";
+  if (NAMELESS.includes(method)) return true;
+  return !said.includes(INVENTED) && (said.includes(method) || /method|not (supported|implemented)/i.test(said));
+}
+
+/** None names anything that exists, so that none can reach the server's backend. */
 function promisedRequests({ opening: { capabilities, revision }, stateless }: Connection): [string, JsonObject][] {
   const uri = `${INVENTED}://nothing`;
   const subscribes = !stateless && at(capabilities, "resources", "subscribe");
   const requests: [unknown, string, JsonObject][] = [
+    [!stateless, "ping", {}],
     [capabilities.resources, "resources/read", { uri }],
     [capabilities.prompts, "prompts/get", { name: INVENTED }],
     [

@@ -8,7 +8,7 @@ export const PROBED_RULES = {
   "capability-unimplemented": {
     severity: "error",
     summary:
-      'A method of a declared capability answers "not found". It is a warning for templates, subscriptions, completions and tasks, which clients get by without, and for a list of resources or prompts that fails in another way. A list of tools that fails is reported in every command.',
+      'A method of a declared capability answers "not found". It is a warning for templates, subscriptions, completions, tasks and `ping`, which clients get by without, and for a list of resources or prompts that fails in another way. A list of tools that fails is reported in every command.',
     fix: "Implement the method, or stop declaring the capability. Hosts call it as soon as they connect.",
     source: specPage("2025-11-25", "basic/lifecycle#capability-negotiation"),
   },
@@ -59,7 +59,8 @@ export const PROBED_RULES = {
   },
   "unknown-tool": {
     severity: "error",
-    summary: "A tool that does not exist answers with success. A server that dies of it, or never answers, counts too.",
+    summary:
+      "A tool that does not exist answers with success. A server that dies of it, or never answers, counts too. An answer that leaves open whether any tool can be called is a warning: a missing method, or a bare HTTP 5xx.",
     fix: "Answer with the error -32602, or at least set `isError`. A model takes anything else for a result.",
     source: specPage("2026-07-28", "server/tools#error-handling"),
   },

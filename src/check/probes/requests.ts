@@ -4,7 +4,7 @@ import { ERROR_CODES, META } from "../../protocol/messages.js";
 import { STATELESS } from "../../protocol/revisions.js";
 import { isSilence } from "../bench.js";
 import { needsOpen, needsStateless, type Probe } from "../probe.js";
-import { INVENTED } from "../survey.js";
+import { INVENTED, lacksMethod } from "../survey.js";
 
 export const unknownMethod: Probe = {
   rule: "unknown-method",
@@ -47,6 +47,13 @@ export const unknownTool: Probe = {
         },
       ];
     }
+    // Neither shows that any tool can be called, and only calling a real one would tell.
+    const doubt = lacksMethod(subject, reply)
+      ? "the server says that it has no tools/call, so it may be that no tool can be called"
+      : !reply.error && (reply.http?.status ?? 0) >= 500
+        ? "called with an unknown tool, the server fails without a JSON-RPC error"
+        : undefined;
+    if (doubt) return [{ subject, severity: "warning", message: doubt, evidence: describeFailure(reply) }];
     if (!reply.result || reply.result.isError === true || reply.result.resultType === "input_required") return [];
     return [
       {
