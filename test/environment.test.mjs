@@ -126,6 +126,12 @@ const GOES_WRONG = {
     { start: "sleep 300", ready: { log: "up" }, timeout: "100ms" },
     /^failed .*not ready within 100ms/,
   ],
+  "a word that only ends in the awaited one": [
+    { start: "sh -c 'echo Address already in use; sleep 0.3; exit 1'", ready: { log: "ready" } },
+    /^failed .*before it was ready/,
+  ],
+  "a pipe as a file": [{ steps: [{ run: "mkfifo pipe" }, { file: "pipe" }] }, /^errored .*is a pipe/],
+  "a variable that would steer the shell": [{ vars: { PATH: "a" }, shell: "true" }, /^errored .*PATH would replace/],
   "a port that is already taken": [
     { start: "sleep 300", ready: { port: "${port.a}" } },
     /^errored .*answers before its service was started/,
@@ -369,6 +375,8 @@ test.concurrent.for([
   [{ tests: [{ name: "a", file: "../a" }] }, "leaves the workspace"],
   [{ tests: [{ name: "a", run: "echo a > b" }] }, "needs a shell"],
   [{ backends: { api: [] }, tests: [{ name: "a", backend: "apy" }] }, 'Did you mean "api"?'],
+  [{ backends: { api: [{ reply: { headers: { a: "b\nc" } } }] }, tests: [] }, "only one line"],
+  [{ backends: { api: [{ reply: { headers: { "a b": "c" } } }] }, tests: [] }, "cannot name a header"],
   [{ globalSetup: [], tests: [] }, 'unknown key "globalSetup"'],
 ])("%j is exit 2", async ([suite, words]) => {
   expect(await project({ "a.mcp.json": suite }).run(["run"])).toMatchObject({
@@ -402,6 +410,12 @@ test.for([
   ["Jan  2 03:04:05 warn: slow", "warning"],
   ["[app] [ERROR] it broke", "error"],
   ["(node:12) [DEP0040] DeprecationWarning: old", "warning"],
+  ["2026-01-02 03:04:05,678 app ERROR it broke", "error"],
+  ["2026-01-02 03:04:05,678 [MainThread] app.client ERROR: it broke", "error"],
+  ["2026-01-02 03:04:05,678 app INFO ERROR is a word", "other"],
+  ["2026/01/02 03:04:05 http: panic serving 127.0.0.1:1: nil map", "error"],
+  ["2026-01-02T03:04:05.678Z error it broke", "error"],
+  ["2026-01-02T03:04:05.678Z found no error at all", undefined],
   ["TypeError: a is not a function", "error"],
   ["Handled the request with no ERROR at all", undefined],
   ["Error handling is on", undefined],
@@ -418,4 +432,27 @@ test("a stack trace under an error is part of it", () => {
   expect(readLevels("ERROR it broke\nTraceback (most recent call last):\n  File a\nValueError: x").errors).toHaveLength(
     1,
   );
+});
+
+test.concurrent("a template's pointer to an outer repository is not copied, and a log that is no file keeps the folder", async () => {
+  const folder = project({
+    "template/.git": "gitdir: ../.git/worktrees/template\n",
+    "template/inner/.git": "gitdir: ../modules/inner\n",
+    "a.mcp.json": {
+      workspace: "template",
+      tests: [
+        { name: "a", shell: "test ! -e .git; test -f inner/.git" },
+        { name: "b", shell: 'mkdir "$MCP_LOG_FILE"; exit 1' },
+      ],
+    },
+  });
+  const { stdout, code } = await folder.run(["run"]);
+  expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringMatching(/kept .*tests.a-.*1 passed/s) });
+});
+
+test.concurrent("git in a workspace does not find the project's repository", async () => {
+  const tests = [{ name: "a", run: "git rev-parse --git-dir", expect: { error: "not a git repository" } }];
+  const folder = project({ "a.mcp.json": { env: { LC_ALL: "C" }, tests } });
+  await folder.run(["init"], { program: ["git"] });
+  expect(await folder.report(["run"])).toMatchObject({ code: 0, status: "passed" });
 });

@@ -132,6 +132,12 @@ describe("redaction", () => {
     );
   });
 
+  test("a URL's password is found decoded, and as a Basic header", () => {
+    const redactor = new Redactor();
+    redactor.addFromWords(["http://me:p%40ss@a/"]);
+    expect(redactor.text(`p@ss Basic ${btoa("me:p@ss")}`)).toBe("[redacted] Basic [redacted]");
+  });
+
   test("a secret in a command is found by its name, and in its quoted forms", () => {
     const redactor = new Redactor();
     redactor.addFromWords([

@@ -66,7 +66,8 @@ export async function inspectCommand(flags: InspectFlags, { cwd, redactor }: Inv
   const output = outputTo(process.stdout);
   const folders = findKeptFolders((await loadProject(cwd, flags, redactor)).out);
   const flawed = folders.filter((folder) => flawsOf(folder).length > 0).length;
-  const sum = `${total(folders)}${flawed > 0 ? `, ${flawed} with missing or broken metadata` : ""}. \`wiretrial clean\` removes them.`;
+  const left = folders.filter(({ live, ours }) => live || !ours).length;
+  const sum = `${total(folders)}${flawed > 0 ? `, ${flawed} with missing or broken metadata` : ""}. \`wiretrial clean\` removes ${left > 0 ? `all but ${left}` : "them"}.`;
   const blocks = folders.map((folder) => describe(folder, flags, cwd, painter(output.color)));
   output.write(redactor.text(paragraphs(...blocks, [folders.length > 0 ? sum : "No folders are kept."])));
 }

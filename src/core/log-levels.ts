@@ -19,12 +19,16 @@ const FORMS = [
   new RegExp(String.raw`^(?:[\w.]+=(?:"[^"]*"|\S*) +){0,3}(?:level|lvl|severity)="?(${ANY})\b`, "i"),
   // tracing, env_logger, Python's logging, zap, zerolog, log4js
   new RegExp(String.raw`${LEAD}\b(${ANY.toUpperCase()})\b`),
+  // After a time, spaces alone will do: before a level in capitals up to two names, and before any other none.
+  new RegExp(
+    String.raw`^\W?\d\d${TIME}(?:(?:[a-zA-Z]\S* +\[?){1,2}?(?=[A-Z]{3})|(?=[a-z]+ ))\b(${ANY}|${ANY.toUpperCase()})\b`,
+  ),
   // winston and structlog: in lower case, so only in brackets or before a colon
   new RegExp(String.raw`${LEAD}(?:(?<=\[)(?=\w+ *\])|\b(?=\w+[:\t]))(${ANY})\b`, "i"),
 ];
 const KLOG: Record<string, Level> = { E: "error", F: "error", W: "warning", I: "other" };
 const CRASH =
-  /^(thread '.*' .*panicked at|panic: |fatal error: |Traceback \(most recent call last\)|(Uncaught )?[\w.]*(Error|Exception)( \[\w+\])?: )/;
+  /^(thread '.*' .*panicked at|panic: |[\d/:. ]*http2?: panic serving |fatal error: |Traceback \(most recent call last\)|(Uncaught )?[\w.]*(Error|Exception)( \[\w+\])?: )/;
 const RUNTIME_WARNING = /^(\(node:\d+\) (\[\w+\] )?|\S+\.py:\d+: )\w*Warning: /;
 /** A level stands near the start of its line. */
 const HEAD_LENGTH = 160;

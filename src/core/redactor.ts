@@ -1,3 +1,4 @@
+import { unescape as unescapeUri } from "node:querystring";
 import { type Json, mapScalars } from "./json.js";
 import { CUT, escapeRegExp } from "./text.js";
 
@@ -66,8 +67,11 @@ export class Redactor {
       // `--key-file` and `--token-url` name where a secret is, not the secret.
       for (const [name = "", value = ""] of [...assignments, ...flag])
         if (!value.includes("${") && !/(file|path|dir|url)$/i.test(name)) this.addNamed({ [name]: value });
-      const password = /\w:\/\/[^/@:]*:([^/@]+)@/.exec(word)?.[1];
-      if (password && !password.includes("${")) this.add(password);
+      const [, credentials = "", password] = /\w:\/\/([^/@:]*:([^/@]+))@/.exec(word) ?? [];
+      if (!password || password.includes("${")) continue;
+      // A client decodes it, and sends it as a Basic header.
+      for (const form of [password, unescapeUri(password), Buffer.from(unescapeUri(credentials)).toString("base64")])
+        this.add(form);
     }
   }
 

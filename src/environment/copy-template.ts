@@ -6,6 +6,7 @@ import {
   lstatSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   readlinkSync,
   realpathSync,
   symlinkSync,
@@ -31,6 +32,12 @@ export function realLocation(path: string, links = 0): string {
   return dangles ? realLocation(resolve(dirname(place), readlinkSync(place)), links + 1) : place;
 }
 
+/** The `.git` file of a worktree or a submodule names its repository, which git in the copy would then change. */
+function pointsToOuterRepository(file: string, root: string): boolean {
+  const target = basename(file) === ".git" ? /^gitdir: (.+)/.exec(readFileSync(file, "utf8"))?.[1] : undefined;
+  return target !== undefined && (isAbsolute(target) || !isInside(root, resolve(dirname(file), target)));
+}
+
 /**
  * Copies a template so that nothing in the copy leads back out of it. A link within the template points into the copy,
  * and any other is replaced by what it points to. `except` is our own output, which may lie inside the template.
@@ -54,7 +61,7 @@ export function copyTemplate(template: string, workspace: string, except: string
     } else if (stats.isDirectory() && from !== except) {
       mkdirSync(to, { recursive: true });
       for (const name of readdirSync(from)) copy(join(from, name), join(to, name), [...entered, from]);
-    } else if (stats.isFile()) {
+    } else if (stats.isFile() && !pointsToOuterRepository(from, root)) {
       copyFileSync(from, to, constants.COPYFILE_FICLONE);
       // A template may be read-only to protect it. Its copy is the test's to change.
       chmodSync(to, stats.mode | 0o200);

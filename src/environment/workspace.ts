@@ -7,6 +7,7 @@ import {
   readFileSync,
   realpathSync,
   rmSync,
+  statSync,
   writeFileSync,
 } from "node:fs";
 import { join, relative } from "node:path";
@@ -19,6 +20,8 @@ import { LineBuffer } from "./line-buffer.js";
 export const INFO_FILE = ".test-info.json";
 export const PRESERVED_FILE = ".debug-preserved.json";
 const LONGEST_SLUG_BYTES = 100;
+
+const isFile = (path: string) => existsSync(path) && statSync(path).isFile();
 
 /** A name as part of a file name: lower case, with `-` for each run of characters other than letters and digits. */
 export function slugOf(name: string): string {
@@ -95,7 +98,7 @@ export class Workspace {
 
   /** The end of `MCP_LOG_FILE`, where many servers put what others put on stderr. */
   endOfLog(): string {
-    return existsSync(this.logFile) ? lastLines(readFileSync(this.logFile, "utf8"), 8) : "";
+    return isFile(this.logFile) ? lastLines(readFileSync(this.logFile, "utf8"), 8) : "";
   }
 
   /** A log for the output of a service, kept with the server's. */
@@ -108,7 +111,7 @@ export class Workspace {
   async keep(reason: string, redact: (text: string) => string): Promise<void> {
     const keepAs = (name: string, text: string) => writeFileSync(join(this.folder, `${this.slug}.${name}`), text);
     // Logs that hold secrets come first: on a full disk, what follows may fail.
-    for (const file of [this.logFile, ...(await this.findLogs())].filter(existsSync)) {
+    for (const file of [this.logFile, ...(await this.findLogs())].filter(isFile)) {
       const text = readFileSync(file, "utf8");
       const redacted = redact(text);
       if (redacted !== text && isInside(this.folder, realpathSync(file))) writeFileSync(file, redacted);

@@ -3,7 +3,6 @@ import type { Flaw } from "../core/match.js";
 import { nearest } from "../core/nearest.js";
 import { show } from "../core/text.js";
 import { CLIENT_FEATURES } from "../protocol/contract.js";
-import { HEADER_TOKEN } from "../protocol/http-headers.js";
 import { REVISIONS } from "../protocol/revisions.js";
 import { ADJUSTABLE_RULE_IDS } from "../rules/catalog.js";
 import { HOSTS } from "../rules/hosts/profiles.js";
@@ -13,6 +12,7 @@ import {
   duration,
   elicitation,
   flawless,
+  headerNameProblem,
   json,
   keysAre,
   pause,
@@ -50,9 +50,7 @@ const server = z.strictObject({
   cwd: word.describe("The folder in which the server runs."),
   headers: z
     .record(z.string(), scalar)
-    .superRefine(
-      keysAre((name) => (HEADER_TOKEN.test(name) ? undefined : { message: `${show(name)} cannot name a header` })),
-    )
+    .superRefine(keysAre(headerNameProblem))
     .describe("HTTP headers for every request."),
   transport: z.enum(["sse"]).describe("Forces the HTTP+SSE transport of 2024-11-05."),
   startTimeout: duration.describe("How long the server may take to start and open."),

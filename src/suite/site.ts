@@ -117,9 +117,11 @@ export class Site {
   }
 
   private inherited(all: boolean): Environment {
-    const { name, id, logFile } = this.workspace;
+    const { name, id, logFile, folder } = this.workspace;
     const ours = Object.entries(this.project.env).filter(([key]) => all || ESSENTIAL.test(key));
-    return { ...Object.fromEntries(ours), MCP_TEST_NAME: name, MCP_TEST_ID: id, MCP_LOG_FILE: logFile };
+    // A workspace lies inside the user's repository, which git in a test would otherwise find and change.
+    const fence = { GIT_CEILING_DIRECTORIES: folder };
+    return { ...Object.fromEntries(ours), ...fence, MCP_TEST_NAME: name, MCP_TEST_ID: id, MCP_LOG_FILE: logFile };
   }
 
   async close(): Promise<void> {

@@ -3,7 +3,7 @@ import { isObject, type Json, partsOf } from "../core/json.js";
 import { OPERATORS } from "../core/operators.js";
 import { show } from "../core/text.js";
 import { valueFlaws } from "./expectation-flaws.js";
-import { flawless, json, keysAre, pause, scalar, word } from "./schema-parts.js";
+import { flawless, headerNameProblem, json, keysAre, pause, scalar, word } from "./schema-parts.js";
 
 const matcher = json.superRefine(flawless(valueFlaws)).optional();
 export const status = z.number().int().min(200).max(599);
@@ -40,7 +40,18 @@ const reply = z
     json: json.optional().describe("The body, as JSON."),
     text: z.string().optional().describe("The body, as text."),
     file: word.optional().describe("The body, from a file in the workspace or else beside the suite."),
-    headers: z.record(z.string(), scalar).optional().describe("More headers."),
+    headers: z
+      .record(
+        z.string(),
+        scalar.superRefine(
+          flawless((value) =>
+            /[^\t -~\x80-\xff]/.test(`${value}`) ? "a header holds only one line of Latin-1 text" : undefined,
+          ),
+        ),
+      )
+      .superRefine(keysAre(headerNameProblem))
+      .optional()
+      .describe("More headers."),
     delay: pause.optional().describe("How long to wait before answering."),
     times,
   })

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, resolve } from "node:path";
 import { NoVerdict } from "../../core/errors.js";
 import { parseJson } from "../../core/json.js";
@@ -35,6 +35,9 @@ export const fileStep = defineStep({
   describe: ({ file }) => ({ subject: file }),
   async run({ file, write }, { session }) {
     const real = insideWorkspace(session.site.workspace.path, file);
+    // Opening a pipe waits for its other end, and no timeout can end that.
+    if (existsSync(real) && statSync(real).isFIFO())
+      throw new NoVerdict(`${file} is a pipe, not a file`, { fix: "Read or write it in a `shell` step." });
     if (write !== undefined) {
       mkdirSync(dirname(real), { recursive: true });
       writeFileSync(real, typeof write === "string" ? write : `${JSON.stringify(write, null, 2)}\n`);

@@ -1,3 +1,4 @@
+import { NoVerdict } from "../../core/errors.js";
 import { asText, clip } from "../../core/text.js";
 import { word } from "../schema-parts.js";
 import type { Scope } from "../scope.js";
@@ -7,9 +8,17 @@ import { launchOf, observeCommand, SLOW_TIMEOUT } from "./run.js";
 /** The system refuses to start a program with a variable much longer than this. */
 const LONGEST_UNASKED = 100_000;
 
+/** These decide what the shell runs. */
+const STEERING = /^(PATH|IFS|ENV|BASH_ENV|(DY)?LD_\w+)$/;
+
 /** Variables arrive in the environment, where a value can only ever be data. */
 function variablesOf(script: string, scope: Scope): Record<string, string> {
   const entries = [...scope.all()].map(([name, value]) => [name.replace(/\W/g, "_"), asText(value)] as const);
+  const [steering] = entries.find(([name]) => STEERING.test(name)) ?? [];
+  if (steering)
+    throw new NoVerdict(`the variable ${steering} would replace the shell's own`, {
+      fix: "Rename it. To change the environment on purpose, use `env`.",
+    });
   return Object.fromEntries(
     entries.filter(([name, text]) => script.includes(name) || (text.length < LONGEST_UNASKED && !text.includes("\0"))),
   );

@@ -37,6 +37,13 @@ async function answers(address: string): Promise<boolean> {
   return response !== undefined && response.status >= 200 && response.status < 300;
 }
 
+function lineTest(log = ""): (line: string) => boolean {
+  // Plain words count from the start of a word, or "Address already in use" would hold "ready".
+  if (/^\p{L}[\p{L}\d ]*$/u.test(log)) return (line) => new RegExp(`(?<!\\p{L})${log}`, "u").test(line);
+  const pattern = refuseRegExp(log) ? undefined : toRegExp(log);
+  return (line) => line.includes(log) || (pattern?.test(line) ?? false);
+}
+
 export const startStep = defineStep({
   key: "start",
   timeout: SLOW_TIMEOUT,
@@ -61,8 +68,7 @@ export const startStep = defineStep({
     session.services.push(child);
     const name = basename(launch.command[0] ?? "");
     const output = session.site.workspace.outputOf(name);
-    const pattern = log && !refuseRegExp(log) ? toRegExp(log) : undefined;
-    const holds = (line: string) => line.includes(log ?? "") || (pattern?.test(line) ?? false);
+    const holds = lineTest(log);
     let logged = log === undefined;
     for (const stream of [child.stdout, child.stderr]) {
       stream.listen((line) => {
@@ -70,7 +76,8 @@ export const startStep = defineStep({
         logged ||= holds(stripVTControlCharacters(line));
       });
     }
-    const isLogged = () => logged || holds(child.stdout.unfinished) || holds(child.stderr.unfinished);
+    const isLogged = () =>
+      logged || [child.stdout, child.stderr].some(({ unfinished }) => holds(stripVTControlCharacters(unfinished)));
     const state = await awaitReady(
       child,
       () => (url ? answers(url) : port ? isListening(Number(port)) : isLogged()),
