@@ -53,14 +53,19 @@ function brokenPromise(
     completion: prompts.length + templates.length,
   };
   if (at(targets, subject.split("/")[0] ?? "") === 0) return undefined;
-  const promise = subject === "ping" ? "every server must answer it" : "the server declares the capability";
-  if (!reply) return { subject, severity: "warning", message: `${promise}, but ${subject} gets no answer` };
+  const [promise, fix] =
+    subject === "ping"
+      ? ["speaks a revision with ping", "Answer with an empty result. A client may take the server for dead."]
+      : ["declares the capability"];
+  if (!reply)
+    return { subject, severity: "warning", message: `the server ${promise}, but ${subject} gets no answer`, fix };
   if (!lacksMethod(subject, reply)) return undefined;
   return {
     subject,
     severity: RELIED_ON.includes(subject) ? "error" : "warning",
-    message: `${promise}, but ${subject === "ping" ? "this one " : ""}does not have ${subject}`,
+    message: `the server ${promise}, but does not have ${subject}`,
     evidence: describeFailure(reply),
+    fix,
   };
 }
 

@@ -53,7 +53,8 @@ export const unknownTool: Probe = {
       : !reply.error && (reply.http?.status ?? 0) >= 500
         ? "called with an unknown tool, the server fails without a JSON-RPC error"
         : undefined;
-    if (doubt) return [{ subject, severity: "warning", message: doubt, evidence: describeFailure(reply) }];
+    const fix = "Check that a real tool can be called, and answer an unknown one with the error -32602.";
+    if (doubt) return [{ subject, severity: "warning", message: doubt, evidence: describeFailure(reply), fix }];
     if (!reply.result || reply.result.isError === true || reply.result.resultType === "input_required") return [];
     return [
       {
