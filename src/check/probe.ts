@@ -56,3 +56,7 @@ export const needsStateless: Probe["skip"] = ({ survey, learnt, anyRevision }) =
 };
 
 export const runsOnce: Probe["skip"] = ({ survey, chosen }) => (survey ? (chosen ? undefined : ELSEWHERE) : NOT_OPEN);
+
+/** A stateless request that the server would serve, were a probe not to spoil it. */
+export const ordinaryMethod = (survey?: Survey) =>
+  survey?.opening.capabilities.tools ? "tools/list" : "server/discover";

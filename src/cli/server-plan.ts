@@ -1,10 +1,10 @@
-import { InvalidInput, type Problem } from "../core/errors.js";
+import { InvalidInput } from "../core/errors.js";
 import { checkGlobalUses, checkUses } from "../suite/check-uses.js";
 import { GlobalSetup } from "../suite/global-setup.js";
-import { checkLayer } from "../suite/parse-suite.js";
+import { layerProblems } from "../suite/parse-suite.js";
 import { NO_SERVER } from "../suite/plan.js";
 import { earlyScope, type Project } from "../suite/project.js";
-import { registerSecrets, registerUncheckedSecrets } from "../suite/secrets.js";
+import { registerSecrets } from "../suite/secrets.js";
 import type { ServerPlan } from "../suite/session.js";
 import { type Layer, mergeLayers } from "../suite/settings.js";
 import { rerunLine } from "./flags.js";
@@ -19,11 +19,7 @@ export function planServer(
   invocation: Invocation,
 ): ServerPlan {
   const layers = [...project.config, ...over];
-  const problems: Problem[] = [];
-  for (const layer of layers) {
-    registerUncheckedSecrets(layer.place.value, project.redactor);
-    checkLayer(layer, problems);
-  }
+  const problems = layerProblems(layers, project.redactor);
   if (problems.length > 0) throw new InvalidInput(...problems);
   const settings = mergeLayers(layers);
   const strict = flags.strict ?? false;

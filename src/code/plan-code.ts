@@ -6,10 +6,10 @@ import { type Place, unfiled } from "../suite/files/place.js";
 import { requireData } from "../suite/files/read-source.js";
 import { GlobalSetup } from "../suite/global-setup.js";
 import { parseHooks } from "../suite/hooks.js";
-import { checkLayer } from "../suite/parse-suite.js";
+import { layerProblems } from "../suite/parse-suite.js";
 import { earlyScope, type Project } from "../suite/project.js";
 import { type Config, settingsSchema } from "../suite/schema.js";
-import { registerSecrets, registerUncheckedSecrets } from "../suite/secrets.js";
+import { registerSecrets } from "../suite/secrets.js";
 import type { Surroundings } from "../suite/session.js";
 import { type Layer, mergeLayers, type Settings } from "../suite/settings.js";
 import { flawsOf } from "../suite/validate.js";
@@ -36,12 +36,7 @@ export function layerOf(config: unknown, folder: string, name = "config"): Layer
 
 /** Validates `wiretrial.yaml`, which lies beneath every config from code. */
 export function surroundingsOf(project: Project): Surroundings {
-  const problems: Problem[] = [];
-  for (const layer of project.config) {
-    registerUncheckedSecrets(layer.place.value, project.redactor);
-    checkLayer(layer, problems);
-  }
-  refuse(problems);
+  refuse(layerProblems(project.config, project.redactor));
   const global = new GlobalSetup(project, [], false);
   refuse(checkGlobalUses(project, global));
   return { project, global, strict: false };

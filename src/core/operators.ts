@@ -2,7 +2,7 @@ import { NoVerdict } from "./errors.js";
 import { isObject, type Json, type JsonObject, typeOf } from "./json.js";
 import { below, compareExactly, differs, type Mismatch, unfit } from "./mismatch.js";
 import { count, messageOf, show } from "./text.js";
-import { withinTimeLimit } from "./time-limit.js";
+import { mayRunAway, withinTimeLimit } from "./time-limit.js";
 
 /** What operators need from outside: matching of their parts, and JSON Schema, which lives in a later layer. */
 export interface MatchTools {
@@ -29,7 +29,7 @@ export function toRegExp(source: string, more = ""): RegExp {
 /** Uses a user's pattern on a server's text. One with a repeated group may take for ever, and is given a limit. */
 export function search<T>(pattern: RegExp, use: (pattern: RegExp) => T): T {
   try {
-    return /\)[*+{]/.test(pattern.source) ? withinTimeLimit(() => use(pattern)) : use(pattern);
+    return mayRunAway(pattern) ? withinTimeLimit(() => use(pattern)) : use(pattern);
   } catch {
     throw new NoVerdict(`the pattern ${pattern} does not finish on this text`, {
       fix: "Do not repeat a group that itself repeats.",

@@ -9,3 +9,6 @@ export function withinTimeLimit<T>(work: () => T, timeout: number = LIMITS.match
   guard.context.work = work;
   return guard.script.runInContext(guard.context, { timeout }) as T;
 }
+
+/** Only a repeated group can take exponential time. */
+export const mayRunAway = (pattern: RegExp) => /\)[*+{]/.test(pattern.source);

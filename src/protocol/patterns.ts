@@ -1,4 +1,4 @@
-import { withinTimeLimit } from "../core/time-limit.js";
+import { mayRunAway, withinTimeLimit } from "../core/time-limit.js";
 
 const FIRST_LOOK_MS = 100;
 /** A busy machine can hold up any code for a moment, so a slow match is given a second, longer try. */
@@ -16,8 +16,7 @@ export function compilePattern(source: string): RegExp | undefined {
 
 /** A short text on which a pattern does not finish, if repeating its own characters finds one. */
 export function runawayInput(pattern: RegExp): string | undefined {
-  // Only a repeated group can take exponential time.
-  if (!/\)[*+{]/.test(pattern.source)) return undefined;
+  if (!mayRunAway(pattern)) return undefined;
   const literals = pattern.source.replace(/\\[a-zA-Z]|\{[\d,]*\}|\(\?:/g, "(").replaceAll("\\", "");
   const runs = literals.match(/[^^$()[\]|*+?]+/g) ?? [];
   const pieces = [...new Set(["a", "0", " ", "a ", "a.", ...runs, ...runs.join("")])].slice(0, 60);

@@ -43,7 +43,8 @@ function fits(wanted: Json, { code, status, words }: StepError, { text, data }: 
     if ([code, status].some((number) => number !== undefined && Math.abs(number) === Math.abs(Number(wanted))))
       return true;
     // A text that is only the data again would bring back the keys that `wordsOf` leaves out.
-    const prose = data !== undefined && parseJson(text) !== undefined ? wordsOf(parseJson(text)) : text;
+    const parsed = data === undefined ? undefined : parseJson(text);
+    const prose = parsed === undefined ? text : wordsOf(parsed);
     return plain([prose, wordsOf(data), words].join("\n")).includes(plain(wanted));
   }
   if (!isObject(wanted)) return true;

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Problem } from "../core/errors.js";
 import { isObject, type JsonObject, listAt } from "../core/json.js";
+import type { Redactor } from "../core/redactor.js";
 import { show } from "../core/text.js";
 import { isCaseRow, parseCaseRow } from "./case-table.js";
 import type { Place } from "./files/place.js";
@@ -9,6 +10,7 @@ import { parseHooks } from "./hooks.js";
 import { parseSteps, stepParser } from "./parse-step.js";
 import { type Config, configSchema, settingsSchema } from "./schema.js";
 import { variables, word } from "./schema-parts.js";
+import { registerUncheckedSecrets } from "./secrets.js";
 import type { Layer } from "./settings.js";
 import type { Step } from "./step.js";
 import { flawsOf } from "./validate.js";
@@ -52,6 +54,16 @@ const parseSoleStep = stepParser(TEST_KEYS);
 export function checkLayer(layer: Layer, problems: Problem[]): void {
   problems.push(...flawsOf(configSchema, layer.values as JsonObject).map((flaw) => layer.place.problem(flaw)));
   parseHooks(layer, problems);
+}
+
+/** What is wrong with some settings. Their secrets are learnt first, since a problem quotes its line. */
+export function layerProblems(layers: Layer[], redactor: Redactor): Problem[] {
+  const problems: Problem[] = [];
+  for (const layer of layers) {
+    registerUncheckedSecrets(layer.place.value, redactor);
+    checkLayer(layer, problems);
+  }
+  return problems;
 }
 
 /** Adds all that is wrong to `problems`. The suite is whole only if it added nothing. */

@@ -2,7 +2,7 @@ import type { Target } from "../../connection/link.js";
 import { Skipped } from "../../core/errors.js";
 import { parseJson, textAt } from "../../core/json.js";
 import { isSecretName } from "../../core/redactor.js";
-import { type Probe, runsOnce } from "../probe.js";
+import { NOT_OPEN, type Probe, runsOnce } from "../probe.js";
 import { openingRequest } from "./http.js";
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
@@ -23,7 +23,7 @@ export const authChallenge: Probe = {
     const link = await bench.link({ change: withoutCredentials, stream: false });
     const response = await bench.exchange(link, openingRequest(survey));
     if (!link.client || response?.status !== 401)
-      throw new Skipped(survey ? "the server asks for no credentials" : "the server did not open");
+      throw new Skipped(survey ? "the server asks for no credentials" : NOT_OPEN);
     const subject = "WWW-Authenticate";
     const challenge = response.stream.headers["www-authenticate"];
     if (!challenge) return [{ subject, message: "a 401 has no WWW-Authenticate header" }];

@@ -11,7 +11,7 @@ import { mirroredHeaders } from "../../protocol/http-headers.js";
 import { has, NEWEST_HANDSHAKE, STATELESS } from "../../protocol/revisions.js";
 import type { Sighting } from "../../rules/rule.js";
 import { type Bench, isSilence } from "../bench.js";
-import { needsOpen, needsStateless, needsStreamableHttp, type Probe } from "../probe.js";
+import { needsOpen, needsStateless, needsStreamableHttp, ordinaryMethod, type Probe } from "../probe.js";
 import type { Survey } from "../survey.js";
 
 const FOR_HTTP = "it is for HTTP";
@@ -139,7 +139,7 @@ export const httpHeaders: Probe = {
   skip: (circumstances) => needsStreamableHttp(circumstances) ?? needsStateless(circumstances),
   async run(bench, { survey }) {
     const link = await bench.link();
-    const method = survey?.opening.capabilities.tools ? "tools/list" : "server/discover";
+    const method = ordinaryMethod(survey);
     const sightings: Sighting[] = [];
     for (const [kind, header] of [
       ["missing", undefined],

@@ -3,7 +3,7 @@ import { show } from "../../core/text.js";
 import { ERROR_CODES, META } from "../../protocol/messages.js";
 import { STATELESS } from "../../protocol/revisions.js";
 import { isSilence } from "../bench.js";
-import { needsOpen, needsStateless, type Probe } from "../probe.js";
+import { needsOpen, needsStateless, ordinaryMethod, type Probe } from "../probe.js";
 import { INVENTED, lacksMethod } from "../survey.js";
 
 export const unknownMethod: Probe = {
@@ -96,7 +96,7 @@ export const requestEnvelope: Probe = {
   skip: needsStateless,
   async run(bench, { survey }) {
     const { link } = await bench.connect(STATELESS);
-    const subject = survey?.opening.capabilities.tools ? "tools/list" : "server/discover";
+    const subject = ordinaryMethod(survey);
     const reply = await bench.sendStateless(link, subject, { [META.capabilities]: undefined });
     if (isSilence(reply))
       return [

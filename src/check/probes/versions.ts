@@ -8,7 +8,7 @@ import { ERROR_CODES, META } from "../../protocol/messages.js";
 import { has, REVISIONS, STATELESS } from "../../protocol/revisions.js";
 import type { Sighting } from "../../rules/rule.js";
 import { type Bench, isSilence } from "../bench.js";
-import { type Learnt, needsStateless, type Probe, runsOnce } from "../probe.js";
+import { type Learnt, needsStateless, ordinaryMethod, type Probe, runsOnce } from "../probe.js";
 
 const [PAST, FUTURE] = ["2023-01-01", "2099-01-01"];
 const OLDER = REVISIONS.filter((revision) => !has(revision, "stateless"));
@@ -105,7 +105,7 @@ export const unsupportedRevision: Probe = {
   late: true,
   skip: needsStateless,
   async run(bench, { learnt, survey }) {
-    const method = survey?.opening.capabilities.tools ? "tools/list" : "server/discover";
+    const method = ordinaryMethod(survey);
     const reply = await bench.sendStateless(await bench.link(), method, { [META.version]: FUTURE });
     const sightings: Sighting[] = (learnt.listed ?? []).flatMap((revision) => {
       const evidence = learnt.refused.get(revision);

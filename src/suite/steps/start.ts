@@ -39,7 +39,10 @@ async function answers(address: string): Promise<boolean> {
 
 function lineTest(log = ""): (line: string) => boolean {
   // Plain words count from the start of a word, or "Address already in use" would hold "ready".
-  if (/^\p{L}[\p{L}\d ]*$/u.test(log)) return (line) => new RegExp(`(?<!\\p{L})${log}`, "u").test(line);
+  if (/^\p{L}[\p{L}\d ]*$/u.test(log)) {
+    const words = new RegExp(`(?<!\\p{L})${log}`, "u");
+    return (line) => words.test(line);
+  }
   const pattern = refuseRegExp(log) ? undefined : toRegExp(log);
   return (line) => line.includes(log) || (pattern?.test(line) ?? false);
 }
