@@ -6,7 +6,7 @@ const shared = { bundle: true, platform: "node", target: "node20.19", logLevel: 
 const define = { WIRETRIAL_VERSION: JSON.stringify(version) };
 
 /** Large packages that the command needs late or rarely, and so loads from node_modules when it does. */
-const LOADED_LATER = /^(ajv|jiti|jsonpath-rfc9535|@modelcontextprotocol\/client)/;
+const LOADED_LATER = /^(ai$|@ai-sdk|ajv|jiti|jose|jsonpath-rfc9535|@modelcontextprotocol\/client)/;
 
 rmSync("dist", { recursive: true, force: true });
 

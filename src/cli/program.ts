@@ -35,6 +35,7 @@ export interface RunFlags extends SharedFlags {
   workers?: number;
   bail?: boolean;
   update?: boolean;
+  live?: boolean;
 }
 
 export interface CheckFlags extends SharedFlags {
@@ -103,7 +104,8 @@ export function createProgram(invocation: Invocation): Command {
       .option("--tag <tag>", "only tests with this tag (repeatable)", collect)
       .option("--workers <count>", "how many servers may run at once", positiveInteger)
       .option("--bail", "start no test after the first that fails")
-      .option("--update", "save snapshots"),
+      .option("--update", "save snapshots")
+      .option("--live", "call the models of agent tests, and record them"),
   ).action(async (paths: string[], flags: RunFlags) => {
     process.exitCode = await (await import("./run.js")).runCommand(paths, flags, invocation);
   });

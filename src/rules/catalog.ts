@@ -1,3 +1,4 @@
+import { agentResultChanged, agentThreshold, answerInPrompt } from "./agent.js";
 import { conformance } from "./conformance.js";
 import { DEFINITION_RULES } from "./definitions/all.js";
 import { expectation } from "./expectation.js";
@@ -12,13 +13,16 @@ export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
   { title: "Watched on every connection", rules: [...WATCHED_RULES, openRefused, serviceExit] },
   { title: "Definitions, in check", rules: DEFINITION_RULES },
   { title: "Probes, in check", rules: (Object.keys(PROBED_RULES) as ProbedId[]).map(probedRule) },
+  { title: "Agent tests", rules: [agentThreshold, agentResultChanged, answerInPrompt] },
   { title: "Other commands", rules: [expectation, conformance] },
 ];
 
 export const RULES = RULE_GROUPS.flatMap(({ rules }) => rules);
 
-/** The rules whose severity users may set. Without `expectation` no test could fail. */
-export const ADJUSTABLE_RULE_IDS = RULES.filter((rule) => rule !== expectation).map(({ id }) => id);
+/** Users may not set the severity of these: without them, a test could not fail. */
+export const FIXED_RULE_IDS = [expectation, agentThreshold, agentResultChanged].map(({ id }) => id);
+
+export const ADJUSTABLE_RULE_IDS = RULES.map(({ id }) => id).filter((id) => !FIXED_RULE_IDS.includes(id));
 
 /** The limits of the built-in hosts that a rule stands for. */
 export function limitsOf(rule: Rule) {

@@ -4,7 +4,7 @@ import { nearest } from "../core/nearest.js";
 import { show } from "../core/text.js";
 import { CLIENT_FEATURES } from "../protocol/contract.js";
 import { REVISIONS } from "../protocol/revisions.js";
-import { ADJUSTABLE_RULE_IDS } from "../rules/catalog.js";
+import { ADJUSTABLE_RULE_IDS, FIXED_RULE_IDS } from "../rules/catalog.js";
 import { HOSTS } from "../rules/hosts/profiles.js";
 import { type Expectation, expectationFlaws } from "./expectation-flaws.js";
 import {
@@ -76,7 +76,7 @@ const revision = z.enum([...REVISIONS, "all"]);
 const rules = z.record(z.string(), z.enum(["off", "note", "warning", "error"])).superRefine(
   keysAre((id) => {
     if (ADJUSTABLE_RULE_IDS.includes(id)) return undefined;
-    if (id === "expectation") return { message: "the severity of a missed expectation cannot be changed" };
+    if (FIXED_RULE_IDS.includes(id)) return { message: `the severity of "${id}" cannot be changed` };
     return { message: `unknown rule "${id}"`, fix: nearest(id, ADJUSTABLE_RULE_IDS) };
   }),
 );
