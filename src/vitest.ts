@@ -10,6 +10,8 @@ import type { WrittenExpectation } from "./suite/expectation-flaws.js";
 import { openingsOf } from "./suite/openings.js";
 import { mergeLayers } from "./suite/settings.js";
 
+export type { Agent, AgentReply, AgentRun } from "./code/types.js";
+
 declare module "vitest" {
   interface Matchers {
     /** Holds a call's reply to an expectation as a suite writes it. */
@@ -33,7 +35,7 @@ vitest.expect.extend({ toMatchReply });
 
 export const expect: Vitest.ExpectStatic = vitest.expect;
 
-/** A Vitest `test` with the fixtures `mcp`, `workspace` and `backends`. With several revisions, each test runs in each. */
+/** A Vitest `test` with the fixtures `mcp`, `workspace`, `backends` and `agent`. With several revisions, each test runs in each. */
 export function createTest<Backends extends string = string>(
   config: ConfigWith<Backends> = {},
 ): Vitest.TestAPI<Fixtures<Backends>> {

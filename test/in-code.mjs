@@ -6,8 +6,8 @@ import { fixture, fixturePath, project, repository } from "./harness.mjs";
 const read = (path) => readFileSync(path, "utf8");
 
 /** The blocks of the guide that are marked as `kind`. */
-export const guideBlocks = (kind) =>
-  [...read(join(repository, "docs/code.md")).matchAll(new RegExp(`^\`\`\`\\w+ ${kind}\\n(.*?)^\`\`\``, "gms"))].map(
+export const guideBlocks = (kind, page = "docs/code.md") =>
+  [...read(join(repository, page)).matchAll(new RegExp(`^\`\`\`\\w+ ${kind}\\n(.*?)^\`\`\``, "gms"))].map(
     ([, code]) => code,
   );
 

@@ -1,6 +1,8 @@
 import { relative } from "node:path";
 import { InvalidInput, type Problem } from "../core/errors.js";
 import { refuseRegExp, toRegExp } from "../core/operators.js";
+import { inert } from "../report/paint.js";
+import type { Group } from "../runner/group.js";
 import { checkGlobalUses } from "../suite/check-uses.js";
 import { SUITE_PATTERN } from "../suite/files/discover.js";
 import type { Place } from "../suite/files/place.js";
@@ -8,6 +10,7 @@ import { GlobalSetup } from "../suite/global-setup.js";
 import type { HeadStart } from "../suite/head-start.js";
 import { checkLayer, parseSuite } from "../suite/parse-suite.js";
 import { type Planning, planSuite } from "../suite/plan.js";
+import { Bill } from "../suite/plan-agent.js";
 import type { Project } from "../suite/project.js";
 import { registerUncheckedSecrets } from "../suite/secrets.js";
 import type { Layer } from "../suite/settings.js";
@@ -27,7 +30,7 @@ interface Loaded {
 }
 
 /** Validates every file, and only then runs any. */
-export function runSuites(
+export async function runSuites(
   { project, over, suites, problems, headStart }: Loaded,
   flags: RunFlags,
   invocation: Invocation,
@@ -55,15 +58,20 @@ export function runSuites(
     planned: 0,
     strict,
     under: [],
+    bill: flags.live ? new Bill() : undefined,
+    loadAgents: () => import("../agent/agent-test.js"),
     snapshots: (source, names) => new Snapshots(source, flags.update ?? false, names),
     rerun: (path, revision) =>
       rerunLine(["run", path.startsWith("-") ? `./${path}` : path], flags, invocation, revision),
   };
   const grep = flags.grep ? new RegExp(toRegExp(flags.grep), "i") : undefined;
-  const groups = parsed.flatMap(({ suite, lines }, index) =>
-    planSuite(suite, { lines, grep, tags: flags.tag ?? [] }, planning, index === 0 ? headStart : undefined),
-  );
+  let groups: Group[] = [];
+  for (const [index, { suite, lines }] of parsed.entries()) {
+    const selection = { lines, grep, tags: flags.tag ?? [] };
+    groups = groups.concat(await planSuite(suite, selection, planning, index === 0 ? headStart : undefined));
+  }
   stopIfInvalid();
+  if (planning.bill) process.stderr.write(`${inert(project.redactor.text(planning.bill.text))}\n`);
 
   const planned = groups.reduce((sum, { tests }) => sum + tests.length, 0);
   if (planned === 0) process.stderr.write(`No tests found: ${whyNone(parsed.length, flags, project)}.\n`);

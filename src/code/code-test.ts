@@ -2,36 +2,25 @@ import { relative } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { awake } from "../core/awake.js";
 import { Failed, InvalidInput, NoVerdict, type Problem, Skipped } from "../core/errors.js";
-import type { TestInfo } from "../core/events.js";
 import type { Finding } from "../core/finding.js";
-import { type Json, mapScalars } from "../core/json.js";
 import { StderrTails } from "../core/stderr-tails.js";
 import { explain } from "../report/explain.js";
-import { causeOf, Trial } from "../runner/trial.js";
+import type { RunContext } from "../runner/stage.js";
+import { causeOf, type Trial } from "../runner/trial.js";
+import type { Ask } from "../suite/agents.js";
 import type { Observation } from "../suite/observation.js";
 import { parseStep } from "../suite/parse-step.js";
-import { testId } from "../suite/plan.js";
 import { runStep, type TestScope } from "../suite/run-step.js";
 import { beginTest } from "../suite/run-test.js";
-import type { Opening } from "../suite/server.js";
 import { type Layer, mergeLayers } from "../suite/settings.js";
 import type { Step, StepKind } from "../suite/step.js";
 import type { CallSite } from "./call-site.js";
 import { snapshotsOfTest } from "./code-snapshots.js";
+import { type Identity, trialOf } from "./identity.js";
+import { literal } from "./literal.js";
 import { atCallSite, type CodePlan, placeOf, refuse } from "./plan-code.js";
 import { ProcessRun } from "./process-run.js";
 import { Room } from "./room.js";
-
-export interface Identity {
-  name: string;
-  suite: string;
-  /** The absolute path of its file. */
-  file?: string;
-  line?: number;
-  /** Tells it from other tests of the same name in the same file. */
-  key: string;
-  opening: Opening;
-}
 
 export interface CodeTestOptions extends Identity {
   /** Without one, it gets its own. */
@@ -40,34 +29,20 @@ export interface CodeTestOptions extends Identity {
   signal?: AbortSignal;
   /** Skips it in its runner, by throwing. */
   skip?(reason: string): void;
+  /** For one run of an agent test, which decides what becomes of the workspace. */
+  repetition?: Trial;
+  ask?: Ask;
 }
 
-export function trialOf(
-  { project, settings }: CodePlan,
-  joined: ProcessRun,
-  identity: Identity,
-  implicit = false,
-): Trial {
-  const {
-    name,
-    line,
-    key,
-    opening: { revision },
-  } = identity;
-  const file = identity.file && relative(project.cwd, identity.file);
-  const info: TestInfo = { id: testId(file, name, key, revision), name, order: joined.order++, file, line, revision };
-  return new Trial(joined.run.log, info, { rules: settings.rules, strict: false }, implicit);
-}
-
-/** Text in code is already what the user means: `${` in it is no variable. */
-export function literal(value: Json): Json {
-  const escaped = (text: string) => text.replaceAll("${", () => "$${");
-  return mapScalars(value, (each) => (typeof each === "string" ? escaped(each) : each), escaped);
-}
+const MIXED_FIXTURES = {
+  message:
+    "each run of `agent` has its own mcp, workspace and backends, so the test's are not the ones that a model meets",
+  fix: "Take them from agent.run(async ({ ask, mcp, workspace, backends }) => …).",
+};
 
 /** One test in code. Each call is a step as a suite has it, with the same rules and the same log. */
 export class CodeTest {
-  private readonly room: Room;
+  readonly room: Room;
   private readonly joined: ProcessRun;
   private readonly trial: Trial;
   private readonly stderr = new StderrTails();
@@ -87,18 +62,21 @@ export class CodeTest {
   private calling = "the set-up, or its turn on a shared server";
   private waitingFor?: string;
   private closed = false;
+  private wentApart = false;
+  private kept?: string;
 
   constructor(
-    private readonly plan: CodePlan,
-    private readonly options: CodeTestOptions,
+    readonly plan: CodePlan,
+    readonly options: CodeTestOptions,
   ) {
     this.joined = ProcessRun.join(plan.project);
-    this.trial = trialOf(plan, this.joined, options);
+    this.trial = options.repetition ?? trialOf(plan, this.joined, options);
     this.room = options.room ?? new Room(plan, this.joined, this.trial, options);
     this.room.trials.add(this.trial);
-    this.stopListening = this.joined.run.log.listen(
-      (event) => event.test === this.trial.info.id && this.stderr.add(event),
-    );
+    this.stopListening = this.joined.run.log.listen((event) => {
+      if (event.test === this.trial.info.id) this.stderr.add(event);
+      if (event.type === "kept" && event.tests.includes(this.trial.info.id)) this.kept = event.folder;
+    });
     options.signal?.addEventListener("abort", () => this.interrupt(), { once: true });
     this.trial.begin();
   }
@@ -130,6 +108,17 @@ export class CodeTest {
     });
   }
 
+  /** Does work that opens workspaces of its own, as the runs of an agent test do. */
+  apart(site: CallSite, work: (context: RunContext, trial: Trial) => Promise<void>): Promise<void> {
+    return this.guard(site, "agent", () => {
+      if (this.beginning) throw new InvalidInput(MIXED_FIXTURES);
+      this.wentApart = true;
+      this.calling = "the agent's runs";
+      const { log, cwd } = this.joined.run;
+      return this.essential(work({ log, cwd, signal: this.interruption.signal }, this.trial));
+    });
+  }
+
   /** Lays more settings over those of the test, from now on. */
   addLayer(site: CallSite, make: () => Layer): Promise<void> {
     return this.attempt(site, "stub", async (test) => {
@@ -157,10 +146,12 @@ export class CodeTest {
       if (failure && !trial.trouble) trial.stoppedBy(new Failed(failure));
       const causesBefore = trial.causes.length;
       if (failure === false) this.refusePass();
-      await (this.options.room ? this.leaveRoom() : room.close());
+      await (this.options.room ? this.leaveRoom() : room.close(!this.options.repetition));
       const { workspace } = room.stage;
+      // A shared workspace is kept only once its file ends.
       const kept =
-        workspace && (trial.trouble ?? workspace.keepReason) && relative(this.plan.project.cwd, workspace.folder);
+        this.kept ??
+        (workspace && (trial.trouble ?? workspace.keepReason) && relative(this.plan.project.cwd, workspace.folder));
       const stderr = this.stderr.take(trial.info.id);
       trial.end();
       this.stopListening();
@@ -233,6 +224,14 @@ export class CodeTest {
     label: string,
     work: (test: TestScope, misses: Finding[]) => Promise<T>,
   ): Promise<T> {
+    return this.guard(site, label, async (misses) => {
+      if (this.wentApart) throw new InvalidInput(MIXED_FIXTURES);
+      this.beginning ??= this.essential(this.begin());
+      return work(await this.beginning, misses);
+    });
+  }
+
+  private guard<T>(site: CallSite, label: string, work: (misses: Finding[]) => Promise<T>): Promise<T> {
     if (this.closed)
       return Promise.reject(
         site.error("the connection is closed: this call comes after close(), or after the end of its test"),
@@ -241,8 +240,7 @@ export class CodeTest {
     const done = awake(async () => {
       const misses: Finding[] = [];
       try {
-        this.beginning ??= this.essential(this.begin());
-        return await work(await this.beginning, misses);
+        return await work(misses);
       } catch (error) {
         // A crash belongs to every call that it cut off, and a failed start to every call at all.
         const own = this.trial.faults.filter(({ step }) => step === label);

@@ -2,10 +2,11 @@ import type { Observation } from "../suite/observation.js";
 import type { TestScope } from "../suite/run-step.js";
 import type { StepKind } from "../suite/step.js";
 import { CallSite } from "./call-site.js";
-import { type CodeTest, literal } from "./code-test.js";
+import type { CodeTest } from "./code-test.js";
+import { literal } from "./literal.js";
 import { layerOf, placeOf } from "./plan-code.js";
 import { awaitTaskStep, startTaskStep } from "./task-steps.js";
-import type { Backend, Mcp, Reply, Workspace } from "./types.js";
+import type { AgentRun, Backend, Mcp, Reply, Workspace } from "./types.js";
 
 /** What the matcher needs of a reply, beyond its three views. */
 export const observed = new WeakMap<
@@ -19,7 +20,8 @@ function methodsOn(test: CodeTest) {
     const method = async (...args: Args): Promise<Reply<never>> => {
       const startedAt = performance.now();
       const observation = await test.step(new CallSite(method), name, toStep(...args), kind);
-      const reply = { text: observation.text, data: observation.data, result: observation.result } as Reply<never>;
+      const { text, data, result, calls } = observation;
+      const reply = { text, data, result, ...(calls && { calls }) } as Reply<never>;
       observed.set(reply, {
         observation,
         durationMs: performance.now() - startedAt,
@@ -68,6 +70,10 @@ export function mcpOf(test: CodeTest): Mcp {
     readLog: method("readLog", (log, options) => ({ log: log ?? "stderr", ...options })),
     restart: method("restart", () => ({ restart: true })),
   };
+}
+
+export function askOf(test: CodeTest): AgentRun["ask"] {
+  return methodsOn(test)("ask", (ask: string, options?: object) => ({ ask, ...options })) as never;
 }
 
 export function workspaceOf(test: CodeTest, { session: { site } }: TestScope): Workspace {

@@ -17,7 +17,11 @@ export function toMatchReply(this: { isNot: boolean }, received: unknown, writte
         `toMatchReply takes the whole reply of a call${received instanceof Promise ? ", which must be awaited" : ""}`,
       );
     const place = placeOf("toMatchReply", { expect: expectation }).below("expect");
-    refuse(expectationFlaws(expectation).map((flaw) => place.problem(flaw)));
+    refuse(
+      expectationFlaws(expectation, seen.observation.calls ? "askAlternative" : "all").map((flaw) =>
+        place.problem(flaw),
+      ),
+    );
     if (at(expectation, "snapshot"))
       throw new InvalidInput("give `snapshot` to the call itself, as { expect: { snapshot: true } }");
     // Under `.not`, only what is written counts. An error reply would otherwise miss, and so pass, whatever it says.

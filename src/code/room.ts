@@ -5,6 +5,7 @@ import { at, type JsonObject, listAt } from "../core/json.js";
 import { SETTLE_MS } from "../runner/group.js";
 import { Stage } from "../runner/stage.js";
 import type { Trial } from "../runner/trial.js";
+import type { Ask } from "../suite/agents.js";
 import { lockOf } from "../suite/plan.js";
 import type { Opening } from "../suite/server.js";
 import { openSession, type Session } from "../suite/session.js";
@@ -35,7 +36,7 @@ export class Room {
     private readonly plan: CodePlan,
     { run }: ProcessRun,
     host: Trial,
-    private readonly about: { name: string; suite: string; opening: Opening },
+    private readonly about: { name: string; suite: string; opening: Opening; ask?: Ask },
   ) {
     this.stage = new Stage(run, host);
     this.trials.add(host);
@@ -65,13 +66,13 @@ export class Room {
     this.used = true;
   }
 
-  async close(): Promise<void> {
+  async close(settle = true): Promise<void> {
     const { stage, plan } = this;
     await this.opening?.catch(() => {});
     if (this.used && !plan.settings.server.create) await sleep(SETTLE_MS);
     stage.signal = stage.run.signal;
     await stage.close();
-    await stage.settleWorkspace([...this.trials]);
+    if (settle) await stage.settleWorkspace([...this.trials]);
   }
 
   private async open(): Promise<Session> {

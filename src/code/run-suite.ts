@@ -6,8 +6,10 @@ import { Run } from "../runner/run.js";
 import type { Config, Suite } from "../suite/input-types.js";
 import { parseSuite } from "../suite/parse-suite.js";
 import { type Planning, planSuite } from "../suite/plan.js";
+import { Bill } from "../suite/plan-agent.js";
 import { registerUncheckedSecrets } from "../suite/secrets.js";
 import { CallSite } from "./call-site.js";
+import { announce, besideCaller, isLive } from "./code-agent.js";
 import { snapshotsBeside } from "./code-snapshots.js";
 import { atCallSite, layerOf, placeOf, refuse, surroundingsOf } from "./plan-code.js";
 import { currentProject, runOptionsOf } from "./process-run.js";
@@ -48,12 +50,16 @@ async function run(given: Suite, config: Config, site: CallSite): Promise<Report
       under: [layer],
       over: [],
       snapshots,
+      bill: isLive() ? new Bill() : undefined,
+      caller: besideCaller(file, project),
+      loadAgents: () => import("../agent/agent-test.js"),
       rerun: () => undefined,
       planned: 0,
       problems,
     };
-    const groups = planSuite(suite, { lines: [], tags: [] }, planning);
+    const groups = await planSuite(suite, { lines: [], tags: [] }, planning);
     refuse(problems);
+    if (planning.bill) announce(planning.bill, project);
     const running = new Run(runOptionsOf(project), planning.planned);
     await running.groups(groups, { workers: 1 }).finally(() => planning.global.close());
     return running.finish();

@@ -4,7 +4,7 @@ import { explain } from "../report/explain.js";
 import type { Opening } from "../suite/server.js";
 import type { Surroundings } from "../suite/session.js";
 import type { Layer } from "../suite/settings.js";
-import { trialOf } from "./code-test.js";
+import { trialOf } from "./identity.js";
 import { type CodePlan, planOf } from "./plan-code.js";
 import { ProcessRun } from "./process-run.js";
 import { Room } from "./room.js";

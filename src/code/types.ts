@@ -95,3 +95,26 @@ export interface Connection<Backends extends string = string> extends Mcp, Async
   /** Cleans up, and rejects if a rule found an error. */
   close(): Promise<void>;
 }
+
+/** What `ask` yields. `text` is the model's answer, and `data` that as JSON. */
+export interface AgentReply<Data = unknown> extends Reply<Data> {
+  calls: { tool: string; arguments: Json; isError: boolean; text: string; data?: Json }[];
+}
+
+type AskOptions = Pick<Extract<Step, { ask: string }>, "output" | "expect" | "timeout">;
+
+/** One run of an agent test: one model, and a fresh workspace, server and backends. */
+export interface AgentRun<Backends extends string = string> {
+  ask<Data = unknown>(prompt: string, options?: AskOptions): Promise<AgentReply<Data>>;
+  mcp: Mcp;
+  workspace: Workspace;
+  backends: Record<Backends, Backend>;
+}
+
+/** Each method runs once for each model and run, and rejects if too few of those pass. */
+export interface Agent<Backends extends string = string> {
+  /** Gives the reply of the first run that passed. */
+  ask<Data = unknown>(prompt: string, options?: AskOptions): Promise<AgentReply<Data>>;
+  /** A run fails if `body` throws. */
+  run(body: (run: AgentRun<Backends>) => unknown): Promise<void>;
+}

@@ -1,17 +1,19 @@
 import { basename } from "node:path";
-import type { TestAPI, TestContext } from "vitest";
+import type { RunnerTask, TestAPI, TestContext } from "vitest";
+import { agentOf } from "./agent-fixture.js";
 import { CallSite } from "./call-site.js";
 import { CodeTest } from "./code-test.js";
 import { backendsOf, mcpOf, workspaceOf } from "./handles.js";
 import { atCallSite, surroundingsOf } from "./plan-code.js";
 import { currentProject } from "./process-run.js";
 import { TestFile, type Variant } from "./test-file.js";
-import type { Backend, Mcp, Workspace } from "./types.js";
+import type { Agent, Backend, Mcp, Workspace } from "./types.js";
 
 export interface Fixtures<Backends extends string = string> {
   mcp: Mcp;
   workspace: Workspace;
   backends: Record<Backends, Backend>;
+  agent: Agent<Backends>;
 }
 
 interface Internal {
@@ -96,6 +98,18 @@ export function withFixtures(base: TestAPI, variant: Variant, site: CallSite): T
       use(workspaceOf(test, await test.open(site))),
     backends: async ({ wiretrialTest: test }: Internal, use: Use<Fixtures["backends"]>) =>
       use(backendsOf(test, await test.open(site))),
+    agent: ({ wiretrialTest: test, task }: Internal & TestContext, use: Use<Agent>) =>
+      use(agentOf(test, uniqueName(task))),
   };
   return base.extend(fixtures as never) as unknown as TestAPI<Fixtures>;
+}
+
+/** Tests of one name, as `test.for` can make, are numbered. */
+function uniqueName(task: TestContext["task"]): string {
+  const below = (each: RunnerTask): RunnerTask[] => (each.type === "suite" ? each.tasks.flatMap(below) : [each]);
+  const repeat =
+    below(task.file)
+      .filter(({ fullTestName }) => fullTestName === task.fullTestName)
+      .indexOf(task) + 1;
+  return repeat > 1 ? `${task.fullTestName} (${repeat})` : task.fullTestName;
 }

@@ -1,5 +1,6 @@
 import { Bridge } from "../connection/bridge.js";
 import type { Connection } from "../connection/connection.js";
+import { guestOn } from "../connection/link-guest.js";
 import { Deadline } from "../core/deadline.js";
 import { InvalidInput, Skipped } from "../core/errors.js";
 import { type Json, textAt } from "../core/json.js";
@@ -103,7 +104,8 @@ function bridgeTo({ server, stage }: Session, { link: first }: Connection, timeo
     if (first.rpc.transport.name === "sse") await link.useSse(server.startDeadline());
     return link;
   };
-  return new Bridge(openLink, () => new Deadline(Math.max(timeoutMs, server.startDeadline().limitMs), stage.signal));
+  const deadline = () => new Deadline(Math.max(timeoutMs, server.startDeadline().limitMs), stage.signal);
+  return new Bridge(async (pass) => guestOn(await openLink(), pass, deadline));
 }
 
 function report(checks: Json[], { name }: Scenario, { stage, server }: Session): void {

@@ -3,30 +3,37 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
-import type { Deadline } from "../core/deadline.js";
 import { isObject, type JsonObject, objectAt, parseJson, textAt } from "../core/json.js";
 import { messageOf } from "../core/text.js";
-import { mirroredHeaders } from "../protocol/http-headers.js";
 import { ERROR_CODES, kindOf, META } from "../protocol/messages.js";
-import type { Link } from "./link.js";
-import { describeFailure } from "./reply.js";
-import { StreamableHttp } from "./streamable-http.js";
+import { describeFailure, type Reply } from "./reply.js";
 
-/** One client of the bridge, with a link of its own. */
-interface Guest {
-  link: Link;
+/** What serves one client of the bridge. */
+export interface Guest {
+  /** Gives `{ result }` or `{ error }`. */
+  request(method: string, params: JsonObject | undefined, stateless: boolean): Promise<JsonObject>;
+  /** Takes a notification or a response. */
+  post?(message: JsonObject): Promise<unknown>;
+  close?(): Promise<void>;
+}
+
+interface Visit {
+  guest: Guest;
   /** Its open responses. What the server says unasked goes to the newest. */
   streams: ServerResponse[];
 }
 
 const event = (message: JsonObject) => `event: message\ndata: ${JSON.stringify({ jsonrpc: "2.0", ...message })}\n\n`;
 
-/**
- * Serves a server to another client, as Streamable HTTP on loopback. Each `initialize` gets a new link, on which the
- * client's own messages travel, recorded and watched like ours.
- */
+/** A reply as a guest gives it. */
+export function answerOf(reply: Reply): JsonObject {
+  if (reply.result) return { result: reply.result };
+  return { error: reply.error ?? { code: ERROR_CODES.internal, message: describeFailure(reply) } };
+}
+
+/** Serves a server to other clients, as Streamable HTTP on loopback. Each `initialize` admits a new guest. */
 export class Bridge {
-  private readonly guests = new Map<string, Promise<Guest>>();
+  private readonly visits = new Map<string, Promise<Visit>>();
   /** The link may carry the user's credentials, so only whoever we tell the path to can use it. */
   private readonly path = `/${randomUUID()}/mcp`;
   private readonly server = createServer((request, response) => {
@@ -36,10 +43,8 @@ export class Bridge {
     });
   });
 
-  constructor(
-    private readonly openLink: () => Promise<Link>,
-    private readonly deadline: () => Deadline,
-  ) {}
+  /** `pass` sends the client what the server says unasked. */
+  constructor(private readonly admit: (pass: (message: JsonObject) => undefined) => Promise<Guest>) {}
 
   /** Gives the URL. */
   async listen(): Promise<string> {
@@ -49,7 +54,7 @@ export class Bridge {
 
   async close(): Promise<void> {
     this.server.close().closeAllConnections();
-    await Promise.allSettled([...this.guests.values()].map(async (guest) => (await guest).link.close(true)));
+    await Promise.allSettled([...this.visits.values()].map(async (visit) => (await visit).guest.close?.()));
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -61,40 +66,28 @@ export class Bridge {
     const stateless = textAt(message, "params", "_meta", META.version) !== undefined;
     const opens = message.method === "initialize";
     const key = opens ? randomUUID() : stateless ? "stateless" : `${request.headers["mcp-session-id"]}`;
-    if ((opens || stateless) && !this.guests.has(key)) this.guests.set(key, this.admit());
-    const guest = await this.guests.get(key);
-    if (!guest) return refuse(404);
+    if ((opens || stateless) && !this.visits.has(key)) this.visits.set(key, this.welcome());
+    const visit = await this.visits.get(key);
+    if (!visit) return refuse(404);
+    const { guest, streams } = visit;
     if (kindOf(message) !== "request") {
-      await guest.link.rpc.post(message);
+      await guest.post?.(message);
       return refuse(202);
     }
     response
       .writeHead(200, { "content-type": "text/event-stream", ...(opens && { "mcp-session-id": key }) })
       .flushHeaders();
-    guest.streams.push(response);
-    const outcome = await this.forward(guest.link, message, stateless).catch((error: unknown) => ({
+    streams.push(response);
+    const params = message.params === undefined ? undefined : objectAt(message, "params");
+    const outcome = await guest.request(`${message.method}`, params, stateless).catch((error: unknown) => ({
       error: { code: ERROR_CODES.internal, message: messageOf(error) },
     }));
-    guest.streams.splice(guest.streams.indexOf(response), 1);
+    streams.splice(streams.indexOf(response), 1);
     response.end(event({ id: message.id, ...outcome }));
   }
 
-  private async admit(): Promise<Guest> {
-    const guest: Guest = { link: await this.openLink(), streams: [] };
-    const pass = (message: JsonObject) => void guest.streams.at(-1)?.write(event(message));
-    guest.link.rpc.onNotification = pass;
-    guest.link.rpc.onRequest = pass;
-    return guest;
-  }
-
-  private async forward({ rpc }: Link, message: JsonObject, stateless: boolean): Promise<JsonObject> {
-    const method = `${message.method}`;
-    const params = message.params === undefined ? undefined : objectAt(message, "params");
-    const headers = stateless && params ? mirroredHeaders(method, params) : undefined;
-    const reply = await rpc.request(method, params, { deadline: this.deadline(), headers });
-    const revision = method === "initialize" ? textAt(reply.result, "protocolVersion") : undefined;
-    if (revision && rpc.transport instanceof StreamableHttp) rpc.transport.negotiated(revision);
-    if (reply.result) return { result: reply.result };
-    return { error: reply.error ?? { code: ERROR_CODES.internal, message: describeFailure(reply) } };
+  private async welcome(): Promise<Visit> {
+    const streams: ServerResponse[] = [];
+    return { streams, guest: await this.admit((message) => void streams.at(-1)?.write(event(message))) };
   }
 }

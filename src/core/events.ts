@@ -1,3 +1,4 @@
+import type { AgentEvent } from "./agent-events.js";
 import type { Finding, Location } from "./finding.js";
 import type { Json, JsonObject } from "./json.js";
 
@@ -108,6 +109,7 @@ export interface HostVerdict {
 }
 
 export type RunEvent =
+  | AgentEvent
   | { type: "server"; server: ServerFacts }
   | ({ type: "host" } & HostVerdict)
   | { type: "run-start"; command: string; argv: string[]; startedAt: string; version: string; planned: number }

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as Library from "jsonpath-rfc9535";
 import type parse from "jsonpath-rfc9535/parser";
-import type { Json } from "./json.js";
+import type { Json, Path } from "./json.js";
 import { messageOf } from "./text.js";
 
 // Loaded on first use: many suites have no path, and the library takes as long to load as a hundred calls.
@@ -21,6 +21,15 @@ export function jsonPathProblem(path: string): string | undefined {
 export function queryAll(value: Json | undefined, path: string): Json[] {
   const { query } = require("jsonpath-rfc9535") as typeof Library;
   return value === undefined ? [] : (query(value as Library.JsonValue, path) as Json[]);
+}
+
+/** Where a path matches. */
+export function queryPaths(value: Json, path: string): Path[] {
+  const found: Path[] = [];
+  (require("jsonpath-rfc9535") as typeof Library).exec(value as Library.JsonValue, path, (_, at) =>
+    found.push([...at]),
+  );
+  return found;
 }
 
 /** A path of names and indexes gives one value, and any other the list of matches. No match is a missing value. */

@@ -2,7 +2,7 @@ import { unescape as unescapeUri } from "node:querystring";
 import { type Json, mapScalars } from "./json.js";
 import { CUT, escapeRegExp } from "./text.js";
 
-const REDACTED = "[redacted]";
+export const REDACTED = "[redacted]";
 const SECRET_NAME = /token|key|secret|password|authorization|cookie/i;
 const SHORTEST_GUESSED = 8;
 const SHORTEST_STUMP = 4;

@@ -1,3 +1,4 @@
+import type { AgentResult } from "./agent-events.js";
 import {
   type Event,
   FORMAT_VERSION,
@@ -13,6 +14,7 @@ export interface ReportedTest extends Omit<TestResult, "order"> {
   kept?: string;
   /** The end of the server's stderr, for a test that failed or errored. */
   stderr?: string;
+  agent?: AgentResult;
 }
 
 export interface ReportedFinding extends Omit<Finding, "variant"> {
@@ -44,6 +46,7 @@ export class Summary {
   private readonly tests = new Map<string, TestResult & { stderr?: string }>();
   private readonly findings = new Map<string, { finding: Finding; tests: Set<string> }>();
   private readonly kept = new Map<string, string>();
+  private readonly agents = new Map<string | undefined, AgentResult>();
   private readonly stderr = new StderrTails();
   private readonly snapshots: string[] = [];
   private readonly hosts: HostVerdict[] = [];
@@ -87,6 +90,9 @@ export class Summary {
       case "host":
         this.hosts.push({ host: event.host, verdict: event.verdict, reasons: event.reasons });
         break;
+      case "agent":
+        this.agents.set(event.test, event.agent);
+        break;
       case "kept":
         for (const id of event.tests) this.kept.set(id, event.folder);
         break;
@@ -113,7 +119,11 @@ export class Summary {
       counts: { ...this.counts },
       server: this.server,
       hosts: this.hosts.length > 0 ? this.hosts : undefined,
-      tests: tests.map(({ order, ...test }) => ({ ...test, kept: this.kept.get(test.id) })),
+      tests: tests.map(({ order, ...test }) => ({
+        ...test,
+        kept: this.kept.get(test.id),
+        agent: this.agents.get(test.id),
+      })),
       findings: findings.sort((a, b) => rank(a) - rank(b) || orderOf(a.tests[0]) - orderOf(b.tests[0])),
       snapshots: this.snapshots.length > 0 ? this.snapshots : undefined,
     };

@@ -8,18 +8,25 @@ export interface Completion {
   stderr: string;
 }
 
-/**
- * Runs a command with no input. If it times out or is interrupted, it is ended with all that it started. What it leaves
- * running when it exits is ended too, unless `adopt` takes that on.
- */
+interface Handling {
+  /** Takes on what the command leaves running when it exits, which is otherwise ended. */
+  adopt?(child: Child): void;
+  input?: string;
+  /** Gets each line of stdout as it comes. */
+  onLine?(line: string): void;
+}
+
+/** Runs a command. If it times out or is interrupted, it is ended with all that it started. */
 export async function runToEnd(
   launch: Launch,
   deadline: Deadline,
-  adopt?: (child: Child) => void,
+  { adopt, input = "", onLine }: Handling = {},
 ): Promise<Completion> {
   const child = await Child.start(launch);
   const [stdout, stderr] = [child.stdout.collect(), child.stderr.collect()];
   let exit: Exit | undefined;
+  if (onLine) child.stdout.listen(onLine);
+  if (input) child.write(input);
   child.endInput();
   try {
     exit = await deadline.race(child.exited);

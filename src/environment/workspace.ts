@@ -59,8 +59,11 @@ export class Workspace {
   readonly stderr = new LineBuffer();
   /** Why it is to be kept even after a pass. */
   keepReason?: string;
+  kept = false;
   /** Gives the other log files to keep. */
   findLogs: () => Promise<string[]> = async () => [];
+  /** More to keep, as JSON files by name. Their values must be redacted already. */
+  readonly attachments = new Map<string, object>();
   private readonly outputs = new Map([["stderr.log", this.stderr]]);
   private readonly slug: string;
 
@@ -125,7 +128,9 @@ export class Workspace {
         );
     }
     for (const [name, output] of this.outputs) keepAs(name, redact(output.since()));
+    for (const [name, fields] of this.attachments) this.writeJson(name, fields);
     this.writeJson(PRESERVED_FILE, { reason: redact(reason), preservedAt: new Date().toISOString() });
+    this.kept = true;
   }
 
   remove(): void {

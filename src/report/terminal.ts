@@ -2,6 +2,7 @@ import { formatDuration } from "../core/duration.js";
 import type { Event, Outcome } from "../core/events.js";
 import type { Report } from "../core/summary.js";
 import { count } from "../core/text.js";
+import { rateLines, turnLines } from "./agent-lines.js";
 import { formatErrors, formatFindings, formatKept, titleOf } from "./failures.js";
 import { LiveLines } from "./live-lines.js";
 import { inert, type Paint, painter, type Style } from "./paint.js";
@@ -22,6 +23,7 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
   const paint = painter(output.color);
   const running = new Map<string, { title: string; since: number; trace: string[] }>();
   let [planned, ended] = [0, 0];
+  let lastHeading = "";
   const lines = new LiveLines(output, () => {
     const [oldest] = running.values();
     const now = oldest ? `  ${oldest.title} ${Math.floor((performance.now() - oldest.since) / 1000)}s` : "";
@@ -42,7 +44,17 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
             `${paint(style, mark)} ${titleOf(event)} ${paint("dim", `(${after})`)}\n${running.get(event.id)?.trace.join("") ?? ""}`,
           );
         running.delete(event.id);
+        lastHeading = "";
         ended++;
+      } else if (event.type === "agent")
+        running.get(event.test ?? "")?.trace.push(...rateLines(event.agent).map((line) => `    ${line}\n`));
+      else if (event.type === "turn") {
+        // A conversation takes long, so it is shown as it happens, under a new heading whenever another interrupts it.
+        const shown = turnLines(event, verbosity).map((line) => `    ${paint("dim", line)}\n`);
+        const heading = `… ${running.get(event.test ?? "")?.title} › ${inert(event.model)}, run ${event.run}\n`;
+        if (shown.length === 0) return;
+        lines.print((heading === lastHeading ? "" : heading) + shown.join(""));
+        lastHeading = heading;
       } else {
         const line = traceLine(event, verbosity);
         if (line === undefined) return;

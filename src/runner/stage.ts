@@ -115,11 +115,11 @@ export class Stage {
     }
   }
 
-  /** Keeps the workspace if any of these tests went wrong in it or that was asked for, and removes it otherwise. */
-  async settleWorkspace(trials: Trial[]): Promise<void> {
+  /** Keeps the workspace if any of these tests went wrong in it, unless `forgiven`, or if that was asked for, and removes it otherwise. */
+  async settleWorkspace(trials: Trial[], forgiven = false): Promise<void> {
     const { workspace, run } = this;
     if (!workspace) return;
-    const wrong = trials.filter(({ trouble }) => trouble);
+    const wrong = trials.filter(({ trouble }) => trouble && !forgiven);
     const reason = wrong[0]?.trouble ?? workspace.keepReason ?? (run.keep ? "--keep was given" : undefined);
     try {
       if (reason === undefined) return workspace.remove();

@@ -21,7 +21,8 @@ export class Trial {
   ended = false;
   private readonly seen = new Set<string>();
   readonly causes: Cause[] = [];
-  private skipped?: string;
+  /** Why it was skipped. */
+  skipped?: string;
   private startedAt = performance.now();
   private durationMs?: number;
 

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { Problem } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import { nearest } from "../core/nearest.js";
+import { agentTemplates, DRIVER_VARIABLES } from "./agent-settings.js";
 import type { Place } from "./files/place.js";
 import type { GlobalSetup } from "./global-setup.js";
 import { stepsOf } from "./hooks.js";
@@ -11,6 +12,7 @@ import { earlyScope, type Project } from "./project.js";
 import { lacksVariable } from "./requirements.js";
 import { type Settings, stepTemplates, stubTemplates, workspaceTemplates } from "./settings.js";
 import { flatten, type Step, templatesOf } from "./step.js";
+import { isAsk } from "./steps/ask.js";
 import { hasVariables } from "./template.js";
 import { variableProblems } from "./variable-check.js";
 
@@ -84,11 +86,20 @@ class Uses {
 
   private step(step: Step, context: Context): void {
     this.template([templatesOf(step), stepTemplates(context.settings)], context, [step.place]);
+    if (isAsk(step)) this.agent(context);
     const { backend } = step.fields;
     const { backends } = context.settings;
     if (typeof backend !== "string" || hasVariables(backend) || backends.has(backend)) return;
     const fix = nearest(backend, backends.keys()) || "Define it under `backends`.";
     this.problems.push(step.place.problem({ at: ["backend"], message: `unknown backend "${backend}"`, fix }));
+  }
+
+  private agent(context: Context): void {
+    const { agent, vars } = context.settings;
+    this.template(agentTemplates(agent), context);
+    if (typeof agent.driver !== "object") return;
+    const settings = { ...context.settings, vars: { ...vars, ...DRIVER_VARIABLES } };
+    this.template(agent.driver.command, { ...context, settings });
   }
 
   /** A test that needs the capture of a skipped one is skipped too. One that needs that of an unselected one cannot run. */

@@ -21,6 +21,8 @@ export type WrittenExpectation =
       text?: unknown;
       data?: unknown;
       result?: unknown;
+      calls?: unknown;
+      judge?: string;
       error?: boolean | string | { code?: number; message?: unknown; status?: number };
       structuredTextParity?: boolean;
       snapshot?: boolean;
@@ -30,28 +32,41 @@ export type WrittenExpectation =
       [path: `$.${string}` | `$[${string}`]: unknown;
     };
 
-export const VIEWS = ["text", "data", "result"] as const;
-const KEYS = [...VIEWS, "error", "structuredTextParity", "snapshot", "within", "$anyOf"];
+export const VIEWS = ["text", "data", "result", "calls"] as const;
+const ALWAYS = ["text", "data", "result", "$anyOf"];
+
+/** The keys of an expectation, by where it stands. */
+const KEYS = {
+  views: ALWAYS,
+  all: [...ALWAYS, "error", "structuredTextParity", "snapshot", "within"],
+  ask: [...ALWAYS, "calls", "judge", "snapshot", "within"],
+  askAlternative: [...ALWAYS, "calls", "snapshot", "within"],
+};
+
+type Allowed = keyof typeof KEYS;
+
 const OUTCOMES = ["success", "error"];
 
 export const isJsonPath = (key: string) => /^\$($|[.[])/.test(key);
 
 /** What is wrong with an expectation. A part that is a variable is checked once it has a value. */
-export function expectationFlaws(expect: Json, allowed: "all" | "views" = "all"): Flaw[] {
+export function expectationFlaws(expect: Json, allowed: Allowed = "all"): Flaw[] {
   const refuse = (message: string, fix?: string) => [{ at: [], message, fix }];
   if (soleReference(expect)) return [];
-  if (typeof expect === "string" && allowed === "all") return outcomeFlaws(expect);
+  if (typeof expect === "string" && allowed !== "views") return outcomeFlaws(expect);
   if (Array.isArray(expect))
     return refuse("an expectation is never a list", "For alternatives, write { $anyOf: [...] }.");
   if (!isObject(expect)) return refuse(`expected a map of keys, such as { data: ... }, got ${show(expect)}`);
   if (allowed === "views" && partsOf(expect).length === 0) return refuse("an empty expectation would mark every reply");
-  const keys = allowed === "all" ? KEYS : [...VIEWS, "$anyOf"];
+  const keys = KEYS[allowed];
   return partsOf(expect).flatMap(([name, value]) => {
     const key = `${name}`;
     if (isJsonPath(key)) {
       const message = hasVariables(key) ? undefined : jsonPathProblem(key);
       return message ? [{ at: [key], onKey: true, message }] : flawsBelow(valueFlaws(value), key);
     }
+    if (!keys.includes(key) && (key === "calls" || key === "judge"))
+      return [{ at: [key], onKey: true, message: `"${key}" belongs directly in the \`expect\` of an \`ask\` step` }];
     if (!keys.includes(key)) return [unknownKey([], key, keys)];
     return soleReference(value) ? [] : flawsBelow(keyFlaws(key, value, allowed), key);
   });
@@ -66,7 +81,7 @@ export function valueFlaws(matcher: Json): Flaw[] {
   });
 }
 
-function schemaFlaws(schema: JsonObject): Flaw[] {
+export function schemaFlaws(schema: JsonObject): Flaw[] {
   if (hasVariables(schema)) return [];
   const violations = dialectViolations(schema, dialectOf(schema) ?? "2020-12");
   if (violations.length > 0)
@@ -83,10 +98,11 @@ function schemaFlaws(schema: JsonObject): Flaw[] {
   return typeof validate === "string" ? [{ at: [], message: `the schema is invalid: ${validate}` }] : [];
 }
 
-function keyFlaws(key: string, value: Json, allowed: "all" | "views"): Flaw[] {
+function keyFlaws(key: string, value: Json, allowed: Allowed): Flaw[] {
   const need = (holds: boolean, wanted: string) =>
     holds ? [] : [{ at: [], message: `expected ${wanted}, got ${show(value)}` }];
   if (key === "error") return errorFlaws(value);
+  if (key === "judge") return need(typeof value === "string" && value.trim() !== "", "a rubric, as text");
   if (key === "within")
     return need(
       typeof value === "string" && (hasVariables(value) || parseDuration(value) !== undefined),
@@ -106,7 +122,8 @@ function keyFlaws(key: string, value: Json, allowed: "all" | "views"): Flaw[] {
     ];
   if (key !== "$anyOf") return valueFlaws(value);
   if (!Array.isArray(value) || value.length === 0) return need(false, "a list of one or more expectations");
-  return value.flatMap((alternative, index) => flawsBelow(expectationFlaws(alternative, allowed), index));
+  const inside = allowed === "ask" ? "askAlternative" : allowed;
+  return value.flatMap((alternative, index) => flawsBelow(expectationFlaws(alternative, inside), index));
 }
 
 function errorFlaws(error: Json): Flaw[] {

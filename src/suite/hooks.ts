@@ -2,6 +2,7 @@ import type { Problem } from "../core/errors.js";
 import { parseSteps } from "./parse-step.js";
 import type { Layer } from "./settings.js";
 import type { Step } from "./step.js";
+import { isAsk } from "./steps/ask.js";
 
 export const HOOKS = {
   globalSetup: "global set-up",
@@ -26,6 +27,8 @@ export function parseHooks(layer: Layer, problems: Problem[]): void {
       ]),
     ),
   );
+  for (const { place } of hooks.flatMap((hook) => stepsOf([layer], hook)).filter(isAsk))
+    problems.push(place.problem({ at: ["ask"], onKey: true, message: "`ask` belongs in the steps of a test" }));
 }
 
 /** Set-up runs from the outermost layer in, and teardown from the innermost out. */

@@ -3,6 +3,7 @@ import { type JsonObject, partsOf } from "../core/json.js";
 import { asText, clip } from "../core/text.js";
 import type { Suite, TestDefinition } from "./parse-suite.js";
 import { type Layer, mergeLayers, type Settings } from "./settings.js";
+import { isAsk } from "./steps/ask.js";
 import { fill } from "./template.js";
 
 /** A test with one set of its `each` variables. */
@@ -37,7 +38,10 @@ export function instancesOf(suite: Suite, under: Layer[], over: Layer[], selecti
   const instances = suite.tests.flatMap((definition, index) => {
     const { layer, each, tags, skip } = definition;
     const own = layer ? mergeLayers([...under, suite.layer, layer, ...over]) : shared;
-    const alone = own.isolate === "test" || OWN_SERVER_KEYS.some((key) => layer?.values[key] !== undefined);
+    const alone =
+      own.isolate === "test" ||
+      definition.steps.some(isAsk) ||
+      OWN_SERVER_KEYS.some((key) => layer?.values[key] !== undefined);
     return (each ?? [undefined]).map((set): Instance => {
       const settings = set ? { ...own, vars: { ...own.vars, ...set } } : own;
       const plain = nameOf(definition.name, settings.vars, set);

@@ -69,7 +69,7 @@ function judgeShorthand(outcome: string, observation: Observation): Miss[] {
   ];
 }
 
-/** The keys `text`, `data` and `result`, and JSONPaths. */
+/** The keys `text`, `data`, `result` and `calls`, and JSONPaths. */
 export function judgeViews(expect: JsonObject, observation: Observation): Miss[] {
   return partsOf(expect).flatMap(([name, matcher]) => {
     const key = `${name}`;
@@ -81,7 +81,7 @@ export function judgeViews(expect: JsonObject, observation: Observation): Miss[]
       ? unfit("data to look in", undefined)
       : matchValue(matcher, view ? observation[view] : queryValue(observation.data, key));
     const misses = toMisses(mismatches, [key], key);
-    if (view === "text" || !mismatches.some(({ unfit }) => unfit)) return misses;
+    if (view === "text" || view === "calls" || !mismatches.some(({ unfit }) => unfit)) return misses;
     const whole = view === "result" ? observation.result : observation.data;
     const evidence =
       whole === undefined

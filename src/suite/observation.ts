@@ -9,6 +9,10 @@ export interface Observation {
   text: string;
   data?: Json;
   result?: Json;
+  /** The tool calls of a model. */
+  calls?: Json[];
+  /** How long it took, where that is not the step's own time, as in a replay. */
+  durationMs?: number;
   error?: StepError;
   /** What to show beside any miss, such as a command's output. */
   evidence?: string;

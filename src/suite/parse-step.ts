@@ -5,7 +5,7 @@ import type { Flaw } from "../core/match.js";
 import { show } from "../core/text.js";
 import { captureSchema } from "./capture.js";
 import type { Place } from "./files/place.js";
-import { duration, expectation } from "./schema-parts.js";
+import { duration, expectation, expectationOf } from "./schema-parts.js";
 import { flatten, type Step, type StepKind } from "./step.js";
 import { STEP_KINDS } from "./steps/kinds.js";
 import { soleReference } from "./template.js";
@@ -18,13 +18,21 @@ export const COMMON_STEP_KEYS = {
   poll: duration.optional().describe("Repeats the step until it passes, for at most this long."),
 };
 
+/** Polling would ask until the model happens to be right. */
+const ASK_KEYS = {
+  expect: expectationOf("ask").optional(),
+  poll: z.custom(() => false, "`ask` cannot be polled: set `agent.runs` and `agent.threshold`").optional(),
+};
+
 const KINDS: StepKind[] = STEP_KINDS;
 
 /** Reads steps. `around` are the other keys that may stand beside a step's own, as in a test of one step. */
 export function stepParser(around: z.ZodRawShape = {}) {
   const schemas = new Map<StepKind, z.ZodType>();
   const schemaOf = (kind: StepKind) => {
-    const schema = schemas.get(kind) ?? z.strictObject({ ...kind.shape, ...COMMON_STEP_KEYS, ...around });
+    const schema =
+      schemas.get(kind) ??
+      z.strictObject({ ...kind.shape, ...COMMON_STEP_KEYS, ...(kind.key === "ask" && ASK_KEYS), ...around });
     schemas.set(kind, schema);
     return schema;
   };
@@ -70,7 +78,8 @@ export function parseSteps(list: Place, labelOf: (number: number) => string, pro
 function parseChildren(list: Place, label: string | undefined, problems: Problem[]): Step[] {
   const children = parseSteps(list, (number) => (label ? `${label}.${number}` : `step ${number}`), problems);
   for (const { kind, place } of flatten(children)) {
-    if (kind.key === "restart") problems.push(place.problem({ message: "a restart cannot run beside other steps" }));
+    if (kind.key === "restart" || kind.key === "ask")
+      problems.push(place.problem({ message: `\`${kind.key}\` cannot run beside other steps` }));
   }
   return children;
 }

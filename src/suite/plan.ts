@@ -4,6 +4,7 @@ import type { Problem } from "../core/errors.js";
 import type { TestInfo } from "../core/events.js";
 import type { Revision } from "../protocol/revisions.js";
 import type { Group, Test } from "../runner/group.js";
+import type { PlanAgentTest } from "./agents.js";
 import { checkUses, ownLayers } from "./check-uses.js";
 import type { Source } from "./files/place.js";
 import type { HeadStart } from "./head-start.js";
@@ -11,6 +12,7 @@ import { stepsOf } from "./hooks.js";
 import { type Instance, instancesOf, type Selection } from "./instances.js";
 import { lackedBy, openingsOf } from "./openings.js";
 import type { Suite } from "./parse-suite.js";
+import { type Bill, planAgentGroup } from "./plan-agent.js";
 import { CONFIG_NAME, earlyScope } from "./project.js";
 import { runTest, snapshotNames } from "./run-test.js";
 import { registerSecrets } from "./secrets.js";
@@ -19,6 +21,7 @@ import { openSession, type Session, type Surroundings } from "./session.js";
 import type { Layer, Settings } from "./settings.js";
 import type { Snapshots } from "./snapshots.js";
 import { flatten } from "./step.js";
+import { isAsk } from "./steps/ask.js";
 import { namesIn } from "./template.js";
 
 /** What all suites of a run are planned with. */
@@ -28,6 +31,11 @@ export interface Planning extends Surroundings {
   over: Layer[];
   /** The saved copies of a suite, given the names that it has. */
   snapshots?(source: Source, names: Set<string>): Snapshots;
+  /** Set if models are called. It adds up the conversations. */
+  bill?: Bill;
+  /** For a suite from code: the file beside which its recordings lie. */
+  caller?: Pick<Source, "file" | "shown">;
+  loadAgents(): Promise<{ planAgentTest: PlanAgentTest }>;
   /** The command that runs a file, or one line of it, again. */
   rerun(path: string, revision?: Revision): string | undefined;
   /** Counts the tests planned so far, which gives each its order. */
@@ -54,7 +62,12 @@ export function lockOf({ server, vars }: Settings, { project, global }: Surround
 }
 
 /** The groups of a suite: for each revision, one of the tests that share a server, and one for each test that does not. */
-export function planSuite(suite: Suite, selection: Selection, planning: Planning, headStart?: HeadStart): Group[] {
+export async function planSuite(
+  suite: Suite,
+  selection: Selection,
+  planning: Planning,
+  headStart?: HeadStart,
+): Promise<Group[]> {
   const { project, global, over, strict, problems } = planning;
   const { shared, instances } = instancesOf(suite, [...project.config, ...planning.under], over, selection, problems);
   const { file, shown } = suite.place.source;
@@ -62,6 +75,13 @@ export function planSuite(suite: Suite, selection: Selection, planning: Planning
   const fromRoot = file ? relative(project.root, file) : randomUUID();
   const names = snapshotNames(instances);
   const snapshots = names.size > 0 ? planning.snapshots?.(suite.place.source, names) : undefined;
+  const asking = instances.filter(({ definition }) => definition.steps.some(isAsk));
+  const agents = asking.some(({ selected }) => selected) && {
+    planTest: (await planning.loadAgents()).planAgentTest,
+    beside: planning.caller ?? { file, shown, names: new Set(asking.map(({ name }) => name)) },
+  };
+  // Left running, it would hold whatever the servers of these tests need, such as a fixed port.
+  if (instances.every(({ alone }) => alone)) await headStart?.discard();
   const byRevision = new Map<Revision | undefined, { opening: Opening; members: Instance[] }>();
   for (const instance of instances) {
     for (const opening of openingsOf(instance.settings)) {
@@ -71,7 +91,7 @@ export function planSuite(suite: Suite, selection: Selection, planning: Planning
     }
   }
 
-  const planGroup = (members: Instance[], opening: Opening, alone?: Instance): Group<Session>[] => {
+  const planGroup = (members: Instance[], opening: Opening, alone?: Instance): Group[] => {
     const { settings, name } = alone ?? { settings: shared, name: suite.name };
     const before = problems.length;
     const selected = members.filter((member) => member.selected);
@@ -123,11 +143,19 @@ export function planSuite(suite: Suite, selection: Selection, planning: Planning
       steps,
       headStart: alone ? undefined : headStart,
     };
-    const open: Group<Session>["open"] = (stage) => {
-      stage.defer(() => snapshots?.save());
-      return openSession(stage, plan);
-    };
-    return [{ tests, host, open, lock: lockOf(settings, planning) }];
+    const [first] = tests;
+    const groups: Group[] =
+      agents && first && runs && alone?.definition.steps.some(isAsk)
+        ? planAgentGroup(first, alone, plan, agents, planning)
+        : [{ tests, host, open: (stage) => openSession(stage, plan) }];
+    return groups.map((group) => ({
+      ...group,
+      lock: lockOf(settings, planning),
+      open(stage) {
+        stage.defer(() => snapshots?.save());
+        return group.open(stage);
+      },
+    }));
   };
 
   return [...byRevision.values()].flatMap(({ opening, members }) => {

@@ -16,6 +16,7 @@ import { DEFAULT_TIMEOUT } from "./server.js";
 import type { Session } from "./session.js";
 import type { Settings } from "./settings.js";
 import { type Attempt, type Step, templatesOf } from "./step.js";
+import { isAsk } from "./steps/ask.js";
 import { hasVariables } from "./template.js";
 import { flawsOf } from "./validate.js";
 
@@ -114,7 +115,7 @@ function fillIn(step: Step, scope: Scope): { fields: JsonObject; expect: Expecta
   const expect = scope.matcher(step.expect ?? {}) as Expectation;
   const flaws: Flaw[] = [
     ...(hasVariables(step.fields) ? flawsOf(z.object(step.kind.shape), fields) : []),
-    ...expectationFlaws(expect).map((flaw) => ({ ...flaw, at: ["expect", ...flaw.at] })),
+    ...expectationFlaws(expect, isAsk(step) ? "ask" : "all").map((flaw) => ({ ...flaw, at: ["expect", ...flaw.at] })),
   ];
   const [flaw] = flaws;
   if (!flaw) return { fields, expect };
@@ -138,23 +139,22 @@ async function tryOnce(
 ): Promise<Observation> {
   const { session, settings, scope } = test;
   const { signal } = session.stage;
-  if (connection && settings.delay && session.lastRequestAt !== undefined) {
-    const delay = scope.duration(settings.delay);
-    await new Deadline(delay, signal).pause(session.lastRequestAt + delay - performance.now());
-  }
+  if (connection && settings.delay) await keepPace(test);
   const deadline = new Deadline(
     scope.duration(step.timeout ?? settings.timeout ?? step.kind.timeout ?? DEFAULT_TIMEOUT),
     signal,
   );
   const judgeWith = (observation: Observation, snapshot?: Circumstances["snapshot"]) =>
-    judge(expect, observation, { durationMs: deadline.elapsedMs, snapshot }).map((miss) => ({
+    judge(expect, observation, { durationMs: observation.durationMs ?? deadline.elapsedMs, snapshot }).map((miss) => ({
       ...miss,
       at: ["expect", ...miss.at],
     }));
   const attempt: Attempt = {
     session,
     step,
+    settings,
     scope,
+    expect,
     deadline,
     misses,
     call: { deadline, step: context },
@@ -162,7 +162,8 @@ async function tryOnce(
     judge: (observation) => judgeWith(observation, () => []),
     runChild: (child) => runStep(child, test),
   };
-  const observation = markErrors(await step.kind.run(fields, attempt), step, test);
+  const yielded = await step.kind.run(fields, attempt);
+  const observation = step.kind.uses === "reply" ? markErrors(yielded, test, step.row) : yielded;
   if (connection) session.lastRequestAt = performance.now();
   const { snapshot } = test;
   misses.push(
@@ -178,9 +179,20 @@ async function tryOnce(
   return observation;
 }
 
+/** Waits until `delay` has passed since the last request. */
+export async function keepPace({ session, settings, scope }: Pick<TestScope, "session" | "settings" | "scope">) {
+  if (!settings.delay || session.lastRequestAt === undefined) return;
+  const delay = scope.duration(settings.delay);
+  await new Deadline(delay, session.stage.signal).pause(session.lastRequestAt + delay - performance.now());
+}
+
 /** Applies `failsWhen`, for servers that report errors in what looks like a success. */
-function markErrors(observation: Observation, { kind, row }: Step, { settings, scope }: TestScope): Observation {
-  if (kind.uses !== "reply" || observation.error) return observation;
+export function markErrors(
+  observation: Observation,
+  { settings, scope }: Pick<TestScope, "settings" | "scope">,
+  row?: Step["row"],
+): Observation {
+  if (observation.error) return observation;
   const marks = (failsWhen?: Json) =>
     failsWhen !== undefined && marksAsError(scope.matcher(failsWhen) as JsonObject, observation);
   if (!marks(settings.failsWhen) && !marks(row?.failsWhen)) return observation;

@@ -50,7 +50,9 @@ export const command = z
   .union([z.string(), z.array(scalar)], "a command, as text or as a list of words")
   .superRefine(flawless(commandProblem));
 
-export const expectation = (json as z.ZodType<Expectation, WrittenExpectation>).superRefine(flawless(expectationFlaws));
+export const expectationOf = (step: "all" | "ask") =>
+  (json as z.ZodType<Expectation, WrittenExpectation>).superRefine(flawless((value) => expectationFlaws(value, step)));
+export const expectation = expectationOf("all");
 
 export const variables = jsonObject.superRefine(keysAre(variableNameProblem));
 

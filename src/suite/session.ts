@@ -2,6 +2,7 @@ import type { Offer } from "../connection/offer.js";
 import type { JsonObject } from "../core/json.js";
 import type { Child } from "../environment/child.js";
 import type { Stage } from "../runner/stage.js";
+import type { Ask } from "./agents.js";
 import { offerOf } from "./answers.js";
 import { Backends } from "./backends.js";
 import type { GlobalSetup } from "./global-setup.js";
@@ -29,6 +30,8 @@ export interface Session {
   tests: number;
   /** When the last request ended, for `delay`. */
   lastRequestAt?: number;
+  /** Set in a run of an agent test. */
+  ask?: Ask;
 }
 
 /** What every command plans its servers with. */
@@ -56,6 +59,7 @@ export interface SessionPlan extends Surroundings {
   /** What to offer beyond that. */
   offer?: Offer;
   headStart?: HeadStart;
+  ask?: Ask;
 }
 
 /** Checks the requirements, makes the workspace and runs its set-up. The stage undoes all of it when it closes. */
@@ -66,7 +70,8 @@ export async function openSession(stage: Stage, plan: SessionPlan): Promise<Sess
   await requireAll(own, settings, earlyScope(project, settings.vars, shared), strict);
   const { site = new Site(project, settings, { name, suite }, shared), child } = plan.headStart?.take(settings) ?? {};
   const [setup, teardown] = [stepsOf(settings.layers, "setup"), stepsOf(settings.layers, "teardown")];
-  return furnish(stage, site, { ...plan, setup, teardown, child });
+  const session = await furnish(stage, site, { ...plan, setup, teardown, child });
+  return Object.assign(session, { ask: plan.ask });
 }
 
 interface Furnishing extends Pick<SessionPlan, "opening" | "steps" | "offer"> {

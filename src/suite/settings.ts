@@ -65,6 +65,7 @@ export interface Settings {
   secrets: Json[];
   needs: NonNullable<Config["needs"]>;
   hosts: Relative[];
+  agent: NonNullable<Config["agent"]>;
 }
 
 /** Later layers win. Maps are merged, lists of things to do or to hide add up, and the rest is replaced. */
@@ -115,6 +116,7 @@ export function mergeLayers(layers: Layer[]): Settings {
     needs: last(({ needs }) => needs) ?? [],
     hosts: layers.flatMap(({ values, folder }) => (values.hosts ?? []).map((path) => ({ path, folder }))),
     secrets: all.flatMap(({ secrets }) => secrets ?? []),
+    agent: merged(({ agent }) => agent),
   };
 }
 

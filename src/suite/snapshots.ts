@@ -1,12 +1,11 @@
-import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { InvalidInput } from "../core/errors.js";
-import { FORMAT_VERSION } from "../core/events.js";
-import { at, isObject, type Json, parseJson, partsOf } from "../core/json.js";
+import { isObject, type Json, partsOf } from "../core/json.js";
 import { compareExactly } from "../core/mismatch.js";
 import { show } from "../core/text.js";
 import type { EventLog } from "../runner/event-log.js";
 import type { Source } from "./files/place.js";
-import { TextFile } from "./files/text-file.js";
+import { readStored, writeStored } from "./files/stored-file.js";
 import { toMisses } from "./judge.js";
 import type { Miss } from "./observation.js";
 
@@ -67,21 +66,13 @@ export class Snapshots {
     if (!this.changed) return;
     this.changed = false;
     const snapshots = Object.fromEntries([...this.saved].sort(([a], [b]) => (a < b ? -1 : 1)));
-    const draft = `${this.file}.${process.pid}.tmp`;
-    writeFileSync(draft, `${JSON.stringify({ formatVersion: FORMAT_VERSION, snapshots }, null, 2)}\n`);
-    renameSync(draft, this.file);
+    writeStored(this.file, { snapshots });
   }
 
   private read(): [string | number, Json][] {
-    const content = parseJson(new TextFile(this.file, this.shown).text);
-    const version = at(content, "formatVersion");
-    if (typeof version === "number" && version > FORMAT_VERSION) {
-      throw new InvalidInput({ message: `${this.shown} has the newer format ${version}`, fix: "Upgrade wiretrial." });
-    }
-    if (version === FORMAT_VERSION && isObject(at(content, "snapshots"))) return partsOf(at(content, "snapshots"));
-    throw new InvalidInput({
-      message: `${this.shown} is broken`,
-      fix: "Restore it, or delete it and run with --update.",
-    });
+    const fix = "Restore it, or delete it and run with --update.";
+    const { snapshots } = readStored(this.file, this.shown, fix);
+    if (isObject(snapshots)) return partsOf(snapshots);
+    throw new InvalidInput({ message: `${this.shown} is broken: it has no snapshots`, fix });
   }
 }

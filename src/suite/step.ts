@@ -8,6 +8,7 @@ import type { Place } from "./files/place.js";
 import type { Miss, Observation } from "./observation.js";
 import type { Scope } from "./scope.js";
 import type { Session } from "./session.js";
+import type { Settings } from "./settings.js";
 
 /** One step of a test, with its variables still unfilled. */
 export interface Step {
@@ -31,7 +32,10 @@ export interface Step {
 export interface Attempt {
   session: Session;
   step: Step;
+  settings: Settings;
   scope: Scope;
+  /** The step's expectation, with its variables filled in. */
+  expect: Expectation;
   deadline: Deadline;
   /** The limit and the origin of the step's requests. */
   call: Call;

@@ -1,4 +1,5 @@
 import type { StepKind } from "../step.js";
+import { askStep } from "./ask.js";
 import { backendStep } from "./backend.js";
 import { completeStep } from "./complete.js";
 import { fileStep } from "./file.js";
@@ -34,4 +35,5 @@ export const STEP_KINDS = [
   fileStep,
   logStep,
   backendStep,
+  askStep,
 ] satisfies StepKind[];

@@ -30,7 +30,7 @@ export async function observeCommand(
   launch: Launch,
   { session, deadline, misses, step }: Attempt,
 ): Promise<Observation> {
-  const { exit, stdout, stderr } = await runToEnd(launch, deadline, (child) => session.services.push(child));
+  const { exit, stdout, stderr } = await runToEnd(launch, deadline, { adopt: (child) => session.services.push(child) });
   const evidence = [lastLines(stdout), lastLines(stderr)].filter(Boolean).join("\n") || "it printed nothing";
   if (!exit || exit.signal) {
     // Neither is ever the error that a test expects.

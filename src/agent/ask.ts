@@ -1,0 +1,152 @@
+import { Deadline } from "../core/deadline.js";
+import { Failed, NoVerdict } from "../core/errors.js";
+import { type JsonObject, textAt } from "../core/json.js";
+import { count, show } from "../core/text.js";
+import { answerInPrompt } from "../rules/agent.js";
+import { findingOf } from "../rules/rule.js";
+import type { Ask } from "../suite/agents.js";
+import type { Attempt } from "../suite/step.js";
+import { observeAnswer, outputMisses, unaidedMisses } from "./answer.js";
+import { Conversation } from "./conversation.js";
+import { type Brief, type Driver, joined } from "./drivers/driver.js";
+import { giveaways } from "./giveaways.js";
+import { requireKey } from "./models.js";
+import type { Options } from "./options.js";
+import { Portable } from "./portable.js";
+import type { Recording, Transcript } from "./recording.js";
+import type { Repetition } from "./repetition.js";
+import { Outdated, replay } from "./replay.js";
+import { attachTranscripts, transcriptOf } from "./transcript.js";
+
+export interface Asking {
+  options: Options;
+  recording: Recording;
+  live: boolean;
+}
+
+/** The `ask` step of one run. */
+export function askerOf(repetition: Repetition, asking: Asking): Ask {
+  return (prompt, output, attempt) =>
+    ask(prompt, output, attempt, repetition, asking).catch((error: unknown) => {
+      repetition.outdated ||= error instanceof Outdated;
+      // Code may catch this, and its run must not pass for that.
+      if (error instanceof NoVerdict) repetition.stoppedBy(error);
+      throw error;
+    });
+}
+
+async function ask(
+  prompt: string,
+  output: JsonObject | undefined,
+  attempt: Attempt,
+  repetition: Repetition,
+  asking: Asking,
+) {
+  const { options, recording, live } = asking;
+  const { session, scope, expect, misses } = attempt;
+  const { model, run } = repetition;
+  await session.site.prepare(options.system ?? null);
+  const system = options.system && scope.text(options.system);
+  const brief: Brief = { model, prompt, system, output, options, env: session.site.commandEnvironment(scope) };
+  warnOfGiveaways(joined(system, prompt), attempt);
+  const recorded = live ? undefined : recordedFor(repetition, asking);
+  const conversation = new Conversation(attempt, (turn) => session.stage.record({ type: "turn", model, run, ...turn }));
+  const portable = new Portable(attempt);
+  const { driver, maxSteps, temperature, tools } = options;
+  const asked = {
+    ...portable.stored({ prompt, system, output, driver }),
+    maxSteps,
+    temperature,
+    tools: tools.length > 0 ? tools : undefined,
+  };
+  const offered = await conversation.offered();
+  const clock = new Deadline(0);
+  const keep = (more: Pick<Transcript, "durationMs" | "judge">) => {
+    const transcript = { asked, ...transcriptOf(conversation, offered, portable, recording), ...more };
+    repetition.transcripts.push(transcript);
+    attachTranscripts(repetition, conversation);
+  };
+  let durationMs = recorded?.durationMs;
+  let judge: Transcript["judge"];
+  repetition.modelActed = true;
+  try {
+    if (recorded) {
+      if (system) conversation.note({ role: "system", value: system });
+      conversation.note({ role: "prompt", value: prompt });
+      await replay(recorded, asked, conversation, { recording, portable, ignore: options.ignore });
+    } else await (await driverOf(options))(brief, conversation);
+    durationMs ??= Math.round(clock.elapsedMs);
+    const rubric = textAt(expect, "judge");
+    if (rubric !== undefined && !conversation.stopped)
+      judge = await judged(rubric, brief, conversation, portable, recorded);
+  } catch (error) {
+    // A replay must end where this did.
+    if (error instanceof Failed) conversation.stopped = error.message;
+    throw error;
+  } finally {
+    keep({ judge, durationMs: durationMs ?? Math.round(clock.elapsedMs) });
+  }
+  const observation = observeAnswer(conversation, model, durationMs);
+  if (conversation.stopped) {
+    misses.push({ at: [], message: conversation.stopped, evidence: observation.evidence });
+    throw new Failed(conversation.stopped);
+  }
+  misses.push(...unaidedMisses(expect, observation), ...(output ? outputMisses(output, observation) : []));
+  if (judge && !judge.pass) misses.push({ at: ["expect", "judge"], message: `the judge says: ${judge.reason}` });
+  return observation;
+}
+
+function warnOfGiveaways(told: string, { expect, step, session }: Attempt): void {
+  for (const { text, at } of giveaways(expect, told)) {
+    const message = `the prompt already holds ${show(text, 80)}, which the test expects in the answer`;
+    const location = step.place.below("expect", ...at).locate();
+    const { trial } = session.stage;
+    trial.report(findingOf(answerInPrompt, { subject: trial.info.name, message, location }));
+  }
+}
+
+function recordedFor({ model, run, transcripts }: Repetition, { recording, options }: Asking): Transcript {
+  const runs = recording.runsOf(model);
+  if (recording.models.length === 0) throw new Outdated("it has no recording");
+  if (!runs)
+    throw new Outdated(`the model has changed: it was recorded with ${recording.models.join(", ")}, and not ${model}`);
+  if (runs.length < options.runs)
+    throw new Outdated(`it was recorded with ${count(runs.length, "run")} of ${model}, and now has ${options.runs}`);
+  const transcript = runs[run - 1]?.[transcripts.length];
+  if (!transcript) throw new Outdated(`run ${run} of ${model} was recorded without this question`);
+  return transcript;
+}
+
+/** The models' libraries are slow to load, and a replay needs none of them. */
+async function driverOf({ driver }: Options): Promise<Driver> {
+  if (driver === "builtin") return (await import("./drivers/builtin.js")).builtin;
+  if (driver === "claude-agent-sdk") return (await import("./drivers/claude-agent-sdk.js")).claudeAgentSdk;
+  return (await import("./drivers/command.js")).commandDriver(driver.command);
+}
+
+async function judged(
+  rubric: string,
+  brief: Brief,
+  conversation: Conversation,
+  portable: Portable,
+  recorded?: Transcript,
+) {
+  const terms = { model: brief.options.judge, rubric: portable.stored(rubric) };
+  let verdict = recorded?.judge;
+  if (!recorded) {
+    requireKey(terms.model, brief.env);
+    const { limitMs, signal } = conversation.attempt.deadline;
+    const { pass, reason } = await (await import("./judge.js")).grade(
+      rubric,
+      brief,
+      conversation,
+      new Deadline(limitMs, signal),
+    );
+    verdict = { ...terms, pass, reason: portable.stored(reason) };
+  }
+  if (verdict?.rubric !== terms.rubric) throw new Outdated("the rubric has changed since it was recorded");
+  if (conversation.attempt.settings.agent.judge !== undefined && verdict.model !== terms.model)
+    throw new Outdated("agent.judge has changed since it was recorded");
+  conversation.note({ role: "judge", value: verdict.reason, isError: !verdict.pass });
+  return verdict;
+}

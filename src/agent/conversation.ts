@@ -1,0 +1,133 @@
+import type { Call } from "../connection/connection.js";
+import type { Reply } from "../connection/reply.js";
+import { runTask } from "../connection/tasks.js";
+import type { Turn } from "../core/agent-events.js";
+import { Deadline } from "../core/deadline.js";
+import { Failed } from "../core/errors.js";
+import { at, isObject, type Json, type JsonObject, partsOf } from "../core/json.js";
+import { asText, show, some } from "../core/text.js";
+import { observeContent } from "../suite/observation.js";
+import { keepPace, markErrors } from "../suite/run-step.js";
+import { DEFAULT_TIMEOUT } from "../suite/server.js";
+import type { Attempt } from "../suite/step.js";
+import type { Entry } from "./recording.js";
+import { textOf, viewOf } from "./results.js";
+
+/** The parts of a tool's definition on which a recording depends. */
+const DEFINING = ["title", "description", "inputSchema", "outputSchema", "annotations"];
+
+/** An entry as it happened: not yet redacted, and with its tools in full. */
+export type RawEntry =
+  Exclude<Entry, { result: unknown }> | { call: string; arguments: Json; result: JsonObject; tools?: JsonObject };
+
+/** One conversation in progress. Every driver, and a replay, reaches the server through it. */
+export class Conversation {
+  readonly turns: RawEntry[] = [];
+  /** What `expect.calls` sees. */
+  readonly calls: JsonObject[] = [];
+  inputTokens = 0;
+  outputTokens = 0;
+  /** Why the model never answered. */
+  stopped?: string;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly attempt: Attempt,
+    readonly note: (turn: Turn) => void,
+  ) {}
+
+  get answer(): string {
+    return this.turns.findLast((turn) => "reply" in turn)?.reply ?? "";
+  }
+
+  tools(): Promise<Map<string, JsonObject>> {
+    return this.attempt.connection.tools(this.callOf("tools/list"));
+  }
+
+  /** What the server tells a model of itself. */
+  async offered(): Promise<JsonObject> {
+    const tools = [...(await this.tools())].map(([name, tool]) => [
+      name,
+      Object.fromEntries(partsOf(tool).filter(([key]) => DEFINING.includes(`${key}`))),
+    ]);
+    return { instructions: this.attempt.connection.opening.instructions, tools: Object.fromEntries(tools) };
+  }
+
+  say(role: "reply" | "reasoning", text: string): void {
+    this.turns.push(role === "reply" ? { reply: text } : { reasoning: text });
+    this.note({ role, value: text });
+  }
+
+  /** Makes a text the answer, unless it is that already. */
+  conclude(text: string): void {
+    const last = this.turns.at(-1);
+    if (!last || !("reply" in last) || last.reply !== text) this.say("reply", text);
+  }
+
+  usedOwn(tool: string, args: Json): void {
+    this.turns.push({ own: tool, arguments: args });
+    this.note({ role: "call", tool: `${tool} (the driver's own)`, value: args });
+  }
+
+  /** Calls go one at a time, so that a replay finds the server as each of them found it. */
+  call(tool: string, args: Json): Promise<Reply> {
+    const reply = this.queue.then(() => this.send(tool, args));
+    this.queue = reply;
+    return reply;
+  }
+
+  /** Waits for the calls that a driver left unanswered. */
+  async settled(): Promise<void> {
+    await this.queue;
+  }
+
+  /** A call that cannot be sent goes back to the model as an error. */
+  refuse(tool: string, args: Json, why: string): Reply {
+    this.note({ role: "call", tool, value: args });
+    this.turns.push({ call: tool, arguments: args, refused: why });
+    return this.took(tool, args, { result: { content: [{ type: "text", text: why }], isError: true } });
+  }
+
+  private async send(tool: string, args: Json): Promise<Reply> {
+    const { connection, session } = this.attempt;
+    const tools = await this.tools();
+    const definition = tools.get(tool);
+    if (!definition)
+      return this.refuse(tool, args, `There is no tool ${show(tool)}. The tools are: ${some([...tools.keys()], 100)}.`);
+    if (!isObject(args))
+      return this.refuse(tool, args, `The arguments must be a JSON object, but are: ${asText(args)}`);
+    this.note({ role: "call", tool, value: args });
+    const before = await this.offered();
+    const { faults } = session.stage.trial;
+    const known = faults.length;
+    await keepPace(this.attempt);
+    const [params, call] = [{ name: tool, arguments: args }, this.callOf(`${tool} ${show(args, 400)}`)];
+    const asTask = at(definition, "execution", "taskSupport") === "required";
+    const reply = await (asTask ? runTask(connection, params, call) : connection.request("tools/call", params, call));
+    session.lastRequestAt = performance.now();
+    const after = await this.offered();
+    const changed = JSON.stringify(after) !== JSON.stringify(before);
+    this.turns.push({ call: tool, arguments: args, result: viewOf(reply), tools: changed ? after : undefined });
+    this.took(tool, args, reply);
+    // The test has failed, and no more turns of a model are worth paying for.
+    if (faults.length > known) throw new Failed("a rule found an error");
+    return reply;
+  }
+
+  private took(tool: string, args: Json, reply: Reply): Reply {
+    const { text, data, error } = markErrors(observeContent(reply), this.attempt);
+    const isError = error !== undefined;
+    this.calls.push({ tool, arguments: args, isError, text, data });
+    this.note({ role: "result", tool, value: textOf(reply), isError });
+    return reply;
+  }
+
+  /** Each request has a limit of its own, so that the server is never blamed for the time that the model took. */
+  private callOf(sent: string): Call {
+    const { scope, settings, deadline, call } = this.attempt;
+    return {
+      deadline: new Deadline(scope.duration(settings.timeout ?? DEFAULT_TIMEOUT), deadline.signal),
+      step: () => ({ ...call.step?.(), sent }),
+    };
+  }
+}

@@ -1,0 +1,123 @@
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { NoVerdict } from "../../core/errors.js";
+import { at, isObject, type Json, type JsonObject, listAt, objectAt, parseJson } from "../../core/json.js";
+import { removeFolder } from "../../environment/workspace.js";
+import type { Conversation } from "../conversation.js";
+import { parseModel, withoutKeys } from "../models.js";
+import { outputOf, runOutsider, SERVER_NAME } from "./bridged.js";
+import { type Brief, type Driver, outOfSteps } from "./driver.js";
+
+const PACKAGE = "@anthropic-ai/claude-agent-sdk";
+const PREFIX = `mcp__${SERVER_NAME}__`;
+/** The tool through which the SDK takes a structured answer. */
+const OUTPUT_TOOL = "StructuredOutput";
+
+/** The SDK runs in a process of ours, so that all it starts is cleaned up as a server's children are. */
+const HOST = `
+import { json } from "node:stream/consumers";
+const { query } = await import(process.argv[1]);
+for await (const message of query(await json(process.stdin))) console.log(JSON.stringify(message));
+`;
+
+/** The SDK's entry file, from the user's project or from beside us. */
+export function findSdk(root: string): string {
+  for (const from of [join(root, "package.json"), import.meta.url]) {
+    try {
+      return createRequire(from).resolve(PACKAGE);
+    } catch {}
+  }
+  throw new NoVerdict(`the driver claude-agent-sdk needs its package: npm install --save-dev ${PACKAGE}`);
+}
+
+export const claudeAgentSdk: Driver = async (brief, conversation) => {
+  const { workspace, project } = conversation.attempt.session.site;
+  const command = [process.execPath, "--input-type=module", "--eval", HOST, pathToFileURL(findSdk(project.root)).href];
+  const home = join(workspace.folder, "claude");
+  const env = {
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    CLAUDE_CODE_MAX_RETRIES: "2",
+    ...brief.env,
+    CLAUDE_CONFIG_DIR: home,
+  };
+  if (brief.system) conversation.note({ role: "system", value: brief.system });
+  conversation.note({ role: "prompt", value: brief.prompt });
+  const listener = new Listener(conversation);
+  const completion = await runOutsider(conversation, {
+    launch: (url) => ({ command, cwd: workspace.path, env, input: JSON.stringify(queryOf(brief, url)) }),
+    onLine: (line) => listener.hear(parseJson(line)),
+  }).finally(() => removeFolder(home));
+  const { result } = listener;
+  const fail = (why: string, evidence?: string) =>
+    new NoVerdict(`${brief.model} through the Claude Agent SDK ${why}`, { evidence });
+  if (!result) throw fail("ended without a result", completion && outputOf(completion, brief));
+  if (!listener.connected) throw fail("could not connect to the server");
+  const tokens = (...keys: string[]) => keys.reduce((sum, key) => sum + Number(at(result, "usage", key) ?? 0), 0);
+  conversation.inputTokens = tokens("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens");
+  conversation.outputTokens = tokens("output_tokens");
+  if (result.subtype === "error_max_turns") conversation.stopped = outOfSteps(brief.options);
+  else if (result.subtype === "error_max_structured_output_retries")
+    conversation.stopped = "the model gave no answer that fits `output`";
+  else if (result.is_error) {
+    const status = result.api_error_status ? ` (HTTP ${result.api_error_status})` : "";
+    throw fail(
+      `gave an error${status}`,
+      withoutKeys([result.result ?? [], ...listAt(result, "errors")].flat().join("\n"), env),
+    );
+  } else
+    conversation.conclude(
+      result.structured_output === undefined ? `${result.result}` : JSON.stringify(result.structured_output),
+    );
+};
+
+/** It may use the server's tools and those that the test names. All else is denied unasked, and no settings are read. */
+function queryOf({ model, prompt, system, output, options }: Brief, url: string): JsonObject {
+  return {
+    prompt,
+    options: {
+      model: parseModel(model).id,
+      systemPrompt: system,
+      maxTurns: options.maxSteps,
+      outputFormat: output && { type: "json_schema", schema: output },
+      mcpServers: { [SERVER_NAME]: { type: "http", url, alwaysLoad: true } },
+      // `Bash(ls:*)` allows a part of the tool `Bash`.
+      tools: [...new Set(options.tools.map((rule) => rule.replace(/\(.*/s, "")))],
+      allowedTools: [`${PREFIX}*`, ...options.tools],
+      permissionMode: "dontAsk",
+      settingSources: [],
+      strictMcpConfig: true,
+      persistSession: false,
+      verbatimPrompts: true,
+    },
+  };
+}
+
+/** Follows the SDK's messages for all that does not pass the bridge. */
+class Listener {
+  result?: JsonObject;
+  connected = true;
+  private offered: Json[] = [];
+
+  constructor(private readonly conversation: Conversation) {}
+
+  hear(message: Json | undefined): void {
+    if (!isObject(message)) return;
+    if (message.type === "result") this.result = message;
+    else if (message.type === "system" && message.subtype === "init") {
+      this.offered = listAt(message, "tools");
+      this.connected = listAt(message, "mcp_servers").every((server) => at(server, "status") !== "failed");
+    } else if (message.type === "assistant" && message.error === undefined)
+      for (const block of listAt(message, "message", "content")) this.block(objectAt(block));
+  }
+
+  private block({ type, text, thinking, name, input = {} }: JsonObject): void {
+    const { conversation } = this;
+    if (type === "text" && text) conversation.say("reply", `${text}`);
+    else if (type === "thinking" && thinking) conversation.say("reasoning", `${thinking}`);
+    else if (type !== "tool_use" || typeof name !== "string" || name === OUTPUT_TOOL) return;
+    else if (!this.offered.includes(name))
+      conversation.refuse(name.replace(PREFIX, ""), input, "No such tool is available.");
+    else if (!name.startsWith(PREFIX)) conversation.usedOwn(name, input);
+  }
+}

@@ -1,0 +1,49 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { NoVerdict } from "../../core/errors.js";
+import { describeExit } from "../../rules/watched/process-crash.js";
+import { type Command, wordsOf } from "../../suite/command.js";
+import { Scope } from "../../suite/scope.js";
+import { namesIn } from "../../suite/template.js";
+import { outputOf, runOutsider, SERVER_NAME } from "./bridged.js";
+import { type Driver, demandFor, joined } from "./driver.js";
+
+/** Any agent that takes a prompt and an MCP config file, and prints its answer. */
+export function commandDriver(command: Command): Driver {
+  return async ({ model, system, output, options, env, ...brief }, conversation) => {
+    const { session, scope } = conversation.attempt;
+    const { site } = session;
+    const prompt = joined(system, brief.prompt, demandFor(output));
+    const mcpConfig = join(site.workspace.folder, "mcp.json");
+    const named = namesIn(command, scope.vars);
+    const words = [
+      ...wordsOf(command),
+      ...["prompt", "mcpConfig"].flatMap((name) => (named.includes(name) ? [] : `\${${name}}`)),
+    ];
+    await site.prepare(words);
+    // As captures, so that a `${` in the prompt stays text.
+    const captures = new Map([...scope.bindings.captures, ...Object.entries({ prompt, mcpConfig, model })]);
+    const own = new Scope({ ...scope.bindings, captures }, scope.vars);
+    const filled = site.locate(
+      words.map((word) => own.text(word)),
+      options.folder,
+    );
+    conversation.note({ role: "prompt", value: prompt });
+    const completion = await runOutsider(conversation, {
+      mostCalls: options.maxSteps,
+      launch(url) {
+        writeFileSync(mcpConfig, JSON.stringify({ mcpServers: { [SERVER_NAME]: { type: "http", url } } }), {
+          mode: 0o600,
+        });
+        return { command: filled, cwd: site.workspace.path, env };
+      },
+    }).finally(() => rmSync(mcpConfig, { force: true }));
+    if (!completion)
+      conversation.stopped = `the agent had not answered after ${options.maxSteps} calls (agent.maxSteps)`;
+    else if (completion.exit.code === 0) conversation.conclude(completion.stdout.trim());
+    else
+      throw new NoVerdict(`the agent ${describeExit(completion.exit)}`, {
+        evidence: outputOf({ stderr: completion.stderr || completion.stdout }, { env }),
+      });
+  };
+}

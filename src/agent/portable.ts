@@ -1,0 +1,57 @@
+import { type Json, mapScalars } from "../core/json.js";
+import { asText, escapeRegExp } from "../core/text.js";
+import type { Attempt } from "../suite/step.js";
+import { namesIn } from "../suite/template.js";
+import { withVariables } from "../suite/with-variables.js";
+
+/** A shorter value, such as a count, turns up by chance in places where it means something else. */
+const SHORTEST_TRACED = 6;
+
+/** Translates between one run and a recording, which must hold in every run and on every machine. */
+export class Portable {
+  private readonly variables: Map<string, Json>;
+  /** What stands in the recording, and what it is in this run. */
+  private readonly meanings: Map<string, Json>;
+
+  constructor(private readonly attempt: Attempt) {
+    const { scope, step, settings, session } = attempt;
+    const { builtIn, captures } = scope.bindings;
+    // The model was told these, and they differ from run to run or may not be stored.
+    const told = namesIn([step.fields, settings.agent.system ?? null], settings.vars).flatMap(
+      (name): [string, Json][] => {
+        const value = scope.lenient.text(`\${${name}}`);
+        const isSecret = session.site.project.redactor.text(value) !== value;
+        return (captures.has(name) || isSecret) && value.length >= SHORTEST_TRACED
+          ? [[name, scope.value(`\${${name}}`)]]
+          : [];
+      },
+    );
+    this.variables = new Map([...builtIn, ...told.filter(([, value]) => typeof value !== "object")]);
+    this.meanings = new Map([...this.variables].map(([name, value]) => [`\${${name}}`, value]));
+  }
+
+  stored<T extends Json>(value: T): T {
+    return this.attempt.session.site.project.redactor.value(withVariables(value, this.variables)) as T;
+  }
+
+  /** From now on, a volatile value of the recording, such as an id that the model passes on, stands for this run's. */
+  trace(recorded: Json | undefined, actual: Json | undefined): void {
+    if (typeof recorded === "object" || typeof actual === "object" || recorded === undefined || actual === undefined)
+      return;
+    if (recorded !== actual && `${recorded}`.length >= SHORTEST_TRACED) this.meanings.set(`${recorded}`, actual);
+  }
+
+  /** The reverse of `stored`. */
+  revived(value: Json): Json {
+    const change = (scalar: Json) =>
+      this.meanings.get(`${scalar}`) ?? (typeof scalar === "string" ? this.revivedText(scalar) : scalar);
+    return mapScalars(value, change, (key) => this.revivedText(key));
+  }
+
+  revivedText(text: string): string {
+    const forms = [...this.meanings.keys()].sort((a, b) => b.length - a.length);
+    return text.replace(new RegExp(forms.map(escapeRegExp).join("|"), "g"), (form) =>
+      asText(this.meanings.get(form) ?? form),
+    );
+  }
+}

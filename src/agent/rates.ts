@@ -1,0 +1,33 @@
+import type { AgentRun, ModelRate } from "../core/agent-events.js";
+import { wilsonInterval } from "../core/statistics.js";
+
+type Tally = Pick<ModelRate, "passed" | "failed" | "errored">;
+
+export function tally(runs: AgentRun[]): Tally {
+  const number = (status: AgentRun["status"]) => runs.filter((run) => run.status === status).length;
+  return { passed: number("passed"), failed: number("failed"), errored: number("errored") };
+}
+
+export function rateOf(model: string, all: AgentRun[]): ModelRate {
+  const runs = all.filter((run) => run.model === model);
+  const { passed, failed, errored } = tally(runs);
+  const sum = (key: "inputTokens" | "outputTokens" | "durationMs") => runs.reduce((total, run) => total + run[key], 0);
+  const judged = passed + failed;
+  return {
+    model,
+    passed,
+    failed,
+    errored,
+    ...(judged > 0 && { rate: passed / judged, interval: wilsonInterval(passed, judged) }),
+    inputTokens: sum("inputTokens"),
+    outputTokens: sum("outputTokens"),
+    durationMs: sum("durationMs"),
+  };
+}
+
+/** A verdict stands only if it would, however the errored runs had gone. */
+export function verdictOf({ passed, failed, errored }: Tally, threshold: number): AgentRun["status"] {
+  const runs = passed + failed + errored;
+  if ((passed + errored) / runs < threshold) return "failed";
+  return passed / runs >= threshold && errored < runs ? "passed" : "errored";
+}

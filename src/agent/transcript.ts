@@ -1,0 +1,36 @@
+import type { Json, JsonObject } from "../core/json.js";
+import { jsonIn } from "./answer.js";
+import type { Conversation, RawEntry } from "./conversation.js";
+import type { Portable } from "./portable.js";
+import type { Entry, Recording } from "./recording.js";
+import type { Repetition } from "./repetition.js";
+
+/** A conversation as it is stored. `offered` is what the server offered at its start. */
+export function transcriptOf(
+  conversation: Conversation,
+  offered: JsonObject,
+  portable: Portable,
+  recording: Recording,
+) {
+  const { turns, stopped, inputTokens, outputTokens } = conversation;
+  const digestOf = (tools: JsonObject) => recording.digestOf(portable.stored(tools));
+  // Our own keys are left alone, since a secret may be as short as one of them.
+  const storedTurn = (turn: RawEntry) =>
+    Object.fromEntries(
+      Object.entries(turn).map(([key, part]) => [
+        key,
+        part && (key === "tools" ? digestOf(part as JsonObject) : storedPart(key, part)),
+      ]),
+    ) as Entry;
+  const storedPart = (key: string, part: Json) =>
+    key === "arguments" || key === "result" ? portable.stored(part) : `${portable.stored(part)}`;
+  return { tools: digestOf(offered), turns: turns.map(storedTurn), stopped, inputTokens, outputTokens };
+}
+
+/** Leaves the run's conversations, and the data of its last answer, for its folder if that is kept. */
+export function attachTranscripts({ model, run, transcripts }: Repetition, { answer, attempt }: Conversation): void {
+  const { workspace, project } = attempt.session.site;
+  const output = jsonIn(answer);
+  workspace.attachments.set("transcript.json", { model, run, conversations: transcripts });
+  if (output !== undefined) workspace.attachments.set("output.json", { output: project.redactor.value(output) });
+}

@@ -1,0 +1,18 @@
+import { join, relative } from "node:path";
+import { inert } from "../report/paint.js";
+import type { AgentTestPlan } from "../suite/agents.js";
+import type { Bill } from "../suite/plan-agent.js";
+import type { Project } from "../suite/project.js";
+
+// What agent tests in code have in common.
+
+export const isLive = () => process.env.WIRETRIAL_LIVE === "1";
+
+export function besideCaller(file: string | undefined, { cwd, root }: Project): AgentTestPlan["beside"] {
+  const path = file ?? join(root, "wiretrial");
+  return { file: path, shown: relative(cwd, path) };
+}
+
+export function announce({ text }: Bill, { redactor }: Project): void {
+  process.stderr.write(`${inert(redactor.text(text))}\n`);
+}

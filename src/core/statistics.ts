@@ -1,0 +1,11 @@
+/** The normal quantile of a two-sided 95% interval. */
+const Z = 1.959964;
+
+/** The 95% Wilson score interval of a rate. Unlike the usual one, it is honest about few trials and about 0 or 100%. */
+export function wilsonInterval(successes: number, trials: number): [number, number] {
+  const centre = (successes + Z ** 2 / 2) / (trials + Z ** 2);
+  const reach = (Z * Math.sqrt((successes * (trials - successes)) / trials + Z ** 2 / 4)) / (trials + Z ** 2);
+  return [successes === 0 ? 0 : centre - reach, successes === trials ? 1 : centre + reach];
+}
+
+export const percent = (rate: number) => `${Number((rate * 100).toFixed(1))}%`;

@@ -1,0 +1,48 @@
+import type { AgentResult, Turn } from "../core/agent-events.js";
+import { formatDuration } from "../core/duration.js";
+import { percent } from "../core/statistics.js";
+import { asText, clip, count } from "../core/text.js";
+import { inert, inertLines } from "./paint.js";
+
+const LONGEST = 300;
+
+/** Each model's rate, why each of its runs did not pass, and what became of the recording. */
+export function rateLines({ models, runs, live, recording }: AgentResult): string[] {
+  const width = Math.max(...models.map(({ model }) => model.length));
+  const lines = models.flatMap(
+    ({ model, passed, failed, errored, rate, interval, inputTokens, outputTokens, durationMs }) => {
+      const [low, high] = (interval ?? []).map((bound) => Math.round(bound * 100));
+      const facts = [
+        rate !== undefined &&
+          `${passed} of ${passed + failed} passed: ${percent(rate)} (95% interval ${low} to ${high}%)`,
+        errored > 0 && `${errored} errored`,
+        inputTokens + outputTokens > 0 &&
+          `${count(inputTokens, "token")} in, ${outputTokens.toLocaleString("en-US")} out`,
+        formatDuration(durationMs),
+      ];
+      const whys = runs.flatMap(({ model: own, run, status, reason, judged }) => {
+        const why = reason ?? (judged && `the judge says: ${judged}`);
+        return own === model && why ? `  run ${run} ${status}: ${clip(why, LONGEST)}` : [];
+      });
+      return [`${model.padEnd(width)}  ${facts.filter(Boolean).join("; ")}`, ...whys];
+    },
+  );
+  const kept = recording
+    ? `${live ? "recorded in" : "replayed from"} ${recording}`
+    : "not recorded, since a run errored";
+  return [...lines, kept].map(inert);
+}
+
+/** `-v` shows calls, results and the judge, cut short. `-vv` shows every turn whole. */
+export function turnLines({ role, tool, value, isError }: Turn, verbosity: number): string[] {
+  const heads: Partial<Record<Turn["role"], string>> = {
+    call: `→ ${tool}`,
+    result: `← ${tool}${isError ? " (error)" : ""}`,
+    judge: `the judge ${isError ? "fails" : "passes"} it:`,
+  };
+  if (verbosity < (role in heads ? 1 : 2)) return [];
+  const head = heads[role] ?? `${role}${tool ? ` of the ${tool}` : ""}:`;
+  if (verbosity < 2) return [inert(`${head} ${clip(asText(value).replace(/\s+/g, " "), LONGEST)}`)];
+  const [first, ...rest] = inertLines(asText(value));
+  return [`${inert(head)} ${first}`, ...rest.map((line) => `  ${line}`)];
+}

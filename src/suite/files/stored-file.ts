@@ -1,0 +1,34 @@
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { InvalidInput } from "../../core/errors.js";
+import { FORMAT_VERSION } from "../../core/events.js";
+import { isObject, type JsonObject, nestsDeeper, parseJson } from "../../core/json.js";
+import { LIMITS } from "../../core/limits.js";
+import { TextFile } from "./text-file.js";
+
+// The JSON files that we write for users to commit.
+
+export class NewerFormat extends InvalidInput {}
+
+/** `fix` says what to do about a broken one. */
+export function readStored(file: string, shown: string, fix: string): JsonObject {
+  const content = parseJson(new TextFile(file, shown).text);
+  const broken = (why: string) => new InvalidInput({ message: `${shown} is broken: ${why}`, fix });
+  if (!isObject(content)) throw broken("it is not a JSON object");
+  const version = content.formatVersion;
+  if (typeof version === "number" && version > FORMAT_VERSION)
+    throw new NewerFormat({ message: `${shown} has the newer format ${version}`, fix: "Upgrade wiretrial." });
+  if (version !== FORMAT_VERSION) throw broken("it has no valid formatVersion");
+  if (nestsDeeper(content, 2 * LIMITS.messageDepth)) throw broken("it nests too deep");
+  return content;
+}
+
+/** The old file stays whole until the new one is. */
+export function writeStored(file: string, content: object): void {
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...content }, null, 2)}\n`);
+    renameSync(draft, file);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}

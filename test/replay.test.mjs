@@ -1,0 +1,214 @@
+import { describe, expect, test } from "vitest";
+import { adds, agentProject, bare, once, RECORDING, sumTest } from "./agent-harness.mjs";
+import { calling, scriptedModel } from "./fixtures/scripted-model.mjs";
+import { fixture, project } from "./harness.mjs";
+import { guideBlocks, linkedProject, servers } from "./in-code.mjs";
+
+async function recorded(suite, script = adds, files = {}, env = {}) {
+  const folder = agentProject(suite, files);
+  expect(await folder.live(script, [], env)).toMatchObject({ code: 0 });
+  return folder;
+}
+
+const addTool = { name: "add", description: "Adds.", inputSchema: { type: "object" } };
+
+describe.concurrent("a replay", () => {
+  test("calls no model, even where it has a key", async () => {
+    const [folder, model] = [agentProject({}), await scriptedModel(adds)];
+    const report = await folder.replay([], model.env).finally(model.close);
+    expect(report).toMatchObject({ code: 3, tests: [{ status: "skipped" }] });
+    expect(report.tests[0].reason).toMatch(/^it has no recording. Record it: wiretrial run --live a.mcp.json:\d+$/);
+    expect(model.requests).toEqual([]);
+    expect((await folder.replay(["--strict"])).tests[0]).toMatchObject({
+      status: "errored",
+      reason: "it has no recording",
+    });
+  });
+
+  test("fails with the difference where a result changed, and on a broken schema, whatever the threshold", async () => {
+    const folder = await recorded({ agent: { ...once, threshold: 0 } });
+    const changed = await folder.replay(["--", ...fixture("wrong-sum")]);
+    expect(changed).toMatchObject({
+      code: 1,
+      findings: [
+        {
+          rule: "agent-result-changed",
+          message: "add no longer gives what the model saw: expected 42, got 43 (at $.sum)",
+        },
+      ],
+    });
+    const broken = await folder.replay(["--", ...fixture("output-schema")]);
+    expect([broken.code, broken.findings[0].rule]).toEqual([1, "output-schema"]);
+  });
+
+  test("gives no verdict where what the model was given has changed, and says what", async () => {
+    const folder = await recorded({ env: { FIXTURE_TOOLS: "${root}/tools.json" } }, adds, {
+      "tools.json": [addTool, { ...addTool, name: "echo" }],
+    });
+    const reasonAfter = async (change, tools) => {
+      folder.change(change);
+      if (tools) folder.write("tools.json", tools);
+      const { tests, findings } = await folder.replay();
+      expect(findings).toEqual([]);
+      return tests[0].status === "skipped" ? tests[0].reason.split(". Record it")[0] : tests[0].status;
+    };
+    expect(await reasonAfter({ tests: [{ ...sumTest, ask: "20 + 22?" }] })).toBe(
+      "the prompt has changed since it was recorded",
+    );
+    expect(await reasonAfter({ agent: { ...once, system: "Be brief." } })).toBe(
+      "agent.system has changed since it was recorded",
+    );
+    expect(await reasonAfter({ agent: { ...once, models: ["other"] } })).toBe(
+      "the model has changed: it was recorded with scripted, and not other",
+    );
+    expect(await reasonAfter({ agent: { ...once, runs: 2 } })).toBe(
+      "it was recorded with 1 run of scripted, and now has 2",
+    );
+    expect(await reasonAfter({}, [{ ...addTool, name: "echo" }, addTool])).toBe("passed");
+    expect(
+      await reasonAfter({}, [
+        { ...addTool, description: "Sums." },
+        { ...addTool, name: "count" },
+      ]),
+    ).toBe("since it was recorded, the description of add has changed, the tool echo is gone, the tool count is new");
+  });
+
+  test("of the guide's suite passes", async () => {
+    const files = {
+      "b.mcp.yaml": guideBlocks("ask", "docs/agents.md")[0],
+      "server.js": servers["stdio.js"],
+      "package.json": { type: "module" },
+    };
+    const folder = await recorded({ tests: [] }, adds, files);
+    expect(await folder.replay(["--strict"])).toMatchObject({ code: 0, counts: { passed: 1 } });
+  });
+
+  test("judges the old answer by the new expectation", async () => {
+    const folder = await recorded({});
+    folder.change({ tests: [{ ...sumTest, expect: { calls: [{ tool: "count" }] } }] });
+    expect(await folder.replay()).toMatchObject({ code: 1, findings: [{ rule: "agent-threshold" }] });
+  });
+
+  test("passes over what `ignore` names, and hands this run's ids on", async () => {
+    const script = calling(
+      [["sleep", { ms: 0 }], ([first]) => ["echo", { text: `job ${JSON.parse(first).startedAt}` }], ["clock", {}]],
+      (results) => results[1],
+    );
+    const folder = await recorded({ tests: [{ name: "a", ask: "Go" }] }, script);
+    const messageWith = async (ignore) => {
+      folder.change({ agent: { ...once, ignore } });
+      return (await folder.replay()).findings.map(({ message }) => message);
+    };
+    expect(await messageWith([])).toEqual([expect.stringMatching(/^sleep .* \(at \$\.startedAt\)$/)]);
+    expect(await messageWith(["$.startedAt"])).toEqual([expect.stringMatching(/^clock .* \(at content\[0\]\.text\)$/)]);
+    expect(await messageWith(["$..startedAt", "\\d{4}-\\d\\d-\\d\\dT[\\d:.]+Z"])).toEqual([]);
+    const turns = folder.events().filter(({ type }) => type === "turn");
+    const { startedAt } = JSON.parse(turns.find(({ role }) => role === "result").value);
+    expect(turns.at(-1)).toMatchObject({ role: "reply", value: `job ${startedAt}` });
+  });
+
+  test("holds in another folder, with other captures and secrets, and from a file with CRLF and a byte-order mark", async () => {
+    const told = "${workspace}/a ${unique} ${stamp} ${env.DB_PASSWORD}";
+    const steps = [
+      { tool: "sleep", arguments: { ms: 0 }, capture: { stamp: "$.startedAt" } },
+      { ask: told, expect: { calls: [{ arguments: { text: told } }], text: { $length: { $gt: 20 } } } },
+    ];
+    const script = calling([(_, { prompt }) => ["echo", { text: prompt }]]);
+    const folder = await recorded({ tests: [{ name: "a", steps }] }, script, {}, { DB_PASSWORD: "first-password" });
+    expect(JSON.parse(folder.read(RECORDING)).tests[0].runs[0][0].turns).toEqual([
+      { call: "echo", arguments: { text: told }, result: { content: [{ text: told }] } },
+      { reply: told },
+    ]);
+    const moved = project({
+      "café x/a.mcp.json": folder.read("a.mcp.json"),
+      [`café x/${RECORDING}`]: `\ufeff${folder.read(RECORDING).replaceAll("\n", "\r\n")}`,
+    });
+    expect(
+      await moved.report(["run"], { cwd: "café x", env: { ...bare, DB_PASSWORD: "other-password" } }),
+    ).toMatchObject({ code: 0, findings: [] });
+  });
+});
+
+describe.concurrent("a recording", () => {
+  test("is not overwritten by an outage, even one that leaves the verdict standing", async () => {
+    const folder = await recorded({ agent: { ...once, runs: 2, threshold: 0.5 } });
+    const before = folder.read(RECORDING);
+    const report = await folder.live((request) => (request.number === 2 ? { status: 400 } : adds(request)));
+    expect(report).toMatchObject({ code: 0, tests: [{ agent: { models: [{ passed: 1, errored: 1 }] } }] });
+    expect([report.tests[0].agent.recording, folder.read(RECORDING)]).toEqual([undefined, before]);
+  });
+
+  test("keeps other tests and the files' own models, and drops what the suite no longer has", async () => {
+    const named = (...names) => ({ tests: names.map((name) => ({ ...sumTest, name })) });
+    const folder = await recorded(named("a", "b", "c"));
+    folder.change(named("a", "b"));
+    await folder.live(adds, ["--grep", "^a$"], { MODELS_TO_TEST: "trial" });
+    const { tests, tools } = JSON.parse(folder.read(RECORDING));
+    expect(tests.map(({ test, model }) => `${test} ${model}`)).toEqual(["a scripted", "a trial", "b scripted"]);
+    expect(Object.keys(tools)).toHaveLength(1);
+  });
+
+  test("that is broken is named and left alone, until --live", async () => {
+    const folder = await recorded({});
+    const whole = folder.read(RECORDING);
+    for (const broken of [
+      `<<<<<<< HEAD\n${whole}`,
+      whole.replace('"reply"', '"answer"'),
+      whole.replace(/"tools": "\w+"/, '"tools": "x"'),
+    ]) {
+      folder.write(RECORDING, broken);
+      expect(await folder.replay([], {}, "run")).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining(`${RECORDING} is broken: `),
+      });
+      expect(folder.read(RECORDING)).toBe(broken);
+    }
+    expect([(await folder.live(adds)).code, (await folder.replay()).code]).toEqual([0, 0]);
+    folder.write(RECORDING, { formatVersion: 2 });
+    expect(await folder.live(adds, [], {}, "run")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("newer format 2"),
+    });
+  });
+});
+
+test.concurrent("the Vitest fixture records, replays, and counts the assertions of code against the threshold", async () => {
+  const folder = linkedProject({
+    "vitest.config.mjs": "export default { test: { testTimeout: 60000, server: { deps: { external: [/dist/] } } } };",
+    "guide.test.ts": guideBlocks("agent", "docs/agents.md")[0],
+    "a.test.js": `import { createTest, expect } from "wiretrial/vitest";
+      import { createServer } from "./server.js";
+      const test = createTest({ server: { create: createServer }, agent: { models: ["a", "b"] } });
+      const wrongIn = (...runs) => {
+        let run = 0;
+        return async ({ ask, workspace }) => {
+          await workspace.run("mkdir once");
+          const { calls } = await ask("What is 20 plus 22?");
+          expect(calls[0].data.sum).toBe(runs.includes(++run) ? 0 : 42);
+        };
+      };
+      test("3 of 4", ({ agent }) => agent.run(wrongIn(2)));
+      test("2 of 4, caught", ({ agent }) => agent.run(wrongIn(1, 2)).catch(() => {}));
+      test("asks nothing", ({ agent }) => agent.run(() => {}));
+      test("mixes", ({ agent, workspace }) => agent.ask(workspace.path));
+      test.for(["Add", "Sum"])("twins", (word, { agent }) => agent.ask(word));`,
+  });
+  const run = async (env) => {
+    const args = ["node_modules/vitest/vitest.mjs", "run", "--reporter=json", "--outputFile=results.json"];
+    const { stderr } = await folder.run(args, { program: [process.execPath], env: { ...bare, ...env } });
+    const results = JSON.parse(folder.read("results.json")).testResults.sort((a, b) => a.name.localeCompare(b.name));
+    const tests = results.flatMap(({ assertionResults }) => assertionResults);
+    return { stderr, outcomes: tests.map(({ status, failureMessages: [first] }) => first ?? status) };
+  };
+  const misuses = [
+    expect.stringContaining("the run asked the model nothing"),
+    expect.stringContaining("Take them from agent.run"),
+  ];
+  expect((await run()).outcomes).toEqual(["skipped", "skipped", ...misuses, ...Array(4).fill("skipped")]);
+  const model = await scriptedModel(adds);
+  const live = await run({ ...model.env, WIRETRIAL_LIVE: "1" }).finally(model.close);
+  const threshold = expect.stringMatching(/2 of 4 runs passed.*a, run 1:\s+expected 42 to be \+0.*kept +\.wiretrial/s);
+  expect(live.stderr).toContain("Live: 4 conversations with a, b.");
+  for (const { outcomes } of [live, await run()])
+    expect(outcomes).toEqual(["passed", threshold, ...misuses, ...Array(4).fill("passed")]);
+});
