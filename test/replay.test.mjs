@@ -207,7 +207,9 @@ test.concurrent("the Vitest fixture records, replays, and counts the assertions 
   expect((await run()).outcomes).toEqual(["skipped", "skipped", ...misuses, ...Array(4).fill("skipped")]);
   const model = await scriptedModel(adds);
   const live = await run({ ...model.env, WIRETRIAL_LIVE: "1" }).finally(model.close);
-  const threshold = expect.stringMatching(/2 of 4 runs passed.*a, run 1:\s+expected 42 to be \+0.*kept +\.wiretrial/s);
+  const threshold = expect.stringMatching(
+    /2 of 4 runs passed.*a, runs 1, 2:\s+expected 42 to be \+0.*kept +\.wiretrial/s,
+  );
   expect(live.stderr).toContain("Live: 4 conversations with a, b.");
   for (const { outcomes } of [live, await run()])
     expect(outcomes).toEqual(["passed", threshold, ...misuses, ...Array(4).fill("passed")]);

@@ -1,18 +1,5 @@
 name: Detections
 isolate: test # so each test sees the server sign in
-backends:
-  falcon:
-    - when: { method: GET, path: /alerts/queries/alerts/v2 }
-      reply:
-        json: { resources: [det-7, det-2, det-5], meta: { pagination: { offset: 0, limit: 3, total: 12 } } }
-    - when: { method: POST, path: /alerts/entities/alerts/v2 }
-      reply:
-        json:
-          resources: # out of order: the server has to sort them again
-            - { composite_id: det-5, severity: 50, name: Unusual login }
-            - { composite_id: det-7, severity: 90, name: Ransomware }
-            - { composite_id: det-2, severity: 70, name: Credential dump }
-
 tests:
   - name: trades its credentials for a token, and uses it
     steps:

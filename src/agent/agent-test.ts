@@ -1,6 +1,7 @@
 import { relative } from "node:path";
-import type { AgentResult, AgentRun } from "../core/agent-events.js";
+import { type AgentResult, type AgentRun, nameRuns } from "../core/agent-events.js";
 import { Failed, NoVerdict, Skipped } from "../core/errors.js";
+import { groupBy } from "../core/group-by.js";
 import { percent } from "../core/statistics.js";
 import { count } from "../core/text.js";
 import { describeFileError } from "../environment/file-error.js";
@@ -105,8 +106,12 @@ function decide(all: Repetition[], { models, perModel, threshold }: Options, tes
     const failed = repetitions.filter(({ outcome }) => outcome === "failed");
     const share = `${counts.passed} of ${count(repetitions.length, "run")}${model ? ` of ${model}` : ""} passed`;
     const message = `${share}, which is below the threshold of ${percent(threshold)}`;
-    const evidence = failed.slice(0, MOST_EXPLAINED).flatMap(explainRun).join("\n");
-    const { location, step, sent } = failed[0]?.faults[0] ?? {};
+    const alike = groupBy(failed, (each) => [each.model, linesOf(each)]);
+    const evidence = alike
+      .slice(0, MOST_EXPLAINED)
+      .flatMap((same) => [`${same[0].model}, ${nameRuns(same)}:`, ...linesOf(same[0])])
+      .join("\n");
+    const { location, step, sent, fix } = failed[0]?.faults[0] ?? {};
     test.report(
       findingOf(agentThreshold, {
         subject: test.info.name,
@@ -116,6 +121,7 @@ function decide(all: Repetition[], { models, perModel, threshold }: Options, tes
         location,
         step,
         sent,
+        fix,
       }),
     );
   }
@@ -130,11 +136,8 @@ function decide(all: Repetition[], { models, perModel, threshold }: Options, tes
     );
 }
 
-function explainRun({ model, run, faults }: Repetition): string[] {
-  const lines = faults.flatMap(({ message, evidence, fix }) => [
-    message,
-    ...(evidence?.split("\n") ?? []),
-    ...(fix ? [fix] : []),
-  ]);
-  return [`${model}, run ${run}:`, ...lines.map((line) => `  ${line}`)];
+function linesOf({ faults }: Repetition): string[] {
+  return faults
+    .flatMap(({ message, evidence }) => [message, ...(evidence?.split("\n") ?? [])])
+    .map((line) => `  ${line}`);
 }

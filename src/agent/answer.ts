@@ -1,6 +1,17 @@
-import { at, isObject, type Json, type JsonObject, listAt, nestsDeeper, parseJson } from "../core/json.js";
+import {
+  at,
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  nestsDeeper,
+  objectAt,
+  parseJson,
+  partsOf,
+} from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import { count, show, some } from "../core/text.js";
+import { estimateTokens } from "../protocol/contract.js";
 import type { Expectation } from "../suite/expectation-flaws.js";
 import { judge, toMisses } from "../suite/judge.js";
 import { matchValue } from "../suite/match-value.js";
@@ -35,14 +46,24 @@ export function outputMisses(output: JsonObject, { data }: Observation): Miss[] 
 }
 
 /** An answer that no result of the server lies behind says nothing of the server, however right it is. */
-export function unaidedMisses(expect: Expectation, observation: Observation): Miss[] {
+export function unaidedMisses(
+  expect: Expectation,
+  observation: Observation,
+  inputTokens: number,
+  offered: JsonObject,
+): Miss[] {
   const { calls = [] } = observation;
   if (calls.some((call) => at(call, "isError") === false) || speaksOfCalls(expect, observation)) return [];
   const message =
     calls.length === 0
       ? "the model called no tool"
       : `no call of the model succeeded (it made ${count(calls.length, "call")})`;
-  return [{ at: [], message, fix: "If that is right, say so in `expect.calls`." }];
+  // An endpoint whose chat template has no place for tools takes them without a word, and leaves them out.
+  const fix =
+    inputTokens > 0 && inputTokens < leastTokensOf(offered)
+      ? `The endpoint counted only ${count(inputTokens, "token")} of input, too few to hold the tools. Check that it, and this model, support them.`
+      : "If that is right, say so in `expect.calls`.";
+  return [{ at: ["ask"], message, fix }];
 }
 
 function speaksOfCalls(expect: Json, observation: Observation): boolean {
@@ -53,4 +74,10 @@ function speaksOfCalls(expect: Json, observation: Observation): boolean {
     (expect.calls !== undefined ||
       listAt(expect.$anyOf).some((each) => speaksOfCalls(each, observation) && holds(each)))
   );
+}
+
+/** Half of the estimate leaves room for any way to write the tools out. */
+function leastTokensOf(offered: JsonObject): number {
+  const tools = partsOf(offered.tools).map(([name, tool]) => ({ ...objectAt(tool), name }));
+  return estimateTokens({ tools, revisions: [], capabilities: {}, resources: [], templates: [], prompts: [] }) / 2;
 }

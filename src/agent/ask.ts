@@ -88,10 +88,13 @@ async function ask(
   }
   const observation = observeAnswer(conversation, model, durationMs);
   if (conversation.stopped) {
-    misses.push({ at: [], message: conversation.stopped, evidence: observation.evidence });
+    misses.push({ at: ["ask"], message: conversation.stopped, evidence: observation.evidence });
     throw new Failed(conversation.stopped);
   }
-  misses.push(...unaidedMisses(expect, observation), ...(output ? outputMisses(output, observation) : []));
+  misses.push(
+    ...unaidedMisses(expect, observation, conversation.inputTokens, offered),
+    ...(output ? outputMisses(output, observation) : []),
+  );
   if (judge && !judge.pass) misses.push({ at: ["expect", "judge"], message: `the judge says: ${judge.reason}` });
   return observation;
 }

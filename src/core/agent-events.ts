@@ -1,5 +1,6 @@
 import type { Location } from "./finding.js";
 import type { Json } from "./json.js";
+import { some } from "./text.js";
 
 /** One thing that was said or done in a conversation with a model. */
 export interface Turn {
@@ -49,3 +50,10 @@ export interface AgentResult {
 }
 
 export type AgentEvent = ({ type: "turn"; model: string; run: number } & Turn) | { type: "agent"; agent: AgentResult };
+
+export function nameRuns(runs: { run: number }[]): string {
+  return `${runs.length > 1 ? "runs" : "run"} ${some(
+    runs.map(({ run }) => `${run}`),
+    10,
+  )}`;
+}

@@ -1,10 +1,13 @@
-import type { AgentResult, Turn } from "../core/agent-events.js";
+import { type AgentResult, type AgentRun, nameRuns, type Turn } from "../core/agent-events.js";
 import { formatDuration } from "../core/duration.js";
+import { groupBy } from "../core/group-by.js";
 import { percent } from "../core/statistics.js";
 import { asText, clip, count } from "../core/text.js";
 import { inert, inertLines } from "./paint.js";
 
 const LONGEST = 300;
+
+const whyOf = ({ reason, judged }: AgentRun) => reason ?? (judged ? `the judge says: ${judged}` : "");
 
 /** Each model's rate, why each of its runs did not pass, and what became of the recording. */
 export function rateLines({ models, runs, live, recording }: AgentResult): string[] {
@@ -20,10 +23,10 @@ export function rateLines({ models, runs, live, recording }: AgentResult): strin
           `${count(inputTokens, "token")} in, ${outputTokens.toLocaleString("en-US")} out`,
         formatDuration(durationMs),
       ];
-      const whys = runs.flatMap(({ model: own, run, status, reason, judged }) => {
-        const why = reason ?? (judged && `the judge says: ${judged}`);
-        return own === model && why ? `  run ${run} ${status}: ${clip(why, LONGEST)}` : [];
-      });
+      const explained = runs.filter((run) => run.model === model && whyOf(run));
+      const whys = groupBy(explained, (run) => [run.status, whyOf(run)]).map(
+        (same) => `  ${nameRuns(same)} ${same[0].status}: ${clip(whyOf(same[0]), LONGEST)}`,
+      );
       return [`${model.padEnd(width)}  ${facts.filter(Boolean).join("; ")}`, ...whys];
     },
   );

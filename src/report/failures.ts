@@ -1,3 +1,4 @@
+import { groupBy } from "../core/group-by.js";
 import type { Report, ReportedFinding, ReportedTest } from "../core/summary.js";
 import { count } from "../core/text.js";
 import { frame, paragraphs, rows } from "./blocks.js";
@@ -13,15 +14,6 @@ export const HEADS: Record<string, [string, Style]> = {
 
 export function titleOf({ file, name, revision }: Pick<ReportedTest, "file" | "name" | "revision">): string {
   return inert(`${file ? `${file} › ` : ""}${name}${revision ? ` [${revision}]` : ""}`);
-}
-
-export function groupBy<T>(items: T[], keyOf: (item: T) => unknown): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = JSON.stringify(keyOf(item));
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
 }
 
 function head(kind: string, title: string, others: ReportedTest[], paint: Paint): string[] {
@@ -54,7 +46,8 @@ export function formatFindings(findings: ReportedFinding[], { tests }: Report, p
       ...rows({ seen: evidence, fix, source }, paint),
     ]);
     const quotesStderr = block.some(({ evidence }) => evidence?.includes("stderr"));
-    const stderr = quotesStderr || first.severity !== "error" ? undefined : test?.stderr;
+    // Where the model fell short, the logs of all its servers explain nothing.
+    const stderr = quotesStderr || first.severity !== "error" || test?.agent ? undefined : test?.stderr;
     const context = rows({ sent: first.sent, stderr, kept: test?.kept, rerun: test?.rerun ?? first.reproduce }, paint);
     return paragraphs(head(first.severity, title, others, paint), ...details, context);
   });

@@ -1,9 +1,10 @@
 import { formatDuration } from "../core/duration.js";
 import type { HostVerdict, ServerFacts } from "../core/events.js";
+import { groupBy } from "../core/group-by.js";
 import type { Report, ReportedFinding } from "../core/summary.js";
 import { clip, count, some } from "../core/text.js";
 import { paragraphs, rows } from "./blocks.js";
-import { groupBy, HEADS } from "./failures.js";
+import { HEADS } from "./failures.js";
 import { inert, inertLines, type Paint, type Style } from "./paint.js";
 
 const MOST_FAULTS = 6;

@@ -63,9 +63,15 @@ async function prepare(name) {
 const statuses = ({ tests }) => tests.map(({ status }) => status);
 const all = (name, status) => Array(TESTS[name]).fill(status);
 
+/** The agent tests have no recording, and a test file of their own. */
+const runSuites = (name) => [
+  "run",
+  ...readdirSync(example(name)).filter((file) => /(?<!^agent)\.mcp\.yaml$/.test(file)),
+];
+
 describe.each(Object.keys(TESTS))("%s", (name) => {
   test("passes, and leaves no folder", async () => {
-    const report = await run(name, ["run"], await prepare(name));
+    const report = await run(name, runSuites(name), await prepare(name));
     expect(report).toMatchObject({ code: 0, findings: [], kept: [] });
     expect(statuses(report)).toEqual(all(name, "passed"));
   });
@@ -74,7 +80,7 @@ describe.each(Object.keys(TESTS))("%s", (name) => {
     const { command } = parse(readFileSync(example(name, "wiretrial.yaml"), "utf8")).server;
     const real = Array.isArray(command) ? command : command.split(" ");
     const hollow = ["node", join(import.meta.dirname, "hollow.mjs"), mode, ...real];
-    const report = await run(name, ["run", "--", ...hollow], await prepare(name));
+    const report = await run(name, [...runSuites(name), "--", ...hollow], await prepare(name));
     expect(report.code).toBe(1);
     expect(statuses(report)).toEqual(all(name, "failed"));
     // The replies failed them, and not a server that the proxy broke.
@@ -83,7 +89,7 @@ describe.each(Object.keys(TESTS))("%s", (name) => {
 
   test("is skipped, with the reason, when a part is missing", async () => {
     const env = { WIRETRIAL_CACHE: project().root, MCP_SERVER_PATH: "", EDITOR_PORT: await freePort() };
-    const report = await run(name, ["run"], env);
+    const report = await run(name, runSuites(name), env);
     expect(report.code).toBe(3);
     expect(statuses(report)).toEqual(all(name, "skipped"));
     const missing = name === "editor" ? `port ${env.EDITOR_PORT}` : env.WIRETRIAL_CACHE;
@@ -134,7 +140,7 @@ test("kubernetes leaves the user's own kubeconfig and cluster alone", async () =
   const cluster = await decoy();
   const config = kubeconfig(cluster.url);
   const home = project({ ".kube/config": config });
-  const report = await run("kubernetes", ["run"], {
+  const report = await run("kubernetes", runSuites("kubernetes"), {
     WIRETRIAL_CACHE: cache,
     HOME: home.root,
     KUBECONFIG: home.path(".kube/config"),
