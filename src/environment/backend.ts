@@ -1,11 +1,10 @@
-import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { parse as parseQuery, unescape as unescapeUri } from "node:querystring";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BackendRequest } from "../core/events.js";
 import { type JsonObject, parseJson } from "../core/json.js";
+import { type Listener, serveOnLoopback } from "./loopback.js";
 
 export interface BackendReply {
   status: number;
@@ -17,23 +16,19 @@ export interface BackendReply {
 /** An HTTP API on loopback, whose every answer comes from one function. */
 export class Backend {
   private readonly closing = new AbortController();
-  private readonly server = createServer((request, response) => {
-    // The client may go away at any point, and there is then nobody to answer.
-    this.serve(request, response).catch(() => response.destroy());
-  });
+  private listener?: Listener;
 
   constructor(private readonly answer: (request: BackendRequest) => BackendReply) {}
 
   /** Gives the base URL. */
   async listen(): Promise<string> {
-    this.server.unref().on("connection", (socket) => socket.unref());
-    await once(this.server.listen(0, "127.0.0.1"), "listening");
-    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+    this.listener = await serveOnLoopback((request, response) => this.serve(request, response));
+    return this.listener.url;
   }
 
   close(): void {
     this.closing.abort();
-    this.server.close().closeAllConnections();
+    void this.listener?.close();
   }
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {

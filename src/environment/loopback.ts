@@ -1,0 +1,29 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { type AddressInfo, isIPv4 } from "node:net";
+
+export interface Listener {
+  /** The origin, with no slash at its end. */
+  url: string;
+  close(): Promise<void>;
+}
+
+/** Serves HTTP on a free port. Neither the listener nor its connections keep the process running. */
+export async function serveOnLoopback(
+  serve: (request: IncomingMessage, response: ServerResponse) => Promise<unknown>,
+): Promise<Listener> {
+  const server = createServer((request, response) => {
+    // The client may go away at any point, and there is then nobody to answer.
+    serve(request, response).catch(() => response.destroy());
+  });
+  server.unref().on("connection", (socket) => socket.unref());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    close: async () => server.close().closeAllConnections(),
+  };
+}
+
+export function isLoopback({ hostname }: URL): boolean {
+  return hostname === "localhost" || hostname === "[::1]" || (isIPv4(hostname) && hostname.startsWith("127."));
+}
