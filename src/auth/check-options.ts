@@ -1,0 +1,26 @@
+import * as z from "zod";
+import { InvalidInput } from "../core/errors.js";
+import { formatPath, type Json } from "../core/json.js";
+import { flawsOf } from "../suite/validate.js";
+
+export const aFunction = z.custom((value) => typeof value === "function", "expected a function");
+
+export const aWebAddress = z.custom(
+  (value) => /^https?:$/.test(URL.parse(String(value))?.protocol ?? ""),
+  "expected an http or https URL",
+);
+
+/** Refuses the options of a call from code, which no compiler may have seen. */
+export function checkOptions(caller: string, schema: z.ZodType, options: unknown): void {
+  const issues = schema.safeParse(options).error?.issues;
+  if (!issues) return;
+  const name = (path: readonly PropertyKey[]) => `${caller}: ${formatPath(["options", ...path])}`;
+  try {
+    const flaws = flawsOf(schema, options as Json);
+    throw new InvalidInput(...flaws.map(({ at, message, fix }) => ({ message: `${name(at)}: ${message}`, fix })));
+  } catch (error) {
+    // A flaw quotes its value as JSON, which a function or a bigint is not.
+    if (error instanceof InvalidInput) throw error;
+    throw new InvalidInput(...issues.map(({ path, message }) => `${name(path)}: ${message}`));
+  }
+}

@@ -1,0 +1,62 @@
+import type { Answer } from "../answers.js";
+import { findClient, requireGrantType } from "./clients.js";
+import { consentPage } from "./consent-page.js";
+import { DEFAULT_SUBJECT, type Grant, type Ledger, newSecret } from "./ledger.js";
+import { optional, required, resourcesIn, scopesIn } from "./parameters.js";
+import { Refusal } from "./refusal.js";
+import type { OAuthClient } from "./types.js";
+
+const CODE_LIFETIME_MS = 10 * 60_000;
+
+/**
+ * Shows the consent page, or takes its `form`. What is wrong with the client or its redirect URI is thrown, as nobody
+ * may be sent there; any other refusal goes to the client (RFC 6749, 4.1.2.1).
+ */
+export async function authorize(ledger: Ledger, query: URLSearchParams, form?: URLSearchParams): Promise<Answer> {
+  const client = await findClient(ledger, required(query, "client_id"));
+  const redirectUri = redirectUriOf(client, query);
+  const sendBack = (fields: Record<string, string>): Answer => {
+    const target = new URL(redirectUri);
+    const state = query.get("state");
+    const added = new URLSearchParams({ ...fields, ...(state && { state }), iss: ledger.issuer });
+    target.search = [target.search, added].filter(Boolean).join("&");
+    return { status: 303, headers: { location: target.href } };
+  };
+  try {
+    const { grant, challenge } = readRequest(client, query);
+    if (!form) return consentPage(client, grant, redirectUri);
+    if (required(form, "decision") !== "allow") throw new Refusal("access_denied", "the user denied the request");
+    const subject = optional(form, "subject") ?? grant.subject;
+    const code = newSecret(ledger);
+    const expiresAtMs = Date.now() + CODE_LIFETIME_MS;
+    ledger.codes.set(code, { grant: { ...grant, subject }, challenge, redirectUri, expiresAtMs });
+    return sendBack({ code });
+  } catch (error) {
+    if (error instanceof Refusal) return sendBack(error.fields);
+    throw error;
+  }
+}
+
+function redirectUriOf({ redirect_uris }: OAuthClient, query: URLSearchParams): string {
+  const only = redirect_uris.length === 1 ? redirect_uris[0] : undefined;
+  const uri = optional(query, "redirect_uri") ?? only ?? required(query, "redirect_uri");
+  if (!redirect_uris.includes(uri))
+    throw new Refusal("invalid_request", "redirect_uri is not exactly one of the client's redirect_uris");
+  return uri;
+}
+
+function readRequest(client: OAuthClient, query: URLSearchParams): { grant: Grant; challenge: string } {
+  if (required(query, "response_type") !== "code")
+    throw new Refusal("unsupported_response_type", "response_type must be code");
+  requireGrantType(client, "authorization_code");
+  const challenge = required(query, "code_challenge");
+  if (optional(query, "code_challenge_method") !== "S256")
+    throw new Refusal("invalid_request", "code_challenge_method must be S256");
+  if (!/^[\w-]{43}$/.test(challenge))
+    throw new Refusal("invalid_request", "code_challenge must be a SHA-256 hash in base64url, without padding");
+  const subject = optional(query, "login_hint") ?? DEFAULT_SUBJECT;
+  return {
+    grant: { clientId: client.client_id, subject, scopes: scopesIn(query), resources: resourcesIn(query) },
+    challenge,
+  };
+}

@@ -1,0 +1,63 @@
+import * as z from "zod";
+import { formatPath, type Json, nestsDeeper } from "../../core/json.js";
+import { isLoopback } from "../../environment/loopback.js";
+import { flawsOf } from "../../suite/validate.js";
+import { Refusal } from "./refusal.js";
+import type { ClientMetadata } from "./types.js";
+
+export const GRANT_TYPES = ["authorization_code", "refresh_token", "client_credentials"] as const;
+export const AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"] as const;
+
+const DEEPEST = 32;
+
+const clientMetadataSchema = z.looseObject({
+  client_name: z.string().optional(),
+  redirect_uris: z.array(z.string()).optional(),
+  grant_types: z.array(z.string()).optional(),
+  response_types: z.array(z.string()).optional(),
+  token_endpoint_auth_method: z.enum(AUTH_METHODS).optional(),
+});
+
+/**
+ * A client's metadata as it takes effect. Grants that we do not know are dropped and not refused (RFC 7591, 3.2.1),
+ * since a client lists all that it uses with any server.
+ */
+export function acceptMetadata(given: Json | undefined, defaultMethod: (typeof AUTH_METHODS)[number]) {
+  if (given === undefined) throw new Refusal("invalid_client_metadata", "the client's metadata is not JSON");
+  if (nestsDeeper(given, DEEPEST)) throw new Refusal("invalid_client_metadata", "the client's metadata nests too deep");
+  const [flaw] = flawsOf(clientMetadataSchema, given);
+  if (flaw) throw new Refusal("invalid_client_metadata", `${formatPath(["metadata", ...flaw.at])}: ${flaw.message}`);
+  const { client_id, client_secret, ...metadata } = given as ClientMetadata;
+  const { redirect_uris = [], token_endpoint_auth_method = defaultMethod } = metadata;
+  const { grant_types: listed = ["authorization_code"], response_types = ["code"] } = metadata;
+  const usable = {
+    authorization_code: response_types.includes("code"),
+    refresh_token: true,
+    client_credentials: token_endpoint_auth_method !== "none",
+  };
+  const grant_types: string[] = GRANT_TYPES.filter((type) => listed.includes(type) && usable[type]);
+  if (grant_types.every((type) => type === "refresh_token")) {
+    throw new Refusal(
+      "invalid_client_metadata",
+      "grant_types needs authorization_code with the response type code, or client_credentials with a client secret",
+    );
+  }
+  const redirects = grant_types.includes("authorization_code");
+  if (redirects && redirect_uris.length === 0)
+    throw new Refusal("invalid_redirect_uri", "the code flow needs redirect_uris");
+  if (!redirect_uris.every(isRedirectUri))
+    throw new Refusal("invalid_redirect_uri", "a redirect URI is https, or http on loopback, and has no fragment");
+  return {
+    ...metadata,
+    redirect_uris,
+    grant_types,
+    response_types: redirects ? ["code"] : [],
+    token_endpoint_auth_method,
+  };
+}
+
+function isRedirectUri(text: string): boolean {
+  const url = URL.parse(text);
+  if (!url || text.includes("#")) return false;
+  return url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url));
+}

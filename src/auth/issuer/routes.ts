@@ -1,0 +1,95 @@
+import type { IncomingMessage } from "node:http";
+import { parseJson } from "../../core/json.js";
+import { type Answer, html, json, page } from "../answers.js";
+import { authorize } from "./authorization-endpoint.js";
+import { authenticate, registerClient } from "./clients.js";
+import { metadataOf } from "./discovery.js";
+import { publicKey } from "./keys.js";
+import { findToken, introspect, type Ledger, revoke } from "./ledger.js";
+import { readBody, required } from "./parameters.js";
+import { PATHS } from "./paths.js";
+import { Refusal } from "./refusal.js";
+import { grantTokens } from "./token-endpoint.js";
+
+type Handler = (ledger: Ledger, request: IncomingMessage, query: URLSearchParams) => Promise<Answer>;
+
+const discover: Handler = async ({ issuer }) => json(200, metadataOf(issuer));
+
+const ROUTES: Record<string, Record<string, Handler>> = {
+  "/.well-known/oauth-authorization-server": { GET: discover },
+  "/.well-known/openid-configuration": { GET: discover },
+  [PATHS.keys]: { GET: async () => json(200, { keys: [await publicKey()] }) },
+  [PATHS.authorization]: {
+    GET: (ledger, _, query) => authorize(ledger, query),
+    POST: async (ledger, request, query) => authorize(ledger, query, await formOf(request)),
+  },
+  [PATHS.registration]: {
+    POST: async (ledger, request) => json(201, registerClient(ledger, parseJson(await textOf(request)))),
+  },
+  [PATHS.token]: {
+    async POST(ledger, request) {
+      const form = await formOf(request);
+      const client = await authenticate(ledger, form, request.headers.authorization);
+      return json(200, await grantTokens(ledger, client, form));
+    },
+  },
+  [PATHS.revocation]: {
+    async POST(ledger, request) {
+      const form = await formOf(request);
+      const client = await authenticate(ledger, form, request.headers.authorization);
+      const token = required(form, "token");
+      const known = findToken(ledger, token);
+      if (known && known.grant?.clientId !== client.client_id)
+        throw new Refusal("invalid_grant", "the token was not issued to this client");
+      revoke(ledger, token);
+      return { status: 200 };
+    },
+  },
+  // A resource server knows only our URL, so it needs no credentials here, and any that it sends are ignored.
+  [PATHS.introspection]: {
+    POST: async (ledger, request) => json(200, introspect(ledger, required(await formOf(request), "token"))),
+  },
+};
+
+/** Clients that run in a page call every endpoint from their own origin. No cookie is involved. */
+const CROSS_ORIGIN = { "access-control-allow-origin": "*", "access-control-allow-headers": "authorization, *" };
+
+export async function answer(ledger: Ledger, request: IncomingMessage): Promise<Answer> {
+  const [path = "", ...query] = (request.url ?? "").split("?");
+  const { status, headers, body } = await route(ledger, request, path, new URLSearchParams(query.join("?"))).catch(
+    (error: unknown) => refuse(error, path),
+  );
+  const forPages = path === PATHS.authorization ? {} : CROSS_ORIGIN;
+  return { status, headers: { "cache-control": "no-store", ...forPages, ...headers }, body };
+}
+
+async function route(ledger: Ledger, request: IncomingMessage, path: string, query: URLSearchParams): Promise<Answer> {
+  const handlers = ROUTES[path];
+  if (!handlers) throw new Refusal("invalid_request", "there is no such endpoint", 404);
+  const handler = handlers[request.method ?? ""];
+  if (handler) return handler(ledger, request, query);
+  return { status: request.method === "OPTIONS" ? 204 : 405, headers: { allow: Object.keys(handlers).join(", ") } };
+}
+
+function refuse(error: unknown, path: string): Answer {
+  const { status, fields, code, message } =
+    error instanceof Refusal ? error : new Refusal("server_error", "the authorization server failed", 500);
+  if (path === PATHS.authorization)
+    return page(status === 401 ? 400 : status, "The request is refused", html`<p>${code}: ${message}</p>`);
+  const reply = json(status, fields);
+  if (status !== 401) return reply;
+  return { ...reply, headers: { ...reply.headers, "www-authenticate": 'Basic realm="clients"' } };
+}
+
+async function textOf(request: IncomingMessage): Promise<string> {
+  const text = await readBody(request.iterator({ destroyOnReturn: false }));
+  request.resume();
+  if (text === undefined) throw new Refusal("invalid_request", "the body is too long", 413);
+  return text;
+}
+
+async function formOf(request: IncomingMessage): Promise<URLSearchParams> {
+  if (!/^application\/x-www-form-urlencoded\b/i.test(request.headers["content-type"] ?? ""))
+    throw new Refusal("invalid_request", "the body must be application/x-www-form-urlencoded");
+  return new URLSearchParams(await textOf(request));
+}

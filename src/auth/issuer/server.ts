@@ -1,0 +1,70 @@
+import * as z from "zod";
+import { InvalidInput } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
+import { serveOnLoopback } from "../../environment/loopback.js";
+import { aFunction, checkOptions } from "../check-options.js";
+import { authorize } from "./authorization-endpoint.js";
+import { registerClient } from "./clients.js";
+import { metadataOf } from "./discovery.js";
+import { findToken, issueAccessToken, type Ledger, openLedger, revoke } from "./ledger.js";
+import { PATHS } from "./paths.js";
+import { answer } from "./routes.js";
+import type { AuthorizationServer, AuthorizationServerOptions, CallbackParameters } from "./types.js";
+
+const serverOptions = z.strictObject({ accessTokenLifetime: z.int().min(1), onSecret: aFunction }).partial();
+
+const tokenOptions = z
+  .strictObject({
+    subject: z.string(),
+    scopes: z.array(z.string()),
+    resource: z.custom(
+      (value) => [value].flat().every((each) => typeof each === "string" || each instanceof URL),
+      "expected text, a URL or a list of them",
+    ),
+    expiresIn: z.number(),
+    notBefore: z.number(),
+    issuer: z.string(),
+    signature: z.enum(["valid", "forged", "none"]),
+    claims: z.record(z.string(), z.unknown()),
+  })
+  .partial();
+
+const consentOptions = z.strictObject({ subject: z.string().min(1), decision: z.enum(["allow", "deny"]) }).partial();
+
+/** Starts an OAuth 2.1 authorization server for tests, on loopback. It does not keep the process running. */
+export async function startAuthorizationServer(options: AuthorizationServerOptions = {}): Promise<AuthorizationServer> {
+  checkOptions("startAuthorizationServer", serverOptions, options);
+  const { url, close } = await serveOnLoopback(async (request, response) => {
+    const { status, headers, body } = await answer(ledger, request);
+    response.writeHead(status, headers).end(body);
+  });
+  const ledger = openLedger(url, options);
+  return {
+    url,
+    metadata: metadataOf(url),
+    async issue(token = {}) {
+      checkOptions("issue", tokenOptions, token);
+      return issueAccessToken(ledger, token);
+    },
+    revoke(token) {
+      if (!findToken(ledger, token)) throw new InvalidInput("revoke: this server issued no such token");
+      revoke(ledger, token);
+    },
+    wasIntrospected: (token) => ledger.introspected.has(token),
+    register: (metadata) => structuredClone(registerClient(ledger, metadata as Json)),
+    async consent(address, choice = {}) {
+      checkOptions("consent", consentOptions, choice);
+      return consent(ledger, `${address}`, { decision: choice.decision ?? "allow", subject: choice.subject ?? "" });
+    },
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}
+
+async function consent(ledger: Ledger, address: string, form: Record<string, string>): Promise<CallbackParameters> {
+  const endpoint = ledger.issuer + PATHS.authorization;
+  const url = URL.parse(address);
+  if (!url || url.origin + url.pathname !== endpoint) throw new InvalidInput(`consent: expected a URL at ${endpoint}`);
+  const { headers } = await authorize(ledger, url.searchParams, new URLSearchParams(form));
+  return Object.fromEntries(new URL(`${headers?.location}`).searchParams);
+}

@@ -1,0 +1,83 @@
+import { challengeOf } from "../secrets.js";
+import { GRANT_TYPES } from "./client-metadata.js";
+import { requireGrantType } from "./clients.js";
+import { type Grant, issueAccessToken, type Ledger, newSecret, type Voucher } from "./ledger.js";
+import { optional, required, resourcesIn, scopesIn } from "./parameters.js";
+import { Refusal } from "./refusal.js";
+import type { OAuthClient } from "./types.js";
+
+/** A grant, and how much of it the new access token carries. */
+interface Access extends Pick<Grant, "scopes" | "resources"> {
+  grant: Grant;
+}
+
+/** None of these awaits, so of two requests with one code or refresh token, only one can find it unused. */
+const GRANTS: Record<
+  (typeof GRANT_TYPES)[number],
+  (ledger: Ledger, clientId: string, form: URLSearchParams) => Access
+> = {
+  authorization_code(ledger, clientId, form) {
+    const code = ledger.codes.get(required(form, "code"));
+    const verifier = required(form, "code_verifier");
+    if (code?.grant.clientId !== clientId) throw new Refusal("invalid_grant", "this client was given no such code");
+    if (!/^[\w.~-]{43,128}$/.test(verifier))
+      throw new Refusal("invalid_grant", "code_verifier must be 43 to 128 letters, digits or signs out of -._~");
+    if (challengeOf(verifier) !== code.challenge)
+      throw new Refusal("invalid_grant", "code_verifier does not match the code_challenge");
+    if ((optional(form, "redirect_uri") ?? code.redirectUri) !== code.redirectUri)
+      throw new Refusal("invalid_grant", "redirect_uri is not that of the authorization request");
+    if (!code.used && Date.now() > code.expiresAtMs) throw new Refusal("invalid_grant", "the code has expired");
+    return redeem("code", code, form);
+  },
+
+  refresh_token(ledger, clientId, form) {
+    const voucher = ledger.refreshTokens.get(required(form, "refresh_token"));
+    if (voucher?.grant.clientId !== clientId)
+      throw new Refusal("invalid_grant", "this client was given no such refresh token");
+    return redeem("refresh token", voucher, form, scopesIn(form));
+  },
+
+  client_credentials(_, clientId, form) {
+    const grant = { clientId, subject: clientId, scopes: scopesIn(form), resources: resourcesIn(form) };
+    return { ...grant, grant };
+  },
+};
+
+/** A second use means that someone has a copy, so it ends the grant (OAuth 2.1, 4.1.3 and 4.3.1). */
+function redeem(name: string, voucher: Voucher, form: URLSearchParams, scopes: string[] = []): Access {
+  const { grant } = voucher;
+  if (voucher.used) {
+    grant.revoked = true;
+    throw new Refusal("invalid_grant", `the ${name} was used before, so all tokens of its grant are now revoked`);
+  }
+  if (grant.revoked) throw new Refusal("invalid_grant", `the ${name} is revoked`);
+  const resources = resourcesIn(form);
+  if (!scopes.every((scope) => grant.scopes.includes(scope)))
+    throw new Refusal("invalid_scope", "scope asks for more than was granted");
+  if (grant.resources.length > 0 && !resources.every((resource) => grant.resources.includes(resource)))
+    throw new Refusal("invalid_target", "resource is not one of the authorization request");
+  voucher.used = true;
+  return {
+    grant,
+    scopes: scopes.length > 0 ? scopes : grant.scopes,
+    resources: resources.length > 0 ? resources : grant.resources,
+  };
+}
+
+export async function grantTokens(ledger: Ledger, client: OAuthClient, form: URLSearchParams): Promise<object> {
+  const asked = required(form, "grant_type");
+  const type = GRANT_TYPES.find((each) => each === asked);
+  if (!type) throw new Refusal("unsupported_grant_type", `grant_type must be one of ${GRANT_TYPES.join(", ")}`);
+  requireGrantType(client, type);
+  const { grant, scopes, resources } = GRANTS[type](ledger, client.client_id, form);
+  const renewable = type !== "client_credentials" && client.grant_types.includes("refresh_token");
+  const refreshToken = renewable ? newSecret(ledger) : undefined;
+  if (refreshToken) ledger.refreshTokens.set(refreshToken, { grant });
+  return {
+    access_token: await issueAccessToken(ledger, { subject: grant.subject, scopes, resource: resources }, grant),
+    token_type: "Bearer",
+    expires_in: ledger.accessTokenLifetime,
+    scope: scopes.join(" ") || undefined,
+    refresh_token: refreshToken,
+  };
+}

@@ -1,0 +1,81 @@
+export interface AuthorizationServerOptions {
+  /** In seconds. Default: 3600. */
+  accessTokenLifetime?: number;
+  /** Is told each token, code and client secret before it leaves the server. */
+  onSecret?: (secret: string) => void;
+}
+
+export interface TokenOptions {
+  /** Default: `test-user`. */
+  subject?: string;
+  scopes?: readonly string[];
+  /** The audience. Default: the issuer itself, which is no MCP server. */
+  resource?: string | URL | readonly (string | URL)[];
+  /** Seconds from now. Below zero, the token has expired. */
+  expiresIn?: number;
+  /** Seconds from now until the token becomes valid. */
+  notBefore?: number;
+  /** Another `iss`. The signature is still this server's. */
+  issuer?: string;
+  /** `forged` is by a key outside the key set, under the same `kid`. `none` is `alg: none`. */
+  signature?: "valid" | "forged" | "none";
+  /** Laid over all other claims. `undefined` leaves one out. */
+  claims?: Record<string, unknown>;
+}
+
+/** What a client says about itself (RFC 7591). */
+export interface ClientMetadata {
+  client_name?: string;
+  redirect_uris?: string[];
+  grant_types?: string[];
+  response_types?: string[];
+  token_endpoint_auth_method?: string;
+  [field: string]: unknown;
+}
+
+export interface OAuthClient extends ClientMetadata {
+  client_id: string;
+  client_secret?: string;
+  redirect_uris: string[];
+  grant_types: string[];
+}
+
+/** The query with which an authorization server sends the user back to the client. */
+export interface CallbackParameters {
+  code?: string;
+  state?: string;
+  iss?: string;
+  error?: string;
+  error_description?: string;
+  [name: string]: string | undefined;
+}
+
+/** The discovery document (RFC 8414). */
+export interface ServerMetadata {
+  issuer: string;
+  authorization_endpoint: string;
+  token_endpoint: string;
+  registration_endpoint: string;
+  revocation_endpoint: string;
+  introspection_endpoint: string;
+  jwks_uri: string;
+  response_types_supported: string[];
+  [field: string]: unknown;
+}
+
+export interface AuthorizationServer extends AsyncDisposable {
+  /** The issuer, such as `http://127.0.0.1:49152`. */
+  readonly url: string;
+  readonly metadata: ServerMetadata;
+  /** Gives an access token, good or bad. */
+  issue(options?: TokenOptions): Promise<string>;
+  /** Ends an access token, or a refresh token with all that came from its grant. */
+  revoke(token: string): void;
+  /** Whether anyone has asked about a token, by introspection or through the verifier. */
+  wasIntrospected(token: string): boolean;
+  /** Registers a client ahead of time. */
+  register(metadata: ClientMetadata): OAuthClient;
+  /** Answers the consent page of an authorization URL without a browser. The redirect is not followed. */
+  consent(url: string | URL, options?: { subject?: string; decision?: "allow" | "deny" }): Promise<CallbackParameters>;
+  close(): Promise<void>;
+}
