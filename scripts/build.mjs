@@ -13,7 +13,7 @@ rmSync("dist", { recursive: true, force: true });
 await build({
   ...shared,
   define,
-  entryPoints: ["src/index.ts", "src/vitest.ts", "src/auth.ts"],
+  entryPoints: ["src/index.ts", "src/vitest.ts", "src/auth.ts", "src/playwright.ts"],
   outdir: "dist",
   format: "esm",
   splitting: true,

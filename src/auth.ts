@@ -6,4 +6,6 @@ export type {
   OAuthClient,
   TokenOptions,
 } from "./auth/issuer/types.js";
-export { createTokenVerifier } from "./auth/issuer/verifier.js";
+export { createTokenVerifier, type TokenVerifier } from "./auth/issuer/verifier.js";
+export { assertClientVariants } from "./auth/variants/assert.js";
+export { type ClientVariants, serveClientVariants } from "./auth/variants/serve.js";

@@ -1,12 +1,26 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { onTestFinished } from "vitest";
+import { createRemoteJWKSet, jwtVerify } from "jose";
+import { expect, onTestFinished } from "vitest";
 import { startAuthorizationServer } from "../dist/auth.js";
 
 export const REDIRECT = "http://127.0.0.1/callback";
 export const RESOURCE = "https://mcp.invalid/mcp";
 export const VERIFIER = "v".repeat(43);
+
+export const refusal = (error, says) => ({ error, error_description: expect.stringMatching(says) });
+
+/** Checks a token as a resource server would, by the published keys. */
+export const verify = ({ url, metadata }, token) =>
+  jwtVerify(token, createRemoteJWKSet(new URL(metadata.jwks_uri)), { issuer: url, audience: RESOURCE });
+
+/** The blocks of the OAuth page that are marked as `kind`. */
+export const pageBlocks = (kind) =>
+  [
+    ...readFileSync(new URL("../docs/oauth.md", import.meta.url), "utf8").matchAll(/^```\w+ (\w+)\n(.*?)^```/gms),
+  ].flatMap(([, marked, code]) => (marked === kind ? code : []));
 
 /** Parameters, of which `undefined` leaves one out and a list repeats one. */
 const encode = (fields) =>

@@ -1,7 +1,21 @@
+import type { IncomingMessage } from "node:http";
+import { type Listener, serveOnLoopback } from "../environment/loopback.js";
+
 export interface Answer {
   status: number;
   headers?: Record<string, string>;
   body?: string;
+}
+
+/** Serves on loopback what a function answers. Ports are reused, so no answer may be cached. */
+export function serveAnswers(
+  answer: (request: IncomingMessage, path: string, query: URLSearchParams) => Answer | Promise<Answer>,
+): Promise<Listener> {
+  return serveOnLoopback(async (request, response) => {
+    const [path = "", ...query] = (request.url ?? "").split("?");
+    const { status, headers, body } = await answer(request, path, new URLSearchParams(query.join("?")));
+    response.writeHead(status, { "cache-control": "no-store", ...headers }).end(body);
+  });
 }
 
 /** Only `html` makes one, so a plain string can never pass for markup. */
@@ -34,7 +48,7 @@ export function page(status: number, title: string, content: Markup): Answer {
   dt, label { font-weight: 600 }
   dt, form, footer { margin-top: 1rem }
   dd { margin: 0; font-family: ui-monospace, monospace }
-  input, button { font: inherit; padding: .4rem .8rem }
+  input, button { font: inherit; font-weight: normal; padding: .4rem .8rem }
   input { display: block; box-sizing: border-box; width: 100%; margin: .25rem 0 1rem }
   footer { font-size: .85rem; opacity: .75 }
 </style>

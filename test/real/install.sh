@@ -21,4 +21,11 @@ once node-22 micromamba create --quiet --yes --override-channels --channel conda
 # The stable release of the conformance runner, beside the prerelease in package.json.
 once conformance npm install --ignore-scripts @modelcontextprotocol/conformance@0.1.16
 
+if ! command -v chromium >/dev/null; then
+  sudo=
+  [ "$(id -u)" = 0 ] || sudo=sudo
+  $sudo apt-get update
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium
+fi
+
 for script in examples/*/install.sh; do "$script"; done

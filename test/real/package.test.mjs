@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { fixture, project, repository } from "../harness.mjs";
 import { describeVitest, guideBlocks, servers } from "../in-code.mjs";
+import { pageBlocks } from "../oauth.mjs";
 import { node22 } from "./parts.mjs";
 
 const { devDependencies, dependencies } = JSON.parse(readFileSync(join(repository, "package.json"), "utf8"));
@@ -72,19 +73,62 @@ createTest({ backends: { api: [] } }).extend({ own: 1 })("typed", async ({ mcp, 
 });
 `;
 
+const AUTH_TYPES = `import { requireBearerAuth as v1 } from "@modelcontextprotocol/sdk/server/auth/middleware/bearerAuth.js";
+import { InvalidTokenError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
+import { requireBearerAuth as v2 } from "@modelcontextprotocol/server";
+import { createTokenVerifier, startAuthorizationServer } from "wiretrial/auth";
+import { test } from "wiretrial/playwright";
+
+await using server = await startAuthorizationServer();
+v1({ verifier: createTokenVerifier({ issuer: server.url, InvalidTokenError }) });
+v2({ verifier: createTokenVerifier({ issuer: server.url }) });
+// @ts-expect-error: there is no such signature
+await server.issue({ signature: "weak" });
+
+test.extend<{ own: string }>({ own: "a" })("typed", async ({ page, oauth, own }) => {
+  const code: string | undefined = (await oauth.authorize(page, { clientId: own, scopes: ["a"] as const })).code;
+  // @ts-expect-error: there is no such variant
+  oauth.variants.documents.other;
+  // @ts-expect-error: there is no such decision
+  await oauth.consent(page, code ?? "", { decision: "maybe" });
+});
+`;
+
+const compilerOptions = {
+  strict: true,
+  noUncheckedIndexedAccess: true,
+  module: "nodenext",
+  target: "esnext",
+  types: ["node"],
+  noEmit: true,
+  skipLibCheck: true,
+};
+
+test("wiretrial/playwright says what to install, and then loads from CommonJS, with types that hold", async () => {
+  const files = {
+    "package.json": {},
+    "guide.spec.ts": pageBlocks("playwright")[0],
+    "types.mts": AUTH_TYPES,
+    "tsconfig.json": { compilerOptions },
+  };
+  const folder = installed(files, ["@types/node@20", ...pinned("typescript")]);
+  const node = (...args) => folder.run(args, { program: [process.execPath] });
+  expect(await node("-e", 'require("wiretrial/auth")')).toMatchObject({ code: 0 });
+  expect((await node("-e", 'require("wiretrial/playwright")')).stderr).toContain(
+    "Error: wiretrial/playwright needs Playwright: npm install --save-dev @playwright/test\n",
+  );
+  npm(folder, ["install", "--prefer-offline", "--ignore-scripts", ...pinned("@playwright/test")]);
+  expect(await node("node_modules/typescript/bin/tsc")).toMatchObject({ code: 0, stdout: "" });
+  expect(await node("node_modules/@playwright/test/cli.js", "test", "--list")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("2 tests in 1 file"),
+  });
+});
+
 test.for([
   ["4", process.execPath, 20],
   ["5", node22, 22],
 ])("the guide's test and the types hold under strict, with Vitest %s", async ([major, node, nodeMajor]) => {
-  const compilerOptions = {
-    strict: true,
-    noUncheckedIndexedAccess: true,
-    module: "nodenext",
-    target: "esnext",
-    types: ["node"],
-    noEmit: true,
-    skipLibCheck: true,
-  };
   const declaration = 'export declare function createServer(): import("@modelcontextprotocol/server").McpServer;';
   const files = {
     "guide.test.ts": guideBlocks("test")[0],

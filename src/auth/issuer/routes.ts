@@ -54,13 +54,14 @@ const ROUTES: Record<string, Record<string, Handler>> = {
 /** Clients that run in a page call every endpoint from their own origin. No cookie is involved. */
 const CROSS_ORIGIN = { "access-control-allow-origin": "*", "access-control-allow-headers": "authorization, *" };
 
-export async function answer(ledger: Ledger, request: IncomingMessage): Promise<Answer> {
-  const [path = "", ...query] = (request.url ?? "").split("?");
-  const { status, headers, body } = await route(ledger, request, path, new URLSearchParams(query.join("?"))).catch(
-    (error: unknown) => refuse(error, path),
-  );
-  const forPages = path === PATHS.authorization ? {} : CROSS_ORIGIN;
-  return { status, headers: { "cache-control": "no-store", ...forPages, ...headers }, body };
+export async function answer(
+  ledger: Ledger,
+  request: IncomingMessage,
+  path: string,
+  query: URLSearchParams,
+): Promise<Answer> {
+  const reply = await route(ledger, request, path, query).catch((error: unknown) => refuse(error, path));
+  return path === PATHS.authorization ? reply : { ...reply, headers: { ...CROSS_ORIGIN, ...reply.headers } };
 }
 
 async function route(ledger: Ledger, request: IncomingMessage, path: string, query: URLSearchParams): Promise<Answer> {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { InvalidInput } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
-import { serveOnLoopback } from "../../environment/loopback.js";
+import { serveAnswers } from "../answers.js";
 import { aFunction, checkOptions } from "../check-options.js";
 import { authorize } from "./authorization-endpoint.js";
 import { registerClient } from "./clients.js";
@@ -34,10 +34,7 @@ const consentOptions = z.strictObject({ subject: z.string().min(1), decision: z.
 /** Starts an OAuth 2.1 authorization server for tests, on loopback. It does not keep the process running. */
 export async function startAuthorizationServer(options: AuthorizationServerOptions = {}): Promise<AuthorizationServer> {
   checkOptions("startAuthorizationServer", serverOptions, options);
-  const { url, close } = await serveOnLoopback(async (request, response) => {
-    const { status, headers, body } = await answer(ledger, request);
-    response.writeHead(status, headers).end(body);
-  });
+  const { url, close } = await serveAnswers((...request) => answer(ledger, ...request));
   const ledger = openLedger(url, options);
   return {
     url,

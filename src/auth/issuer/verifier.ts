@@ -5,7 +5,7 @@ import { PATHS } from "./paths.js";
 
 const TIMEOUT_MS = 10_000;
 
-export interface TokenVerifierOptions {
+interface TokenVerifierOptions {
   /** The URL of wiretrial's authorization server. */
   issuer: string | URL;
   /** If given, a token for any other audience is refused. */
