@@ -1,4 +1,5 @@
 import { at, type JsonObject, textAt } from "../core/json.js";
+import type { ListName } from "./messages.js";
 
 export const CLIENT_FEATURES = ["elicitation", "sampling", "roots"] as const;
 
@@ -16,6 +17,15 @@ export interface Contract {
   prompts: JsonObject[];
   /** The client features that the server cannot work without. */
   needs?: ClientFeature[];
+  /** The lists that failed or never ended. What they hold is not all that the server has. */
+  incomplete?: ListName[];
+}
+
+/** The field by which a client asks for an item. */
+export const ITEM_KEYS = { tools: "name", resources: "uri", templates: "uriTemplate", prompts: "name" } as const;
+
+export function keyOfItem(list: ListName, item: JsonObject): string | undefined {
+  return textAt(item, ITEM_KEYS[list]);
 }
 
 export function nameOfItem(item: JsonObject): string {

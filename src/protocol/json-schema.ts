@@ -19,7 +19,7 @@ const VALIDATORS = { "draft-07": "ajv", "2019-09": "ajv/dist/2019.js", "2020-12"
 // Ajv is loaded on first use, since many servers have no output schema.
 const require = createRequire(import.meta.url);
 
-function createAjv(dialect: Dialect, options: Options = {}): Ajv {
+export function createAjv(dialect: Dialect, options: Options = {}): Ajv {
   const Validator = require(VALIDATORS[dialect]).default as typeof Ajv;
   const ajv = new Validator({ strict: false, logger: false, allErrors: true, validateSchema: false, ...options });
   require("ajv-formats").default(ajv);

@@ -32,6 +32,8 @@ export const LISTS = {
 
 export type ListName = keyof typeof LISTS;
 
+export const LIST_NAMES = Object.keys(LISTS) as ListName[];
+
 /** The questions that a server may ask, and the client capability that each needs. */
 export const QUESTIONS: Record<string, "elicitation" | "sampling" | "roots" | undefined> = {
   "elicitation/create": "elicitation",

@@ -1,0 +1,47 @@
+import type { Json } from "../core/json.js";
+import { acceptedBy, type Term } from "./schema-document.js";
+import { isUnconstrained, isWhole, type Shape, termsOfItem, termsOfKey } from "./shape.js";
+import { shapesOf } from "./shapes-of.js";
+
+const MOST_COUNTED = 1000;
+/** How far down a contradiction is looked for. */
+const DEPTH = 3;
+
+const judged = new WeakMap<Shape[], Shape[]>();
+
+/** The alternatives of some schemas, less those that are proved to allow nothing. */
+export function possibleShapes(terms: Term[]): Shape[] {
+  const all = shapesOf(terms);
+  const possible = judged.get(all) ?? all.filter((shape) => !isEmpty(shape));
+  judged.set(all, possible);
+  return possible;
+}
+
+/** True only if no value has this shape. False proves nothing. */
+export function isEmpty(shape: Shape, depth = DEPTH): boolean {
+  const { type, required, excluded, names, min, max } = shape;
+  shape.origins[0]?.document.spend(1 + excluded.length / 100);
+  if (excluded.some((term) => shapesOf([term]).some((other) => other.type === type && isUnconstrained(other))))
+    return true;
+  if (required.some((key, index) => index >= max.value || !acceptedBy(names, key))) return true;
+  if (depth === 0) return false;
+  const allowNothing = (terms: Term[]) => shapesOf(terms).every((part) => isEmpty(part, depth - 1));
+  if (type === "array") return min.value > 0 && allowNothing(termsOfItem(shape, 0));
+  return required.some((key) => allowNothing(termsOfKey(shape, key)));
+}
+
+/** Every value that a shape may have, if there are few. */
+export function allValuesOf(shape: Shape): Json[] | undefined {
+  const values = shape.values ?? countOut(shape);
+  return values?.filter(
+    (value) => acceptedBy(shape.origins, value) && !shape.excluded.some((term) => acceptedBy([term], value)),
+  );
+}
+
+function countOut(shape: Shape): Json[] | undefined {
+  const { type, min, max } = shape;
+  if (type !== "number") return max.value > 0 ? undefined : [type === "string" ? "" : type === "array" ? [] : {}];
+  if (min.value === max.value) return [min.value];
+  if (!isWhole(shape) || max.value - min.value >= MOST_COUNTED) return undefined;
+  return Array.from({ length: max.value - min.value + 1 }, (_, index) => min.value + index);
+}

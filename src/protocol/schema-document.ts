@@ -1,0 +1,119 @@
+import type { Ajv, AnySchema, ValidateFunction } from "ajv";
+import { isObject, type Json, type JsonObject, partsOf, textAt } from "../core/json.js";
+import { messageOf, show } from "../core/text.js";
+import { createAjv, type Dialect, dialectOf } from "./json-schema.js";
+import { compilePattern } from "./patterns.js";
+import { referenceResolver, subschemasOf } from "./schema-walk.js";
+
+/** A schema, and the document in which its references stand. A list of terms means all of them at once. */
+export interface Term {
+  id: number;
+  schema: JsonObject | boolean;
+  document: SchemaDocument;
+}
+
+/** Nothing can be said of a schema. The message is the reason. */
+export class Undecidable extends Error {}
+
+/** These name a schema or hold others, and say nothing of a value. */
+export const BOOKKEEPING = ["$schema", "$id", "$anchor", "$dynamicAnchor", "$comment", "$defs", "definitions"];
+
+const ADDRESS = "document";
+/** Ajv reads patterns in Unicode mode only, which refuses many that work everywhere else. */
+const regExp = Object.assign((source: string) => compilePattern(source) ?? new RegExp(source), { code: "RegExp" });
+
+let lastId = 0;
+
+/** A whole JSON Schema, each part of which the validator can be asked about. */
+export class SchemaDocument {
+  readonly root: Term;
+  readonly dialect: Dialect;
+  private readonly ajv: Ajv;
+  private readonly find: ReturnType<typeof referenceResolver>;
+  private readonly embedsOthers: boolean;
+  private readonly terms = new Map<Json, Term>();
+  private readonly checks = new Map<Json, ValidateFunction>();
+  private readonly pointers = new Map<Json, string>();
+
+  /** `spend` is told of all work on the schema, and may throw to end it. */
+  constructor(
+    whole: Json,
+    readonly spend: (steps?: number) => void = () => {},
+  ) {
+    if (!isObject(whole) && typeof whole !== "boolean") throw new Undecidable(`${show(whole)} is not a JSON Schema`);
+    const schema = isObject(whole) ? whole : { allOf: [whole] };
+    [this.ajv, this.dialect] = compile(schema);
+    this.find = referenceResolver(schema);
+    this.embedsOthers = subschemasOf(schema).some(
+      (each) => each.path.length > 0 && /^[^#]/.test(`${each.schema.$id ?? ""}`),
+    );
+    this.point(schema, "#");
+    this.root = this.term(schema);
+  }
+
+  /** A part of the document, or a schema without references. One that is only a `$ref` is the term that it points to. */
+  term(schema: Json): Term {
+    const known = this.terms.get(schema);
+    if (known) return known;
+    const own = { id: ++lastId, schema: isObject(schema) ? schema : schema !== false, document: this };
+    this.terms.set(schema, own);
+    const onlyRefers = partsOf(schema).every(([key]) => key === "$ref" || BOOKKEEPING.includes(`${key}`));
+    const term = (onlyRefers && this.resolve(textAt(schema, "$ref"))) || own;
+    this.terms.set(schema, term);
+    return term;
+  }
+
+  /** What a `$ref` points to, where that does not depend on which embedded document it stands in. */
+  resolve(reference: string | undefined): Term | undefined {
+    if (reference === undefined || (this.embedsOthers && reference.startsWith("#"))) return undefined;
+    const target = this.find(reference);
+    return isObject(target) || typeof target === "boolean" ? this.term(target) : undefined;
+  }
+
+  accepts(schema: Term["schema"], value: Json): boolean {
+    if (typeof schema === "boolean") return schema;
+    let check = this.checks.get(schema);
+    this.spend(check ? 1 : 20);
+    const pointer = this.pointers.get(schema);
+    check ??= pointer === undefined ? this.ajv.compile(schema) : this.ajv.getSchema(ADDRESS + pointer);
+    if (!check) throw new Undecidable(`the validator cannot find ${pointer}`);
+    this.checks.set(schema, check);
+    return check(value) === true;
+  }
+
+  private point(value: Json, pointer: string): void {
+    if (typeof value !== "object" || value === null) return;
+    this.pointers.set(value, pointer === "#" ? "" : pointer);
+    for (const [key, part] of partsOf(value)) {
+      const step = Buffer.from(`${key}`).toString().replaceAll("~", "~0").replaceAll("/", "~1");
+      this.point(part, `${pointer}/${encodeURIComponent(step)}`);
+    }
+  }
+}
+
+function compile(schema: JsonObject): [Ajv, Dialect] {
+  // What draft-04 spells differently does not compile as draft-07, and the rest means the same.
+  const named = `${schema.$schema}`.includes("/draft-04/") ? "draft-07" : dialectOf(schema);
+  if (!named) throw new Undecidable(`the dialect ${show(schema.$schema)} is not draft-07, 2019-09 or 2020-12`);
+  let first: unknown;
+  // Revisions before 2025-11-25 name no default dialect, and their servers write draft-07 tuples.
+  for (const dialect of schema.$schema === undefined ? ([named, "draft-07"] as const) : [named]) {
+    try {
+      const ajv = createAjv(dialect, { meta: false, ownProperties: true, code: { regExp, optimize: false } });
+      ajv.addSchema({ ...schema, $async: undefined } as AnySchema, ADDRESS).getSchema(ADDRESS);
+      return [ajv, dialect];
+    } catch (error) {
+      first ??= error;
+    }
+  }
+  throw first instanceof RangeError ? first : new Undecidable(`the validator cannot read it: ${messageOf(first)}`);
+}
+
+export function acceptedBy(terms: Term[], value: Json): boolean {
+  return terms.every(({ schema, document }) => document.accepts(schema, value));
+}
+
+/** The same for two lists of the same terms. */
+export function keyOfTerms(terms: Term[]): string {
+  return `${[...new Set(terms.map(({ id }) => id))].sort()}`;
+}

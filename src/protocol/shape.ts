@@ -1,0 +1,130 @@
+import type { Json, JsonType } from "../core/json.js";
+import type { Term } from "./schema-document.js";
+import { spellingOf } from "./spelling.js";
+
+export interface Bound {
+  value: number;
+  /** The value itself lies outside. */
+  open?: boolean;
+}
+
+/** What one schema says of an object's values. `rest` is for the keys that it neither names nor matches. */
+export interface KeyRules {
+  named: Map<string, Term>;
+  matched: [RegExp, Term][];
+  rest?: Term;
+}
+
+/** One alternative of a schema: values of one type, with all that must hold of them. Its parts are not yet unfolded. */
+export interface Shape {
+  type: JsonType;
+  /** It allows none but these. */
+  values?: Json[];
+  /** Of a number; or of the size of a string, a list or an object. */
+  min: Bound;
+  max: Bound;
+  /** An integer is a multiple of 1. */
+  multiples: number[];
+  patterns: string[];
+  formats: string[];
+  unique: boolean;
+  items: { first: Term[]; rest?: Term }[];
+  keys: KeyRules[];
+  required: string[];
+  /** What each key must be. */
+  names: Term[];
+  /** What it must not be: a `not`, a failed `if`, the other branches of a `oneOf`. */
+  excluded: Term[];
+  /** Keywords that only the validator understands. A shape that has any allows more than its schema does. */
+  opaque: { keyword: string; term: Term }[];
+  /** The schemas that it was made from. */
+  origins: Term[];
+}
+
+const LISTED = "multiples patterns formats items keys required names excluded opaque origins".split(" ") as ListKey[];
+type ListKey = { [Key in keyof Shape]-?: Shape[Key] extends unknown[] ? Key : never }[keyof Shape];
+
+function anyOfType(type: JsonType, values?: Json[]): Shape {
+  const lists = Object.fromEntries(LISTED.map((key) => [key, []])) as unknown as Pick<Shape, ListKey>;
+  const min = { value: type === "number" ? -Infinity : 0 };
+  return { ...lists, type, values, min, max: { value: Infinity }, unique: false };
+}
+
+/** In the order in which their values make the clearest examples. */
+export const ANYTHING: Shape[] = [
+  anyOfType("string"),
+  anyOfType("number"),
+  anyOfType("boolean", [false, true]),
+  anyOfType("object"),
+  anyOfType("array"),
+  anyOfType("null", [null]),
+];
+
+export const isAbove = (a: Bound, b: Bound) => a.value > b.value || (a.value === b.value && !!a.open && !b.open);
+export const isBelow = (a: Bound, b: Bound) => a.value < b.value || (a.value === b.value && !!a.open && !b.open);
+/** The bound of all that lies on the other side. */
+export const beyond = ({ value, open }: Bound): Bound => ({ value, open: !open });
+
+export function isWhole({ type, multiples }: Shape): boolean {
+  return type !== "number" || multiples.some(Number.isInteger);
+}
+
+/** A shape with more demands on it, or nothing if they plainly contradict each other. */
+export function narrow(shape: Shape, more: Partial<Shape>): Shape | undefined {
+  const { min = shape.min, max = shape.max, values } = more;
+  const both = { ...shape, unique: shape.unique || !!more.unique };
+  if (values) {
+    const allowed = shape.values && new Set(shape.values.map(spellingOf));
+    both.values = values.filter((value) => allowed?.has(spellingOf(value)) ?? true);
+  }
+  if (both.values?.length === 0) return undefined;
+  for (const key of LISTED)
+    if (more[key]?.length) Object.assign(both, { [key]: [...new Set<unknown>([...shape[key], ...more[key]])] });
+  if (isAbove(min, both.min)) both.min = min;
+  if (isBelow(max, both.max)) both.max = max;
+  if (isWhole(both)) roundInward(both);
+  const touches = both.min.value === both.max.value && (both.min.open || both.max.open);
+  return both.min.value > both.max.value || touches ? undefined : both;
+}
+
+function roundInward(shape: Shape): void {
+  const step = Math.max(1, ...shape.multiples.filter(Number.isInteger));
+  const up = (value: number, open?: boolean) => step * (open ? Math.floor(value / step) + 1 : Math.ceil(value / step));
+  shape.min = { value: up(shape.min.value, shape.min.open) + 0 };
+  shape.max = { value: 0 - up(-shape.max.value, shape.max.open) };
+}
+
+/** Whether it is every value of its type. */
+export function isUnconstrained(shape: Shape): boolean {
+  const { values, min, max, unique } = ANYTHING.find(({ type }) => type === shape.type) as Shape;
+  const bounded = shape.min.value > min.value || shape.max.value < max.value;
+  const demands = LISTED.some((key) => key !== "origins" && shape[key].length > 0);
+  return !bounded && !demands && shape.unique === unique && shape.values?.length === values?.length;
+}
+
+export function termsOfItem({ items }: Shape, index: number): Term[] {
+  return items.flatMap(({ first, rest }) => first[index] ?? rest ?? []);
+}
+
+/** How many items have a schema of their own. */
+export function tupleLength({ items }: Shape): number {
+  return Math.max(0, ...items.map(({ first }) => first.length));
+}
+
+export function termsOfKey(shape: Shape, key: string): Term[] {
+  return termsOfKeys(shape, (pattern) => pattern.test(key), key);
+}
+
+/** What holds for the keys that match just some patterns. Without `key`, for those that no schema names. */
+export function termsOfKeys({ keys }: Shape, matches: (pattern: RegExp) => boolean, key?: string): Term[] {
+  return keys.flatMap(({ named, matched, rest }) => {
+    const own = matched.flatMap(([pattern, term]) => (matches(pattern) ? term : []));
+    const declared = key === undefined ? undefined : named.get(key);
+    if (declared) return [declared, ...own];
+    return own.length > 0 ? own : (rest ?? []);
+  });
+}
+
+export function declaredKeys({ keys, required }: Shape): Set<string> {
+  return new Set([...keys.flatMap(({ named }) => [...named.keys()]), ...required]);
+}
