@@ -1,5 +1,4 @@
 import { Skipped } from "../core/errors.js";
-import type { HostVerdict } from "../core/events.js";
 import { textAt } from "../core/json.js";
 import { estimateTokens } from "../protocol/contract.js";
 import { DEFINITION_RULES } from "../rules/definitions/all.js";
@@ -133,7 +132,7 @@ function circumstancesOf({ survey }: Round, rounds: Round[], learnt: Learnt, { s
   };
 }
 
-function describe({ log }: Run, { contract, transport, startMs, listings }: Survey, hosts: Hosts): void {
+function describe({ log }: Run, { contract, transport, startMs }: Survey, hosts: Hosts): void {
   const { serverInfo, revisions, tools, resources, templates, prompts } = contract;
   const [name = "(no name)", version = ""] = [textAt(serverInfo, "name"), textAt(serverInfo, "version")];
   const sizes = {
@@ -146,10 +145,5 @@ function describe({ log }: Run, { contract, transport, startMs, listings }: Surv
     type: "server",
     server: { name, version, revisions, transport, startMs, ...sizes, tokens: estimateTokens(contract) },
   });
-  // A list that failed is empty, and an empty list would keep every limit.
-  const unlisted: Omit<HostVerdict, "host"> | undefined =
-    contract.capabilities.tools && !listings.tools?.last.result
-      ? { verdict: "incompatible", reasons: [{ effect: "incompatible", message: "its tools cannot be listed" }] }
-      : undefined;
-  for (const host of hosts.all) log.add({ type: "host", ...checkHost(contract, host), ...unlisted });
+  for (const host of hosts.all) log.add({ type: "host", ...checkHost(contract, host) });
 }

@@ -1,20 +1,19 @@
+import { withoutRepeats } from "../connection/offerings.js";
 import { describeFailure, type Reply } from "../connection/reply.js";
 import { Skipped } from "../core/errors.js";
 import { at, isObject, listAt, textAt } from "../core/json.js";
 import { count, show } from "../core/text.js";
 import { type Contract, nameOfItem, viewOf } from "../protocol/contract.js";
-import { APPS, ERROR_CODES, LISTS, type ListName } from "../protocol/messages.js";
+import { APPS, ERROR_CODES, LIST_NAMES, LISTS } from "../protocol/messages.js";
 import type { ProbedId } from "../rules/probed.js";
 import type { Sighting } from "../rules/rule.js";
-import { lacksMethod, type Survey, withoutRepeats } from "./survey.js";
+import { lacksMethod, type Survey } from "./survey.js";
 
 /** Clients get by without the other promised methods. */
 const RELIED_ON = ["resources/read", "prompts/get", "logging/setLevel"];
 
 const listsOf = ({ listings }: Survey) =>
-  (Object.keys(LISTS) as ListName[]).flatMap((name) =>
-    listings[name] ? { name, ...LISTS[name], listing: listings[name] } : [],
-  );
+  LIST_NAMES.flatMap((name) => (listings[name] ? { name, ...LISTS[name], listing: listings[name] } : []));
 
 const notFound = (reply?: Reply) => reply?.error?.code === ERROR_CODES.methodNotFound;
 

@@ -1,14 +1,15 @@
 import type { Connection } from "../connection/connection.js";
 import type { Opening } from "../connection/handshake.js";
-import { type Listing, listAll } from "../connection/lists.js";
+import { listAll } from "../connection/lists.js";
+import { contractOf, type Listings, withoutRepeats } from "../connection/offerings.js";
 import type { Reply } from "../connection/reply.js";
 import { Deadline } from "../core/deadline.js";
 import { Failed } from "../core/errors.js";
 import type { TransportName } from "../core/events.js";
 import type { Finding } from "../core/finding.js";
-import { at, isObject, type JsonObject, textAt } from "../core/json.js";
+import { at, type JsonObject, textAt } from "../core/json.js";
 import { type Contract, viewOf } from "../protocol/contract.js";
-import { ERROR_CODES, LISTS, type ListName } from "../protocol/messages.js";
+import { ERROR_CODES, LIST_NAMES, LISTS } from "../protocol/messages.js";
 import { has } from "../protocol/revisions.js";
 import type { Session } from "../suite/session.js";
 
@@ -18,7 +19,7 @@ export interface Survey {
   transport: TransportName;
   startMs: number;
   contract: Contract;
-  listings: Partial<Record<ListName, Listing>>;
+  listings: Listings;
   /** The replies to one harmless request for each method that the revision or a declared capability promises. */
   promised: Map<string, Reply | undefined>;
   /** The replies to reading each MCP Apps view. */
@@ -41,7 +42,7 @@ export async function takeSurvey({ server, site, stage }: Session, timeoutMs: nu
     provoking ? ["stdout-noise", "process-crash"].includes(finding.rule) : !toldLater(finding);
   const connection = await server.connection();
   const { opening, startMs, link } = connection;
-  const { capabilities, serverInfo, instructions, revision } = opening;
+  const { capabilities } = opening;
   const call = (ms = timeoutMs) => ({ deadline: new Deadline(ms, stage.signal) });
   // What gets no answer has been reported by the watched rules, and the rest can still be looked at.
   const tolerate = <T>(work: Promise<T>) =>
@@ -54,12 +55,11 @@ export async function takeSurvey({ server, site, stage }: Session, timeoutMs: nu
     return replies;
   };
 
-  const listings: Survey["listings"] = {};
-  for (const name of Object.keys(LISTS) as ListName[]) {
+  const listings: Listings = {};
+  for (const name of LIST_NAMES) {
     if (capabilities[LISTS[name].capability]) listings[name] = await tolerate(listAll(connection, name, call()));
   }
-  const items = (name: ListName) => withoutRepeats(listings[name]);
-  const viewUris = [...new Set(items("tools").flatMap((tool) => viewOf(tool) ?? []))].filter((uri) =>
+  const viewUris = [...new Set(withoutRepeats(listings.tools).flatMap((tool) => viewOf(tool) ?? []))].filter((uri) =>
     uri.startsWith("ui://"),
   );
   const views = await ask(viewUris.slice(0, MOST_VIEWS).map((uri) => [uri, "resources/read", { uri }]));
@@ -73,31 +73,8 @@ export async function takeSurvey({ server, site, stage }: Session, timeoutMs: nu
     PATIENCE_MS,
   );
   provoking = false;
-  const lists = {
-    tools: items("tools"),
-    resources: items("resources"),
-    templates: items("templates"),
-    prompts: items("prompts"),
-  };
-  const contract = {
-    serverInfo,
-    revisions: [revision],
-    capabilities,
-    instructions,
-    ...lists,
-    needs: site.settings.needs,
-  };
+  const contract = contractOf(opening, listings, site.settings.needs);
   return { opening, transport: link.rpc.transport.name, startMs, contract, listings, promised, views };
-}
-
-/** The items of a list, less those that an earlier page already had. `pagination` reports these. */
-export function withoutRepeats(listing: Listing | undefined): JsonObject[] {
-  const seen = new Set<string>();
-  return (listing?.pages ?? []).flatMap((page) => {
-    const fresh = page.filter(isObject).filter((item) => !seen.has(JSON.stringify(item)));
-    for (const item of fresh) seen.add(JSON.stringify(item));
-    return fresh;
-  });
 }
 
 /** Some servers use -32601 for the thing that we invented, not for the method. These requests name no such thing. */

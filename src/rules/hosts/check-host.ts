@@ -51,6 +51,9 @@ function capabilityReasons(contract: Contract, { revisions, surfaces, features }
     const message = `no shared revision: the host speaks ${revisions.join(", ")}, and the server ${contract.revisions.join(", ")}`;
     reasons.push({ effect: "incompatible", message });
   }
+  // A list that failed is empty, and an empty list would keep every limit.
+  if (contract.incomplete?.includes("tools"))
+    reasons.push({ effect: "incompatible", message: "its tools cannot be listed" });
   const lacked = contract.needs?.filter((feature) => features && !features.includes(feature)) ?? [];
   if (lacked.length > 0)
     reasons.push({ effect: "incompatible", message: `the server needs ${lacked.join(" and ")}, which the host lacks` });
