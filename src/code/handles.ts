@@ -14,6 +14,9 @@ export const observed = new WeakMap<
   { observation: Observation; durationMs: number; redact(text: string): string }
 >();
 
+/** The test behind each method, for an assertion that is handed `mcp`. */
+export const testsOfMethods = new WeakMap<object, CodeTest>();
+
 /** Makes methods out of functions that each give a step. */
 function methodsOn(test: CodeTest) {
   return <Args extends unknown[]>(name: string, toStep: (...args: Args) => object, kind?: StepKind) => {
@@ -29,6 +32,7 @@ function methodsOn(test: CodeTest) {
       });
       return reply;
     };
+    testsOfMethods.set(method, test);
     return method;
   };
 }

@@ -16,15 +16,17 @@ export class TextFile {
   constructor(
     readonly file: string,
     readonly shown: string,
+    /** The content, where it does not come from the disk. */
+    bytes?: Uint8Array,
   ) {
     try {
-      if (statSync(file).size > LIMITS.suiteBytes) {
+      if ((bytes?.length ?? statSync(file).size) > LIMITS.suiteBytes) {
         throw new InvalidInput({
           message: `${shown} is larger than ${LIMITS.suiteBytes / 2 ** 20} MiB`,
           fix: "Split it.",
         });
       }
-      this.text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, "\n");
+      this.text = new TextDecoder("utf-8", { fatal: true }).decode(bytes ?? readFileSync(file)).replace(/\r\n?/g, "\n");
     } catch (error) {
       if (error instanceof InvalidInput) throw error;
       if (isSystemError(error)) throw new InvalidInput(`cannot read ${shown}: ${describeFileError(error)}`);
