@@ -1,3 +1,4 @@
+export { assertContract, type Manifest } from "./code/assert-contract.js";
 export { connect } from "./code/connect.js";
 export { defineSuite, runSuite } from "./code/run-suite.js";
 export type { Backend, CallOptions, Connection, Mcp, Reply, Workspace } from "./code/types.js";

@@ -19,7 +19,13 @@ async function script(code, { files, args = [], more } = {}) {
 }
 
 test("each entry point exports just this", async () => {
-  expect(Object.keys(await import("../dist/index.js"))).toEqual(["checkHost", "connect", "defineSuite", "runSuite"]);
+  expect(Object.keys(await import("../dist/index.js"))).toEqual([
+    "assertContract",
+    "checkHost",
+    "connect",
+    "defineSuite",
+    "runSuite",
+  ]);
   expect(Object.keys(await import("../dist/vitest.js"))).toEqual(["createTest", "expect"]);
 });
 

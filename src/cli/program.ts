@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import type { Redactor } from "../core/redactor.js";
 import { VERSION } from "../core/version.js";
 
@@ -46,6 +46,10 @@ export interface ConformanceFlags extends SharedFlags {
   scenario?: string[];
   allScenarios?: boolean;
   node?: string;
+}
+
+export interface DiffFlags extends SharedFlags {
+  failOn?: "breaking" | "behavioral" | "any";
 }
 
 export interface InspectFlags extends Pick<SharedFlags, "config" | "out"> {
@@ -130,6 +134,36 @@ export function createProgram(invocation: Invocation): Command {
       .option("--node <path>", "a Node 22 or later for the runner"),
   ).action(async (flags: ConformanceFlags) => {
     process.exitCode = await (await import("./conformance.js")).conformanceCommand(flags, invocation);
+  });
+
+  const contract = program.command("contract").description("save what a server offers, and judge how that changes");
+
+  withSharedFlags(
+    contract
+      .command("save")
+      .description("write all that a server offers to a file")
+      .usage("[options] [file] [-- command arg...]")
+      .argument("[file]", "where to write (default: wiretrial.contract.json in the root)"),
+  ).action(async (file: string | undefined, flags: SharedFlags) => {
+    process.exitCode = await (await import("./contract.js")).saveCommand(file, flags, invocation);
+  });
+
+  withSharedFlags(
+    contract
+      .command("diff")
+      .description("say which changes break the server's users")
+      .usage("[options] [old] [new] [-- command arg...]")
+      .argument("[old]", "a file, git:REF or git:REF:FILE (default: wiretrial.contract.json in the root)")
+      .argument("[new]", "the same (default: the live server)")
+      .addOption(
+        new Option("--fail-on <verdict>", "the mildest change that fails (default: breaking)").choices([
+          "breaking",
+          "behavioral",
+          "any",
+        ]),
+      ),
+  ).action(async (old: string | undefined, now: string | undefined, flags: DiffFlags) => {
+    process.exitCode = await (await import("./contract.js")).diffCommand(old, now, flags, invocation);
   });
 
   const onKeptFolders = (name: string, description: string) =>

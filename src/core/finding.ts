@@ -1,3 +1,5 @@
+import type { Json } from "./json.js";
+
 export type Severity = "error" | "warning" | "note";
 
 export interface Location {
@@ -29,6 +31,8 @@ export interface Finding {
   /** The request of that step. */
   sent?: string;
   reproduce?: string;
+  /** A value that one version of a schema accepts and the other refuses. */
+  witness?: Json;
 }
 
 /** What a step adds to the findings that arise in it. A function, since most steps have none. */

@@ -1,0 +1,93 @@
+import { diff, save } from "../contract/contract.js";
+import { refuseToReplace } from "../contract/contract-file.js";
+import { locateContract, readContract } from "../contract/read-contract.js";
+import { InvalidInput } from "../core/errors.js";
+import { CONTRACT_RULES } from "../rules/contract.js";
+import { GlobalSetup } from "../suite/global-setup.js";
+import { earlyScope, loadProject, type Project } from "../suite/project.js";
+import { registerSecrets } from "../suite/secrets.js";
+import type { ServerPlan } from "../suite/session.js";
+import type { Layer } from "../suite/settings.js";
+import { execute } from "./execute.js";
+import { layersOf, rerunLine } from "./flags.js";
+import type { DiffFlags, Invocation, SharedFlags } from "./program.js";
+import { planServer, settingsOf } from "./server-plan.js";
+
+const { breaking, behavioral, additive } = CONTRACT_RULES;
+const FAILING = { breaking: [breaking], behavioral: [breaking, behavioral], any: [breaking, behavioral, additive] };
+
+/** `wiretrial contract save`. */
+export async function saveCommand(
+  file: string | undefined,
+  flags: SharedFlags,
+  invocation: Invocation,
+): Promise<number> {
+  if (file?.startsWith("git:")) throw new InvalidInput(`${file}: a contract is saved to a file, which you then commit`);
+  const over = await layersOf(flags, invocation);
+  const project = await loadProject(invocation.cwd, flags, invocation.redactor);
+  const plan = planContract(project, over, ["contract", "save", ...(file ? [file] : [])], flags, invocation);
+  const { path, shown } = locateContract(file, project);
+  refuseToReplace(path, shown);
+  return execute(
+    { command: "contract save", planned: 2, perform: (run) => save(run, plan, path, shown) },
+    plan,
+    flags,
+    invocation,
+  );
+}
+
+/** `wiretrial contract diff`. */
+export async function diffCommand(
+  old: string | undefined,
+  now: string | undefined,
+  flags: DiffFlags,
+  invocation: Invocation,
+): Promise<number> {
+  const { failOn, url, from, rule = [] } = flags;
+  if (now !== undefined && (invocation.command ?? url ?? from) !== undefined)
+    throw new InvalidInput({ message: `both ${now} and a server are named as the new side`, fix: "Leave one out." });
+  const raised = (failOn ? FAILING[failOn] : []).map(({ id }) => `${id}=error`);
+  const over = await layersOf({ ...flags, rule: [...raised, ...rule] }, invocation);
+  const project = await loadProject(invocation.cwd, flags, invocation.redactor);
+  const words = [
+    "contract",
+    "diff",
+    ...[old, now].flatMap((each) => each ?? []),
+    ...(failOn ? ["--fail-on", failOn] : []),
+  ];
+  const saved = readContract(old, project);
+  const other = now === undefined ? undefined : readContract(now, project);
+  const plan = (other ? planFiles : planContract)(project, over, words, flags, invocation);
+  return execute(
+    { command: "contract diff", planned: other ? 1 : 2, perform: (run) => diff(run, plan, saved, other) },
+    plan,
+    flags,
+    invocation,
+  );
+}
+
+/** One run covers all revisions, so its rerun line keeps each `--protocol`. */
+function planContract(project: Project, over: Layer[], words: string[], flags: SharedFlags, invocation: Invocation) {
+  const protocols = (flags.protocol ?? []).flatMap((each) => ["--protocol", each]);
+  return planServer(project, over, [...words, ...protocols], flags, invocation);
+}
+
+/** Two files need no server, nor the variables that starting one would. */
+function planFiles(
+  project: Project,
+  over: Layer[],
+  words: string[],
+  flags: SharedFlags,
+  invocation: Invocation,
+): ServerPlan {
+  const settings = settingsOf(project, over);
+  const strict = flags.strict ?? false;
+  registerSecrets(settings, earlyScope(project, settings.vars), project.redactor);
+  return {
+    project,
+    settings,
+    strict,
+    global: new GlobalSetup(project, over, strict),
+    rerun: () => rerunLine(words, flags, invocation),
+  };
+}

@@ -1,0 +1,79 @@
+import { diffWordsWithSpace } from "diff";
+import type { Json } from "../core/json.js";
+import { asText, CUT, clip, show } from "../core/text.js";
+import { spellingOf } from "../protocol/spelling.js";
+
+export const VERDICTS = ["breaking", "behavioral", "additive"] as const;
+
+export type Verdict = (typeof VERDICTS)[number];
+
+/** One difference in meaning between two contracts. */
+export interface Change {
+  verdict: Verdict;
+  /** The tool, prompt, resource, template or capability. */
+  subject: string;
+  message: string;
+  evidence?: string;
+  fix?: string;
+  /** A value that one of two schemas accepts and the other refuses. */
+  witness?: Json;
+}
+
+/** A change, before it is known whose it is. */
+export type Difference = Omit<Change, "subject">;
+
+const CONTEXT = 40;
+const LONGEST_PIECE = 400;
+/** Past this many edits, a text is simply another text. */
+const MOST_EDITS = 300;
+
+/** Something that models or hosts read has another value. */
+export function reworded(what: string, before: Json | undefined, after: Json | undefined): Difference[] {
+  if (spellingOf(before) === spellingOf(after)) return [];
+  const verdict = "behavioral";
+  const texts = [before, after].map((value) => (value === undefined ? "" : asText(value)));
+  const sentences = typeof before === "string" && typeof after === "string" && /\s/.test(before + after);
+  const prose = sentences || texts.some(({ length }) => length > 60);
+  if (!prose)
+    return [
+      {
+        verdict,
+        message: `${what} ${wasAndIs(before === undefined ? undefined : show(before), after === undefined ? undefined : show(after))}`,
+      },
+    ];
+  const how = before === undefined ? "is new" : after === undefined ? "is gone" : "changed";
+  return [{ verdict, message: `${what} ${how}`, evidence: changedWords(texts[0] ?? "", texts[1] ?? "") }];
+}
+
+export function wasAndIs(before: string | undefined, after: string | undefined): string {
+  if (before === undefined) return `is now ${after}`;
+  return after === undefined ? `is no longer ${before}` : `was ${before}, and is now ${after}`;
+}
+
+/** The words that differ, marked as `git diff --word-diff` does, with a little of what stands around them. */
+export function changedWords(before: string, after: string): string {
+  const parts = diffWordsWithSpace(before, after, { maxEditLength: MOST_EDITS }) ?? [
+    { value: before, removed: true, added: false },
+    { value: after, removed: false, added: true },
+  ];
+  const flat = (text: string) => clip(text, LONGEST_PIECE).replace(/\r?\n/g, "\\n");
+  let [text, lost, gained] = ["", "", ""];
+  const settle = () => {
+    text += `${lost && `[-${flat(lost)}-]`}${gained && `{+${flat(gained)}+}`}`;
+    [lost, gained] = ["", ""];
+  };
+  for (const [index, { value, added, removed }] of parts.entries()) {
+    const [first, last] = [index === 0, index === parts.length - 1];
+    // A space or a comma between two changed words is no common ground.
+    const bridges = !added && !removed && !first && !last && !/[\p{L}\p{N}]/u.test(value);
+    if (removed || bridges) lost += value;
+    if (added || bridges) gained += value;
+    if (added || removed || bridges) continue;
+    settle();
+    const [head, tail] = [first ? "" : value.slice(0, CONTEXT), last ? "" : value.slice(-CONTEXT)];
+    const gap = first || last ? CUT : `${CUT}\n${CUT}`;
+    text += value.length > head.length + tail.length + 1 ? flat(head) + gap + flat(tail) : flat(value);
+  }
+  settle();
+  return text;
+}

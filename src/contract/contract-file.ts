@@ -1,0 +1,82 @@
+import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import * as z from "zod";
+import { InvalidInput, NoVerdict } from "../core/errors.js";
+import { FORMAT_VERSION } from "../core/events.js";
+import { at, nestsDeeper, parseJson } from "../core/json.js";
+import { LIMITS } from "../core/limits.js";
+import { describeFileError } from "../environment/file-error.js";
+import { CLIENT_FEATURES, type Contract } from "../protocol/contract.js";
+import { readJson } from "../suite/files/json-source.js";
+import { Place } from "../suite/files/place.js";
+import { TextFile } from "../suite/files/text-file.js";
+import { flawsOf } from "../suite/validate.js";
+
+export const CONTRACT_NAME = "wiretrial.contract.json";
+export const SAVE_IT = "Write one with `wiretrial contract save`.";
+
+const named = z.array(z.looseObject({ name: z.string() }));
+const fileSchema = z.looseObject({
+  formatVersion: z.literal(FORMAT_VERSION),
+  revisions: z.array(z.string()),
+  capabilities: z.looseObject({}),
+  needs: z.array(z.enum(CLIENT_FEATURES)).optional(),
+  instructions: z.string().optional(),
+  tools: named,
+  resources: z.array(z.looseObject({ uri: z.string() })),
+  templates: z.array(z.looseObject({ uriTemplate: z.string() })),
+  prompts: named,
+});
+
+/** A saved contract or a manifest, unchecked but for what keeps anyone from reading it. */
+export function readContractData(file: TextFile): Place {
+  const place = new Place(readJson(file));
+  if (nestsDeeper(place.value, LIMITS.messageDepth)) throw file.invalidAt(0, "the JSON nests too deep");
+  refuseNewer(place.value, file.shown);
+  return place;
+}
+
+export function refuseNewer(content: Place["value"], shown: string): void {
+  const version = at(content, "formatVersion");
+  if (typeof version === "number" && version > FORMAT_VERSION)
+    throw new InvalidInput({ message: `${shown} has the newer format ${version}`, fix: "Upgrade wiretrial." });
+}
+
+export function parseContract(file: TextFile): Contract {
+  const place = readContractData(file);
+  if (at(place.value, "formatVersion") === undefined)
+    throw new InvalidInput({ message: `${file.shown} is no contract: it has no formatVersion`, fix: SAVE_IT });
+  const flaws = flawsOf(fileSchema, place.value);
+  if (flaws.length > 0) throw new InvalidInput(...flaws.map((flaw) => place.problem(flaw)));
+  return place.value as unknown as Contract;
+}
+
+/** Only a contract may be overwritten, though it may be a broken one, as after a merge. */
+export function refuseToReplace(path: string, shown: string): void {
+  if (!existsSync(path)) return;
+  const { text } = new TextFile(path, shown);
+  refuseNewer(parseJson(text), shown);
+  const ours =
+    path.endsWith(".contract.json") || ['"formatVersion"', '"capabilities"'].every((key) => text.includes(key));
+  if (!ours && text.trim() !== "")
+    throw new InvalidInput({
+      message: `${shown} is no contract, and would be overwritten`,
+      fix: "Name another file, or delete this one.",
+    });
+}
+
+/** Either all of the new file is there afterwards, or all of the old one. */
+export function writeContract(contract: Contract, path: string, shown: string): void {
+  const file = existsSync(path) ? realpathSync(path) : path;
+  const draft = `${file}.${process.pid}.tmp`;
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(draft, `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...contract }, null, 2)}\n`, {
+      flush: true,
+    });
+    renameSync(draft, file);
+  } catch (error) {
+    if (existsSync(draft)) rmSync(draft);
+    throw new NoVerdict(`cannot write ${shown}: ${describeFileError(error)}`);
+  }
+}

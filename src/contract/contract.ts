@@ -1,0 +1,80 @@
+import { Skipped } from "../core/errors.js";
+import type { Json } from "../core/json.js";
+import { count } from "../core/text.js";
+import type { Contract } from "../protocol/contract.js";
+import { LIST_NAMES } from "../protocol/messages.js";
+import { CONTRACT_RULES } from "../rules/contract.js";
+import { findingOf } from "../rules/rule.js";
+import type { Run } from "../runner/run.js";
+import type { Stage } from "../runner/stage.js";
+import type { Trial } from "../runner/trial.js";
+import { openingsOf } from "../suite/openings.js";
+import { testId } from "../suite/plan.js";
+import { openSession, type ServerPlan } from "../suite/session.js";
+import { writeContract } from "./contract-file.js";
+import { diffContracts } from "./diff.js";
+import { normalForm } from "./normal-form.js";
+import { cleanerOf, takeContract, takeRevisions } from "./take.js";
+
+/** Runs one test to its end, the shutdown of its server included. */
+async function runTest(
+  run: Run,
+  plan: ServerPlan,
+  order: number,
+  name: string,
+  body: (stage: Stage) => Promise<void> | void,
+) {
+  const info = { id: testId("contract", name), name, order, rerun: plan.rerun() };
+  let trial: Trial | undefined;
+  const test = {
+    info,
+    policy: { rules: plan.settings.rules, strict: plan.strict },
+    async run(stage: Stage) {
+      trial = stage.trial;
+      await body(stage);
+    },
+  };
+  await run.groups([{ tests: [test], open: async (stage) => stage }], { workers: 1 });
+  return trial?.outcome;
+}
+
+async function readServer(run: Run, plan: ServerPlan): Promise<{ contract?: Contract; sound: boolean }> {
+  // Of several revisions, the newest that is named shows the most.
+  const opening = openingsOf(plan.settings).findLast(({ optional }) => !optional) ?? {};
+  let contract: Contract | undefined;
+  const outcome = await runTest(run, plan, 0, "lists what the server offers", async (stage) => {
+    const name = "contract";
+    const session = await openSession(stage, { ...plan, name, suite: name, opening, steps: [], offer: { apps: true } });
+    const listed = await takeContract(session);
+    contract = normalForm({ ...listed, revisions: await takeRevisions(session) }, cleanerOf(session));
+  });
+  return { contract, sound: outcome === "passed" };
+}
+
+export async function save(run: Run, plan: ServerPlan, path: string, shown: string): Promise<void> {
+  const { contract, sound } = await readServer(run, plan);
+  const sizes = LIST_NAMES.flatMap((list) =>
+    contract?.[list].length ? count(contract[list].length, list.slice(0, -1)) : [],
+  );
+  await runTest(run, plan, 1, `saves ${sizes.length > 0 ? `${sizes.join(", ")} to ` : ""}${shown}`, () => {
+    if (!contract || !sound) throw new Skipped("the listing did not pass, so the file is left as it was");
+    writeContract(contract, path, shown);
+  });
+}
+
+export interface Saved {
+  contract: Contract;
+  shown: string;
+}
+
+/** Compares a saved contract with another, or else with the live server. */
+export async function diff(run: Run, plan: ServerPlan, old: Saved, other?: Saved): Promise<void> {
+  const live = other ? undefined : (await readServer(run, plan)).contract;
+  const normal = ({ contract }: Saved) => normalForm(contract, (value: Json) => run.log.redactor.value(value));
+  await runTest(run, plan, 1, `${other?.shown ?? "the server"} keeps the contract in ${old.shown}`, ({ trial }) => {
+    const now = other ? normal(other) : live;
+    if (!now) throw new Skipped("there is nothing to compare it with");
+    for (const { verdict, ...change } of diffContracts(normal(old), now))
+      trial.report(findingOf(CONTRACT_RULES[verdict], { ...change, variant: `${change.message} ${change.evidence}` }));
+  });
+}

@@ -1,0 +1,95 @@
+import { at, isObject, type Json, type JsonObject, partsOf } from "../core/json.js";
+import { type Contract, keyOfItem } from "../protocol/contract.js";
+import { LIST_NAMES, type ListName } from "../protocol/messages.js";
+import { spellingOf } from "../protocol/spelling.js";
+import { type Change, reworded, VERDICTS } from "./change.js";
+import { COMPARE_ITEMS } from "./compare-items.js";
+import { findRenames } from "./renames.js";
+
+export type Lists = Pick<Contract, ListName>;
+
+/** These only hold other capabilities, and some SDKs send them empty. */
+const HOLDERS = ["experimental", "extensions"];
+
+/** Every difference in meaning between two contracts, the gravest first. */
+export function diffContracts(before: Contract, after: Contract): Change[] {
+  const [had, has] = [before, after].map(({ instructions }) => instructions || undefined);
+  const [neededThen = [], neededNow = []] = [before.needs, after.needs];
+  return gravestFirst([
+    ...diffLists(before, after),
+    ...diffCapabilities(before.capabilities, after.capabilities),
+    ...reworded("the text of the instructions", had, has).map((each) => ({ ...each, subject: "instructions" })),
+    ...lacking(before.revisions, after.revisions, "breaking", "the server no longer speaks this revision"),
+    ...lacking(after.revisions, before.revisions, "additive", "the server now speaks this revision"),
+    ...lacking(neededNow, neededThen, "breaking", "the server now needs this of its client"),
+    ...lacking(neededThen, neededNow, "additive", "the server no longer needs this of its client"),
+  ]);
+}
+
+/** As `diffContracts`, for the tools, resources, templates and prompts alone. */
+export function diffLists(before: Lists, after: Lists): Change[] {
+  return gravestFirst(
+    LIST_NAMES.flatMap((list) => diffList(list, byKey(list, before[list]), byKey(list, after[list]))),
+  );
+}
+
+const gravestFirst = (changes: Change[]) =>
+  VERDICTS.flatMap((verdict) => changes.filter((each) => each.verdict === verdict));
+
+function lacking(these: string[], those: string[], verdict: Change["verdict"], message: string): Change[] {
+  return these.filter((each) => !those.includes(each)).map((subject) => ({ verdict, subject, message }));
+}
+
+/** A second item of one name is kept apart, so that it cannot hide a change. */
+function byKey(list: ListName, items: JsonObject[]): Map<string, JsonObject> {
+  const counts = new Map<string, number>();
+  const entries = items.map((item): [string, JsonObject] => {
+    const key = keyOfItem(list, item) ?? "";
+    const number = (counts.get(key) ?? 0) + 1;
+    counts.set(key, number);
+    return [number > 1 ? `${key} (${number})` : key, item];
+  });
+  return new Map(entries);
+}
+
+function diffList(list: ListName, before: Map<string, JsonObject>, after: Map<string, JsonObject>): Change[] {
+  const kind = list.slice(0, -1);
+  const only = (these: typeof before, those: typeof before) => new Map([...these].filter(([key]) => !those.has(key)));
+  const [removed, added] = [only(before, after), only(after, before)];
+  const renames = findRenames(removed, added);
+  const gone = [...removed.keys()].map((subject): Change => {
+    const to = renames.get(subject);
+    const message = `the ${kind} is gone${to === undefined ? "" : `; it may have been renamed to ${to}`}`;
+    return {
+      verdict: "breaking",
+      subject,
+      message,
+      fix: to && "Keep the old name beside the new one until clients have moved.",
+    };
+  });
+  const changed = [...before].flatMap(([subject, old]) => {
+    const now = after.get(subject);
+    if (!now || spellingOf(old) === spellingOf(now)) return [];
+    // A prompt may have the name of a tool.
+    const prefix = list === "prompts" ? "the prompt's " : "";
+    return COMPARE_ITEMS[list](old, now).map((each) => ({ ...each, subject, message: prefix + each.message }));
+  });
+  return [
+    ...gone,
+    ...changed,
+    ...[...added.keys()].map((subject): Change => ({ verdict: "additive", subject, message: `the ${kind} is new` })),
+  ];
+}
+
+function diffCapabilities(before: Json | undefined, after: Json | undefined, prefix = ""): Change[] {
+  const keys = new Set([...partsOf(before), ...partsOf(after)].map(([key]) => `${key}`));
+  return [...keys].flatMap((key): Change[] => {
+    const subject = prefix + key;
+    const [had, has] = [before, after].map((side) => at(side, key) || (HOLDERS.includes(subject) ? {} : undefined));
+    if (had === undefined)
+      return has === undefined ? [] : [{ verdict: "additive", subject, message: "the capability is new" }];
+    if (has === undefined) return [{ verdict: "breaking", subject, message: "the capability is gone" }];
+    if (isObject(had) && isObject(has)) return diffCapabilities(had, has, `${subject}.`);
+    return reworded("the capability", had, has).map((each) => ({ ...each, subject }));
+  });
+}

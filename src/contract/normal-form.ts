@@ -1,0 +1,60 @@
+import { isObject, type Json, type JsonObject, mapScalars, objectAt, partsOf, textAt } from "../core/json.js";
+import { type Contract, keyOfItem } from "../protocol/contract.js";
+import type { ListName } from "../protocol/messages.js";
+import { subschemasOf } from "../protocol/schema-walk.js";
+import { compareTexts, spellingOf } from "../protocol/spelling.js";
+
+/** What a reader looks for first. All other keys follow in the order of their names. */
+const LEADING = ["name", "uri", "uriTemplate", "title", "description", "type"];
+/** Their order means nothing, and a server that keeps them in a hash set gives another on each start. */
+const SETS = ["required", "enum", "type"];
+
+/** A contract in the one form that it has in a file. `clean` takes out what must not be stored. */
+export function normalForm(contract: Contract, clean: (value: Json) => Json): Contract {
+  const { serverInfo, revisions, capabilities, instructions, needs } = contract;
+  const list = (name: ListName) => {
+    const items = contract[name].map((item) => normalItem(clean(item) as JsonObject));
+    const keyOf = (item: JsonObject) => keyOfItem(name, item) ?? "";
+    return items.sort((a, b) => compareTexts(keyOf(a), keyOf(b)) || compareTexts(JSON.stringify(a), JSON.stringify(b)));
+  };
+  return {
+    // The version is left out: it changes with each release, and is no promise to a client.
+    serverInfo: clean({ name: textAt(serverInfo, "name") }) as JsonObject,
+    revisions: [...new Set(revisions)].sort(),
+    capabilities: inOrder(clean(capabilities)) as JsonObject,
+    needs: needs?.length ? [...new Set(needs)].sort() : undefined,
+    instructions: instructions && (clean(instructions) as string),
+    tools: list("tools"),
+    resources: list("resources"),
+    templates: list("templates"),
+    prompts: list("prompts"),
+  };
+}
+
+/** A resource's size and date are about what it holds now. */
+function normalItem({ size, ...given }: JsonObject): JsonObject {
+  const item = mapScalars(given, (each) =>
+    typeof each === "string" ? each.replaceAll("\r\n", "\n") : each,
+  ) as JsonObject;
+  delete objectAt(item, "annotations").lastModified;
+  for (const { schema } of [item.inputSchema, item.outputSchema].flatMap(subschemasOf)) {
+    for (const keyword of SETS) {
+      const set = schema[keyword];
+      if (Array.isArray(set)) schema[keyword] = set.map(inOrder).sort(compareValues);
+    }
+  }
+  return inOrder(item) as JsonObject;
+}
+
+function compareValues(a: Json, b: Json): number {
+  if (typeof a === "number" && typeof b === "number") return a - b;
+  return Number(typeof b === "number") - Number(typeof a === "number") || compareTexts(spellingOf(a), spellingOf(b));
+}
+
+function inOrder(value: Json): Json {
+  if (Array.isArray(value)) return value.map(inOrder);
+  if (!isObject(value)) return value;
+  const rank = (key: string) => (LEADING.includes(key) ? LEADING.indexOf(key) : LEADING.length);
+  const parts = partsOf(value).map(([key, part]): [string, Json] => [`${key}`, inOrder(part)]);
+  return Object.fromEntries(parts.sort(([a], [b]) => rank(a) - rank(b) || compareTexts(a, b)));
+}

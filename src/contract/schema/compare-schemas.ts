@@ -1,0 +1,50 @@
+import type { Json } from "../../core/json.js";
+import { count } from "../../core/text.js";
+import { withinTimeLimit } from "../../core/time-limit.js";
+import { SchemaDocument, Undecidable } from "../../protocol/schema-document.js";
+import { spellingOf } from "../../protocol/spelling.js";
+import type { Difference } from "../change.js";
+import type { Gap } from "./gap.js";
+import { createComparer } from "./inclusion.js";
+import { judge, type Role } from "./judge.js";
+import { type Remark, remarksOn } from "./remarks.js";
+
+/** For one schema. The steps make the limit the same on every machine. The time is for a pattern that never ends. */
+export const BUDGET = { steps: 500_000, seconds: 10 };
+
+class OverBudget extends Error {}
+
+/** Every difference in meaning between two versions of a schema. */
+export function compareSchemas(before: Json, after: Json, role: Role, budget = BUDGET): Difference[] {
+  if (spellingOf(before) === spellingOf(after)) return [];
+  let left = budget.steps;
+  const spend = (steps = 1) => {
+    left -= steps;
+    if (left < 0) throw new OverBudget();
+  };
+  let [threats, remarks, reliefs]: [Gap[], Remark[], Gap[]] = [[], [], []];
+  try {
+    withinTimeLimit(() => {
+      const [old, now] = [new SchemaDocument(before, spend).root, new SchemaDocument(after, spend).root];
+      const [narrower, wider] = role === "output" ? [now, old] : [old, now];
+      const type = role === "output" ? undefined : "object";
+      const { gaps } = createComparer(true);
+      threats = gaps([narrower], [wider], type);
+      remarks = remarksOn(old, now);
+      reliefs = gaps([wider], [narrower], type);
+    }, budget.seconds * 1000);
+  } catch (error) {
+    remarks.push({ path: "", kind: "undecidable", reason: whyUndecided(error, budget) });
+  }
+  const all = judge(threats, remarks, reliefs, role);
+  return [...new Map(all.map((each) => [`${each.message} ${each.evidence}`, each])).values()];
+}
+
+function whyUndecided(error: unknown, { steps, seconds }: typeof BUDGET): string {
+  if (error instanceof Undecidable) return error.message;
+  if (error instanceof OverBudget) return `comparing it takes more than ${count(steps, "step")}`;
+  if (error instanceof RangeError) return "it nests too deep, or its $refs form a loop that never reaches a schema";
+  if ((error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT")
+    return `comparing it takes more than ${seconds} s`;
+  throw error;
+}

@@ -1,0 +1,128 @@
+import type { Json, JsonType } from "../../core/json.js";
+import { take } from "../../protocol/examples.js";
+import { allValuesOf, isEmpty, possibleShapes } from "../../protocol/inhabited.js";
+import { acceptedBy, keyOfTerms, type Term, Undecidable } from "../../protocol/schema-document.js";
+import type { Shape } from "../../protocol/shape.js";
+import { counterpartsOf, nameAlternative, nameTypes, split } from "./alternatives.js";
+import { type Cause, type Comparer, candidates, type Gap, gapOf, isProved, keywordCause } from "./gap.js";
+import { repeatsAll } from "./same-spelling.js";
+import { type Setting, shapeGaps } from "./shape-gaps.js";
+
+const MOST_WITNESSES = 4;
+/** A change in a shared definition is told for this many of the places that use it. */
+const MOST_PLACES = 5;
+const MOST_SPLITS = 6;
+
+/**
+ * Finds where a source schema allows what a target refuses. No gap is a proof that there is no such place. A pair that
+ * is met again inside itself is assumed to have no gap, which is sound since every value is finite.
+ */
+export function createComparer(declaredOnly: boolean): Comparer {
+  const known = new Map<string, Gap[]>();
+  const assumed = new Set<string>();
+  const proved: string[] = [];
+  const comparer: Comparer = { declaredOnly, gaps };
+  const exact = declaredOnly ? createComparer(false) : comparer;
+
+  function gaps(source: Term[], target: Term[], type?: JsonType): Gap[] {
+    if (repeatsAll(source, target)) return [];
+    target[0]?.document.spend();
+    const moot = type && source.some(({ schema }) => typeof schema === "object" && schema.type === type);
+    const key = `${keyOfTerms(source)} ${keyOfTerms(target)} ${moot ? undefined : type}`;
+    const earlier = known.get(key);
+    if (earlier) {
+      assumed.add(key);
+      return earlier;
+    }
+    known.set(key, []);
+    assumed.delete(key);
+    const since = proved.length;
+    const found = decide(source, target, type);
+    known.set(key, found);
+    if (found.length === 0) proved.push(key);
+    // What was proved in the meantime may rest on this assumption, which has turned out false.
+    else if (assumed.has(key)) for (const each of proved.splice(since)) known.delete(each);
+    return found;
+  }
+
+  function decide(source: Term[], target: Term[], type?: JsonType): Gap[] {
+    try {
+      const siblings = possibleShapes(source).filter((shape) => !type || shape.type === type);
+      return withoutRepeats(gapsOfAll({ source, target, targets: possibleShapes(target), comparer, exact, siblings }));
+    } catch (error) {
+      if (error instanceof Undecidable) return [gapOf({ kind: "undecidable", reason: error.message }, [])];
+      throw error;
+    }
+  }
+
+  return comparer;
+}
+
+interface Pair extends Setting {
+  source: Term[];
+  target: Term[];
+  targets: Shape[];
+}
+
+/** Keeps the witnesses that the validator confirms. */
+function confirmed({ source, target }: Pair, gap: Gap): Gap {
+  const holds = (value: Json) => acceptedBy(source, value) && !acceptedBy(target, value);
+  return { ...gap, witnesses: take(gap.witnesses, MOST_WITNESSES, holds) };
+}
+
+function gapsOfAll(pair: Pair): Gap[] {
+  const { siblings, targets } = pair;
+  const [retyped, listed, others] = [[], [], []] as [Shape[], Shape[], Shape[]];
+  for (const shape of siblings)
+    (!targets.some(({ type }) => type === shape.type) ? retyped : shape.values ? listed : others).push(shape);
+  const gaps = [...lostValues(listed, pair), ...others.flatMap((shape) => gapsOfOne(shape, pair))];
+  const lost = retyped.filter((shape) => allValuesOf(shape)?.length !== 0);
+  if (lost.length === 0) return gaps;
+  const cause: Cause =
+    targets.length === 0 ? { kind: "forbidden" } : keywordCause("type", nameTypes(siblings), nameTypes(targets));
+  const examples = lost.slice(0, 20).flatMap((shape) => candidates(shape));
+  return [confirmed(pair, gapOf(cause, examples)), ...gaps];
+}
+
+/** Where there are few values, each is simply tried. */
+function lostValues(shapes: Shape[], { source, target }: Pair): Gap[] {
+  const all = shapes.flatMap((shape) => allValuesOf(shape) ?? []);
+  const values = [...new Set(all)].filter((value) => !acceptedBy(target, value) && acceptedBy(source, value));
+  return values.length > 0 ? [gapOf({ kind: "values", values }, values.slice(0, MOST_WITNESSES))] : [];
+}
+
+function gapsOfOne(shape: Shape, pair: Pair, splits = MOST_SPLITS): Gap[] {
+  const { all, akin } = counterpartsOf(shape, pair.siblings, pair.targets);
+  const attempts: Gap[][] = [];
+  for (const other of all) {
+    const gaps = shapeGaps(shape, other, pair);
+    if (gaps.length === 0) return [];
+    if (akin.includes(other)) attempts.push(gaps.map((gap) => confirmed(pair, gap)));
+  }
+  const [nearest = [gapOf({ kind: "alternative", alternative: nameAlternative(shape) }, [])]] = attempts;
+  const telling = attempts.find((gaps) => gaps.some(isProved));
+  // Another alternative may well take in what is only a doubt here.
+  if (telling) return all.length > 1 ? telling.filter(isProved) : telling;
+  if (allValuesOf(shape)) return lostValues([shape], pair);
+  const [first, ...rest] = nearest as [Gap, ...Gap[]];
+  const tried = confirmed(pair, {
+    ...first,
+    witnesses: candidates(shape, {}, (value) => !acceptedBy(pair.target, value)),
+  });
+  if (isProved(tried) && (rest.length === 0 || all.length > 1)) return [tried];
+  const pieces = all.length > 1 && splits > 0 ? split(shape, all) : undefined;
+  if (!pieces) return isProved(tried) ? [tried, ...rest] : nearest;
+  const ofPieces = pieces.filter((piece) => !isEmpty(piece)).flatMap((piece) => gapsOfOne(piece, pair, splits - 1));
+  return ofPieces.some(isProved) ? ofPieces.filter(isProved) : ofPieces.length > 0 ? nearest : [];
+}
+
+function withoutRepeats(gaps: Gap[]): Gap[] {
+  const told = new Set<string>();
+  const places = new Map<Cause, number>();
+  return [...gaps.filter(isProved), ...gaps.filter((gap) => !isProved(gap))].filter(({ path, cause }) => {
+    if (told.size === told.add(path + JSON.stringify(cause)).size) return false;
+    const count = (places.get(cause) ?? 0) + 1;
+    places.set(cause, count);
+    return count <= MOST_PLACES;
+  });
+}

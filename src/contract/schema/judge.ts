@@ -1,0 +1,96 @@
+import type { Json } from "../../core/json.js";
+import { asText, show } from "../../core/text.js";
+import { type Difference, reworded, wasAndIs } from "../change.js";
+import { nameValues } from "./alternatives.js";
+import { type Gap, isProved, OTHER_KEYS } from "./gap.js";
+import type { Remark } from "./remarks.js";
+
+/** What a client sends may only widen, and what it gets may only narrow. */
+export type Role = "input" | "output" | "arguments";
+
+const DEFAULTED =
+  'A key with a default need not be required. With zod 4, `z.toJSONSchema(schema, { io: "input" })` leaves it optional.';
+const CHECK_BY_HAND = "Neither a break nor its absence could be proved. Judge this change yourself.";
+
+/** `threats` run against the direction in which a schema may change, and `reliefs` with it. */
+export function judge(threats: Gap[], remarks: Remark[], reliefs: Gap[], role: Role): Difference[] {
+  const output = role === "output";
+  const presence = new Map(
+    remarks.flatMap(({ path, kind }) => (kind === "added" || kind === "removed" ? [[path, kind]] : [])),
+  );
+  const [threatened, relieved] = [threats, reliefs].map((gaps) => new Set(gaps.map(({ path }) => path))) as [
+    Set<string>,
+    Set<string>,
+  ];
+  const unproved = (message: string): Difference => ({
+    verdict: "behavioral",
+    message: `could not prove this safe: ${message}`,
+    fix: CHECK_BY_HAND,
+  });
+  const ofThreats = threats.map((gap): Difference => {
+    const message = describe(gap, role, !output, presence.get(gap.path));
+    const [witness] = gap.witnesses;
+    if (witness === undefined) return unproved(message);
+    const how = output ? "may now be returned, and was not valid" : "was valid, and is now refused";
+    const fix = !output && gap.cause.kind === "required" && gap.cause.hasDefault ? DEFAULTED : undefined;
+    return {
+      verdict: "breaking",
+      message: message + (fix ? ", though it has a default" : ""),
+      evidence: `${show(witness, 400)} ${how}`,
+      fix,
+      witness,
+    };
+  });
+  const ofRemarks = remarks.flatMap((remark): Difference[] => {
+    const place = role + remark.path;
+    if (remark.kind === "undecidable") return [unproved(`${place}: ${remark.reason}`)];
+    if (remark.kind === "annotation")
+      return reworded(`${place}: ${remark.keyword}`, joined(remark.before), joined(remark.after));
+    if (threatened.has(remark.path)) return [];
+    if (remark.kind === "added") return [{ verdict: "additive", message: `${place} is new` }];
+    if (output && relieved.has(remark.path))
+      return [{ verdict: "additive", message: `${place} was optional, and is no longer returned` }];
+    return [
+      { verdict: "behavioral", message: `${place} is no longer declared${output ? "" : ", so it may now be ignored"}` },
+    ];
+  });
+  // Said once: a type that was swapped for another is a threat and a relief at the same place.
+  const aspectOf = ({ path, cause }: Gap) => (cause.kind === "keyword" ? `${path} ${cause.keyword}` : undefined);
+  const told = new Set(threats.flatMap((gap) => aspectOf(gap) ?? []));
+  const ofReliefs = reliefs
+    .filter(
+      (gap) =>
+        !presence.has(gap.path) && !told.has(aspectOf(gap) ?? "") && (isProved(gap) || !threatened.has(gap.path)),
+    )
+    .map((gap): Difference => ({ verdict: "additive", message: describe(gap, role, output) }));
+  return [...ofThreats, ...ofRemarks, ...ofReliefs];
+}
+
+function joined(values: Json[]): Json | undefined {
+  return values.length > 1 ? values.map(asText).join("\n") : values[0];
+}
+
+/** `narrowed` says that the source of the gap is the older schema. */
+function describe({ path, cause }: Gap, role: Role, narrowed: boolean, presence?: "added" | "removed"): string {
+  const place = role + path;
+  const allowed = `${narrowed ? "no longer" : "now"} ${role === "output" ? "possible" : "allowed"}`;
+  switch (cause.kind) {
+    case "keyword": {
+      const [before, after] = narrowed ? [cause.source, cause.target] : [cause.target, cause.source];
+      return `${place}: ${cause.keyword} ${wasAndIs(before, after)}`;
+    }
+    case "values":
+      return `${place}: ${nameValues(cause.values)} ${cause.values.length === 1 ? "is" : "are"} ${allowed}`;
+    case "alternative":
+      return `${place}: ${cause.alternative} is ${allowed}`;
+    case "required":
+      if (presence) return `${place} ${presence === "added" ? "is new, and required" : "was required, and is gone"}`;
+      return `${place} is ${narrowed ? "now" : "no longer"} required`;
+    case "forbidden":
+      if (presence) return `${place} ${presence === "added" ? "is new, where other keys were ruled out" : "is gone"}`;
+      if (path.endsWith(OTHER_KEYS)) return `${place.slice(0, -OTHER_KEYS.length)}: other keys are ${allowed}`;
+      return `${place} is ${allowed}`;
+    case "undecidable":
+      return `${place}: ${cause.reason}`;
+  }
+}

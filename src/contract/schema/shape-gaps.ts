@@ -1,0 +1,88 @@
+import { at } from "../../core/json.js";
+import { show } from "../../core/text.js";
+import { isEmpty, possibleShapes } from "../../protocol/inhabited.js";
+import { acceptedBy, type Term } from "../../protocol/schema-document.js";
+import { narrow, type Shape } from "../../protocol/shape.js";
+import { spellingOf } from "../../protocol/spelling.js";
+import { clash, nameValues } from "./alternatives.js";
+import { type Comparer, candidates, type Gap, gapOf, keywordCause } from "./gap.js";
+import { listGaps } from "./list-gaps.js";
+import { leavesOpen, objectGaps } from "./object-gaps.js";
+import { speltAlike } from "./same-spelling.js";
+import { boundGaps, scalarGaps } from "./scalar-gaps.js";
+
+export interface Setting {
+  comparer: Comparer;
+  /** For what stands under a `not`, where no key may be taken to be unused. */
+  exact: Comparer;
+  /** All alternatives of the source. */
+  siblings: Shape[];
+}
+
+/** Each demand of one alternative that another of the same type is not proved to meet. */
+export function shapeGaps(source: Shape, target: Shape, setting: Setting): Gap[] {
+  const { values } = target;
+  if (values) {
+    const listed = new Set(values.map(spellingOf));
+    const others = candidates(source, {}, (value) => !listed.has(spellingOf(value)));
+    return [gapOf(keywordCause("enum", undefined, nameValues(values)), others)];
+  }
+  const { comparer, exact, siblings } = setting;
+  // In a union without tags, a client may well send a key of one branch along with another.
+  const unused = (key: string) =>
+    comparer.declaredOnly &&
+    leavesOpen(source, key) &&
+    siblings.every((shape) => clash(source, shape) || leavesOpen(shape, key));
+  const own =
+    source.type === "object"
+      ? objectGaps(source, target, comparer, unused)
+      : source.type === "array"
+        ? listGaps(source, target, comparer)
+        : [...scalarGaps(source, target), ...boundGaps(source, target)];
+  return [
+    ...own,
+    ...target.excluded.flatMap((term) => exclusionGaps(source, term, exact, unused)),
+    ...opaqueGaps(source, target),
+  ];
+}
+
+function exclusionGaps(source: Shape, excluded: Term, exact: Comparer, unused: (key: string) => boolean): Gap[] {
+  const shared = possibleShapes([excluded])
+    .filter((shape) => !clash(source, shape) && !shape.required.some(unused))
+    .flatMap((shape) => narrow(source, shape) ?? [])
+    .filter((shape) => !isEmpty(shape));
+  if (shared.length === 0) return [];
+  const own = source.excluded;
+  if (own.some((term) => speltAlike(term, excluded))) return [];
+  if (own.some((term) => exact.gaps([excluded], [term], source.type).length === 0)) return [];
+  const cause = keywordCause("what oneOf, not or if rules out", undefined, show(excluded.schema, 100));
+  return [
+    gapOf(
+      cause,
+      shared.flatMap((shape) => candidates(shape)),
+    ),
+  ];
+}
+
+/** A keyword that we do not look into is met only where the source says the very same. */
+function opaqueGaps(source: Shape, target: Shape): Gap[] {
+  return target.opaque.flatMap(({ keyword, term }) => {
+    const told = ({ schema }: Term) =>
+      spellingOf(
+        keyword === "contains"
+          ? Object.fromEntries(["contains", "minContains", "maxContains"].map((key) => [key, at(schema, key)]))
+          : schema,
+      );
+    const own = source.opaque.filter((each) => each.keyword === keyword).map((each) => each.term);
+    if (own.some((each) => speltAlike(each, term, told))) return [];
+    const [had, wants] = [own[0], term].map((each) => each && show(at(each.schema, keyword), 100));
+    const cause =
+      had === wants
+        ? { kind: "undecidable" as const, reason: `it changed beside ${keyword}` }
+        : keywordCause(keyword, had, wants);
+    return gapOf(
+      cause,
+      candidates(source, {}, (value) => !acceptedBy([term], value)),
+    );
+  });
+}

@@ -1,0 +1,93 @@
+import { Connection } from "../connection/connection.js";
+import { OpenRefused } from "../connection/handshake.js";
+import { listAll } from "../connection/lists.js";
+import { contractOf, type Listings, whyIncomplete } from "../connection/offerings.js";
+import { Deadline } from "../core/deadline.js";
+import { Failed, NoVerdict } from "../core/errors.js";
+import { type Json, mapScalars } from "../core/json.js";
+import { type Contract, ITEM_KEYS, keyOfItem } from "../protocol/contract.js";
+import { LIST_NAMES, LISTS } from "../protocol/messages.js";
+import { REVISIONS, type Revision, STATELESS } from "../protocol/revisions.js";
+import { DEFAULT_TIMEOUT } from "../suite/server.js";
+import type { Session } from "../suite/session.js";
+
+/** How long to wait for an answer that the server does not owe us. */
+const PATIENCE_MS = 3000;
+
+/** All that a server lists. A list that fails or never ends fails the test, and is never taken for an empty one. */
+export async function takeContract(session: Session): Promise<Contract> {
+  const { server, site, stage } = session;
+  const connection = await server.connection();
+  const { capabilities } = connection.opening;
+  const timeoutMs = site.scope.duration(site.settings.timeout ?? DEFAULT_TIMEOUT);
+  const listings: Listings = {};
+  for (const name of LIST_NAMES.filter((each) => capabilities[LISTS[each].capability]))
+    listings[name] = await listAll(connection, name, { deadline: new Deadline(timeoutMs, stage.signal) });
+  if (!capabilities.tools) listings.tools = await listUndeclaredTools(connection, session);
+  const contract = contractOf(connection.opening, listings, site.settings.needs);
+  const reasons = LIST_NAMES.flatMap((name) => {
+    if (contract.incomplete?.includes(name)) return whyIncomplete(name, listings[name]) ?? [];
+    const nameless = contract[name].some((item) => keyOfItem(name, item) === undefined);
+    return nameless ? `${LISTS[name].method} gives an item with no ${ITEM_KEYS[name]}` : [];
+  });
+  if (reasons.length > 0) throw new Failed(`what the server offers is not known: ${reasons.join("; ")}`);
+  return contract;
+}
+
+/** Many hosts use the tools of a server that forgets to declare them. */
+async function listUndeclaredTools(connection: Connection, { server, stage }: Session) {
+  const { judges } = server;
+  server.judges = (finding) => finding.rule !== "no-response" && judges(finding);
+  try {
+    const listing = await listAll(connection, "tools", { deadline: new Deadline(PATIENCE_MS, stage.signal) });
+    return listing.items.length > 0 ? listing : undefined;
+  } catch (error) {
+    if (error instanceof Failed && !connection.link.rpc.broken) return undefined;
+    throw error;
+  } finally {
+    server.judges = judges;
+  }
+}
+
+/** Opens in each other revision too. The one that a server picks when it is free to says nothing of the rest. */
+export async function takeRevisions(session: Session): Promise<string[]> {
+  const first = await session.server.connection();
+  // Two processes of one server may fight over a port or a lock.
+  if (!first.link.client) await session.server.release();
+  const spoken: string[] = [];
+  for (const revision of REVISIONS)
+    if (revision === first.opening.revision || (await speaks(revision, first, session))) spoken.push(revision);
+  return spoken;
+}
+
+async function speaks(revision: Revision, first: Connection, { server, stage }: Session): Promise<boolean> {
+  const { client, rpc } = first.link;
+  const sse = rpc.transport.name === "sse";
+  if (sse && revision === STATELESS) return false;
+  const link = server.link(
+    () => false,
+    (target) => (client ? { ...target, launch: undefined, forceSse: sse } : target),
+  );
+  // A server of the older era may die of `server/discover`, or never answer it.
+  const mayBeOlder = revision === STATELESS;
+  const deadline = mayBeOlder ? new Deadline(PATIENCE_MS + 4 * first.startMs, stage.signal) : server.startDeadline();
+  try {
+    await new Connection(link, server.offer()).open(revision, { deadline });
+    return true;
+  } catch (error) {
+    if (error instanceof OpenRefused) return false;
+    if (!(error instanceof Failed)) throw error;
+    if (mayBeOlder || link.exit) return false;
+    throw new NoVerdict(`whether the server speaks ${revision} is not known: ${error.message}`);
+  } finally {
+    await link.close(true);
+  }
+}
+
+/** Takes out secrets, and puts variables in place of what differs from run to run. */
+export function cleanerOf({ site }: Session): (value: Json) => Json {
+  const port = URL.parse(site.scope.text(site.settings.server.url ?? ""))?.port;
+  const ownAddress = new RegExp(`(?<=(?:localhost|127\\.0\\.0\\.1|\\[::1\\]):)${port}(?!\\d)`, "g");
+  const withoutPort = (each: Json) => (port && typeof each === "string" ? each.replace(ownAddress, "${port}") : each);
+  return (value) => mapScalars(site.withVariables(site.project.redactor.value(value)), withoutPort);
+}

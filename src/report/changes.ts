@@ -1,0 +1,52 @@
+import type { Report, ReportedFinding } from "../core/summary.js";
+import { clip, count, some } from "../core/text.js";
+import { paragraphs, rows } from "./blocks.js";
+import { formatFindings, groupBy, HEADS } from "./failures.js";
+import { inert, inertLines, type Paint } from "./paint.js";
+
+const PREFIX = "contract-";
+const VERDICTS = ["breaking", "behavioral", "additive"];
+const MOST_SUBJECTS = 20;
+
+/** The verdict of `contract diff`: the changes, the gravest first, after any faults of the server itself. */
+export function formatChanges(report: Report, paint: Paint): string[] {
+  const { findings, tests, status } = report;
+  const others = findings.filter(({ rule }) => !rule.startsWith(PREFIX));
+  const groups = VERDICTS.map((verdict) => findings.filter(({ rule }) => rule === PREFIX + verdict));
+  const tally = groups.map(({ length }, index) => `${length} ${VERDICTS[index]}`).join(", ");
+  const compared = status !== "interrupted" && ["passed", "failed"].includes(tests.at(-1)?.status ?? "");
+  return [
+    ...formatFindings(others, report, paint),
+    ...groups.flatMap((group) => formatVerdict(group, paint)),
+    ...(compared ? [others.length < findings.length ? `Changes: ${tally}.\n` : "No change in meaning.\n"] : []),
+  ];
+}
+
+/** Forty tools with the same change are one entry. */
+function formatVerdict(findings: ReportedFinding[], paint: Paint): string[] {
+  const [first] = findings;
+  if (!first) return [];
+  const [word, style] = HEADS[first.severity] ?? ["", "red"];
+  const entries = groupBy(findings, ({ message, evidence }) => [message, evidence]);
+  const bySubjects = groupBy(entries, (same) => same.map(({ subject }) => subject));
+  const lines = bySubjects
+    .sort(([a], [b]) => b.length - a.length)
+    .flatMap((changes) => [
+      `  ${paint(
+        "bold",
+        inert(
+          some(
+            changes[0].map(({ subject }) => clip(subject, 120)),
+            MOST_SUBJECTS,
+          ),
+        ),
+      )}`,
+      ...changes.flatMap(([{ message, evidence }]) => [
+        `    ${paint(style, inert(clip(message, 1000)))}`,
+        ...(evidence ? inertLines(evidence) : []).map((line) => `      ${line}`),
+      ]),
+    ]);
+  const fix = [...new Set(findings.map((each) => each.fix))].join("\n");
+  const head = `${paint(style, paint("bold", word))}  ${paint("bold", first.rule)} ${paint("dim", `(${count(findings.length, "change")})`)}`;
+  return [paragraphs([head], lines, rows({ fix }, paint))];
+}

@@ -1,0 +1,24 @@
+import type { Rule } from "./rule.js";
+
+export const CONTRACT_RULES = {
+  breaking: {
+    id: "contract-breaking",
+    severity: "error",
+    summary:
+      "Something that the server offered is gone, an input that was valid no longer is, or an output may now be what it could not be. For a schema, the finding's witness is such a value.",
+    fix: "Undo the change, or release it as a breaking one and run `wiretrial contract save`.",
+  },
+  behavioral: {
+    id: "contract-behavioral",
+    severity: "warning",
+    summary:
+      "A description, a default, an annotation or the instructions changed, and models act on these. Or a schema changed in a way that could be proved neither safe nor breaking.",
+    fix: "If the change is meant, run `wiretrial contract save`.",
+  },
+  additive: {
+    id: "contract-additive",
+    severity: "note",
+    summary: "The server offers something new, accepts more, or promises more of an output.",
+    fix: "Run `wiretrial contract save`, so that this is kept from now on too.",
+  },
+} satisfies Record<string, Rule>;

@@ -1,0 +1,166 @@
+import Ajv07 from "ajv";
+import Ajv2020 from "ajv/dist/2020.js";
+import addFormats from "ajv-formats";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { VERDICTS } from "../src/contract/change.js";
+import { BUDGET, compareSchemas } from "../src/contract/schema/compare-schemas.js";
+import { randomPairs, randomValue } from "./random-schemas.mjs";
+import { CHANGES } from "./schema-changes.mjs";
+
+/** A validator that shares no code with the comparison. */
+function validatorOf(schema) {
+  const options = {
+    strict: false,
+    logger: false,
+    meta: false,
+    validateSchema: false,
+    ownProperties: true,
+    unicodeRegExp: false,
+  };
+  return addFormats(new (schema.$schema ? Ajv07 : Ajv2020)(options)).compile(schema);
+}
+
+const gravest = (changes) => VERDICTS.find((verdict) => changes.some((each) => each.verdict === verdict)) ?? "none";
+const sidesOf = (before, after, role) => (role === "input" ? [before, after] : [after, before]);
+
+function expectWitnessesToHold(changes, before, after, role) {
+  for (const { witness } of changes.filter(({ verdict }) => verdict === "breaking"))
+    expect(
+      sidesOf(before, after, role).map((schema) => validatorOf(schema)(witness)),
+      JSON.stringify(witness),
+    ).toEqual([true, false]);
+}
+
+describe.for(["input", "output"])("an %s", (role) => {
+  test.for(CHANGES.map((row) => [row.name, row[role], row]))("%s: %s", ([, verdict, { before, after }]) => {
+    const changes = compareSchemas(before, after, role);
+    expect(gravest(changes), JSON.stringify(changes)).toBe(verdict);
+    expectWitnessesToHold(changes, before, after, role);
+  });
+});
+
+const told = (name, role = "input") => {
+  const { before, after } = CHANGES.find((row) => row.name === name);
+  return compareSchemas(before, after, role).map(({ message, witness }) =>
+    witness === undefined ? message : [message, witness],
+  );
+};
+
+test("each change is told once, at its place, with a small witness", () => {
+  expect(told("a lower maximum")).toEqual([["input.a: maximum was 100, and is now 50", { a: 51 }]]);
+  expect(told("a swapped enum value")).toEqual([
+    ['input.a: "b" is no longer allowed', { a: "b" }],
+    'input.a: "c" is now allowed',
+  ]);
+  expect(told("retyped items")).toEqual([["input.a[]: type was string, and is now number", { a: ["a"] }]]);
+  expect(told("a tagged branch lost")).toEqual([
+    ['input.a: an object whose kind is "y" is no longer allowed', { a: { kind: "y" } }],
+  ]);
+  expect(told("a change inside a recursive $ref")).toEqual([
+    ["input.a.value: type was number, and is now integer", { a: { value: 0.5 } }],
+  ]);
+  expect(told("a new required property")).toEqual([["input.a is new, and required", {}]]);
+  expect(told("an object is closed")).toEqual([["input: other keys are no longer allowed", { extra: "a" }]]);
+  expect(told("a property is no longer required", "output")).toEqual([["output.a is no longer required", {}]]);
+  expect(told("two patterns that may mean the same")).toEqual([
+    expect.stringMatching(/^could not prove this safe: input.a: pattern was/),
+  ]);
+});
+
+test("a doubt is not taken for a break because another change refuses its example", () => {
+  const schema = (pattern, required) => ({ type: "object", properties: { a: { type: "string", pattern } }, required });
+  expect(compareSchemas(schema("^[0-9]$", []), schema("^\\d$", ["b"]), "input").map(({ verdict }) => verdict)).toEqual([
+    "breaking",
+    "behavioral",
+  ]);
+});
+
+test("on random pairs every witness holds, and no value refutes a safe verdict", () => {
+  const seen = { breaking: 0, safe: 0, unproved: 0, values: 0 };
+  const property = fc.property(randomPairs, fc.constantFrom("input", "output"), ({ before, after, random }, role) => {
+    const changes = compareSchemas(before, after, role);
+    expectWitnessesToHold(changes, before, after, role);
+    const unproved = changes.some(({ message }) => message.startsWith("could not prove"));
+    const outcome = gravest(changes) === "breaking" ? "breaking" : unproved ? "unproved" : "safe";
+    seen[outcome]++;
+    if (outcome !== "safe") return;
+    const sides =
+      changes.length === 0
+        ? [
+            [before, after],
+            [after, before],
+          ]
+        : [sidesOf(before, after, role)];
+    for (const [narrower, wider] of sides) {
+      const validators = new Map();
+      const fits = (branch, value) =>
+        validators.set(branch, validators.get(branch) ?? validatorOf({ ...branch, $defs: narrower.$defs })).get(branch)(
+          value,
+        );
+      const values = Array.from({ length: 60 }, () => randomValue(narrower, random, fits)).filter(
+        validatorOf(narrower),
+      );
+      const accepts = validatorOf(wider);
+      seen.values += values.length;
+      expect(values.filter((value) => !accepts(value))).toEqual([]);
+    }
+  });
+  const numRuns = Number(process.env.PAIRS ?? 500);
+  fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns, endOnFailure: true });
+  if (process.env.PAIRS) console.log(seen);
+  // A comparison that always said "could not prove" would keep both laws.
+  expect(Math.min(seen.breaking, seen.safe)).toBeGreaterThan(numRuns / 5);
+  expect(seen.unproved).toBeLessThan(numRuns / 20);
+  expect(seen.values).toBeGreaterThan(numRuns * 10);
+});
+
+describe("what cannot be decided ends as could not prove", () => {
+  const field = (schema, more) => ({ type: "object", properties: { a: schema }, ...more });
+  const choices = (size) => ({
+    type: "object",
+    allOf: Array.from({ length: 30 }, (_, n) => ({
+      anyOf: [{ required: [`a${n}`] }, { required: [`b${n}`], maxProperties: size }],
+    })),
+  });
+  const runaway = (pattern) => field({ type: "string", minLength: 60, pattern });
+  const wide = (maximum) => ({
+    properties: Object.fromEntries(Array.from({ length: 50 }, (_, n) => [n, { maximum }])),
+  });
+  test.for([
+    [
+      "a loop of references",
+      field({ $ref: "#/$defs/a" }, { $defs: { a: { $ref: "#/$defs/b" }, b: { $ref: "#/$defs/a" } } }),
+      field({ type: "null" }),
+      /loop/,
+    ],
+    [
+      "a schema that is its own branch",
+      field({ anyOf: [{ $ref: "#/properties/a" }] }),
+      field({ type: "null" }),
+      /loop/,
+    ],
+    ["a billion alternatives", field(choices(70)), field(choices(80)), /more than 1000 alternatives/],
+    ["too many steps", wide(1), wide(2), /more than 100 steps/, { steps: 100 }],
+    ["a pattern that never ends", runaway("^(a+)+!$"), runaway("^b"), /more than 0.3 s/, { seconds: 0.3 }],
+    [
+      "a witness too large to show",
+      field({ type: "string" }),
+      field({ type: "string", maxLength: 1e9 }),
+      /maxLength is now/,
+    ],
+  ])("%s", ([, before, after, reason, budget]) => {
+    const changes = compareSchemas(before, after, "input", { ...BUDGET, ...budget });
+    expect(gravest(changes)).toBe("behavioral");
+    expect(changes[0].message).toMatch(/^could not prove/);
+    expect(changes[0].message).toMatch(reason);
+  });
+});
+
+test("definitions that each use the next twice are compared once, not once a path", () => {
+  const chain = (type) => {
+    const link = (n) => ({ type: "object", properties: { l: { $ref: `#/$defs/${n}` }, r: { $ref: `#/$defs/${n}` } } });
+    return { ...link(0), $defs: { ...Array.from({ length: 40 }, (_, n) => link(n + 1)), 40: { type } } };
+  };
+  expect(gravest(compareSchemas(chain("string"), chain("number"), "input"))).toBe("breaking");
+});
