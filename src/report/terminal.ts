@@ -3,6 +3,7 @@ import type { Event, Outcome } from "../core/events.js";
 import type { Report } from "../core/summary.js";
 import { count } from "../core/text.js";
 import { rateLines, turnLines } from "./agent-lines.js";
+import { formatChanges } from "./changes.js";
 import { formatErrors, formatFindings, formatKept, titleOf } from "./failures.js";
 import { LiveLines } from "./live-lines.js";
 import { inert, type Paint, painter, type Style } from "./paint.js";
@@ -16,6 +17,9 @@ const MARKS: Record<Outcome, [string, Style]> = {
   errored: ["!", "magenta"],
   skipped: ["-", "dim"],
 };
+
+/** The commands that tell their findings in a form of their own. */
+const VERDICTS: Record<string, typeof formatVerdict> = { check: formatVerdict, "contract diff": formatChanges };
 
 export function terminalReporter(output: Output, { verbosity, command }: ReporterOptions): Reporter {
   // The tests of `check` are its rules, and its verdict says all that their lines would.
@@ -70,7 +74,7 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
     finish(report) {
       lines.stop();
       const blocks = [
-        ...(command === "check" ? formatVerdict(report, paint) : formatFindings(report.findings, report, paint)),
+        ...(VERDICTS[command]?.(report, paint) ?? formatFindings(report.findings, report, paint)),
         ...formatErrors(report, paint),
         ...formatKept(report, paint),
         formatTotals(report, paint),
