@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { contractOf } from "./contracts.mjs";
 
 const PAIRS = 11;
 const here = (path) => resolve(import.meta.dirname, path);
@@ -21,6 +22,15 @@ function suiteOf(count) {
   return `${count}.mcp.yaml`;
 }
 
+/** Each tool has a breaking change, whose witness is looked for. It is only a note, so that the command passes. */
+function diffOf(count) {
+  const files = [false, true].map((newer) => {
+    writeFileSync(join(folder, `${count}-${newer}.json`), JSON.stringify(contractOf(count, newer), null, 2));
+    return `${count}-${newer}.json`;
+  });
+  return [cli, "contract", "diff", ...files, "--rule", "contract-breaking=note"];
+}
+
 /** Both run in a project that has this checkout as `wiretrial`. */
 function vitest(name) {
   cpSync(here("vitest"), folder, { recursive: true });
@@ -36,11 +46,16 @@ const CASES = [
   { name: "200 one-call tests", ours: [cli, "run", suiteOf(200)], floor: [raw, everything, "200"], target: 1.4 },
   { name: "check", ours: [cli, "check", "--", process.execPath, everything], floor: [raw, everything, "0"], target: 4 },
   { name: "200 in-process tests in Vitest", ours: vitest("wiretrial"), floor: vitest("official"), target: 1.5 },
+  { name: "contract diff of 2,000 tools", ours: diffOf(2000), floor: diffOf(200), target: 12 },
 ];
 
 function time(args) {
   const start = performance.now();
-  const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: folder, encoding: "utf8" });
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, {
+    cwd: folder,
+    encoding: "utf8",
+    maxBuffer: 2 ** 26,
+  });
   if (status !== 0) throw new Error(`${args.join(" ")} exited with ${status}\n${stdout}${stderr}`);
   return performance.now() - start;
 }

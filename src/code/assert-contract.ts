@@ -47,7 +47,7 @@ const stepFor = (manifest: Manifest | string) =>
     async run(_, { session, misses }) {
       const differencesFrom = readManifest(placeOfManifest(manifest, session.site.project));
       for (const { subject, message, evidence } of differencesFrom(await takeContract(session), cleanerOf(session)))
-        misses.push({ at: [], message: `${subject} differs from the manifest: ${message}`, evidence });
+        misses.push({ at: [], message: `against the manifest, ${subject}: ${message}`, evidence });
       return { text: "" };
     },
   });

@@ -18,7 +18,7 @@ export function diffContracts(before: Contract, after: Contract): Change[] {
   return gravestFirst([
     ...diffLists(before, after),
     ...diffCapabilities(before.capabilities, after.capabilities),
-    ...reworded("the text of the instructions", had, has).map((each) => ({ ...each, subject: "instructions" })),
+    ...reworded("the text", had, has).map((each) => ({ ...each, subject: "instructions" })),
     ...lacking(before.revisions, after.revisions, "breaking", "the server no longer speaks this revision"),
     ...lacking(after.revisions, before.revisions, "additive", "the server now speaks this revision"),
     ...lacking(neededNow, neededThen, "breaking", "the server now needs this of its client"),
