@@ -336,10 +336,14 @@ test.concurrent.for([
   expect(result).toMatchObject({ code: 2, stderr: expect.stringMatching(words) });
 });
 
-test.concurrent("no host is compatible with a server whose tools cannot be listed", async () => {
-  const { hosts } = await project().report(["check", ...stdio("no-tools-list")]);
-  expect([...new Set(hosts.map(({ verdict }) => verdict))]).toEqual(["incompatible"]);
-});
+test.concurrent.for(["no-tools-list", "cursor-loop"])(
+  "no host is compatible with a server whose tools cannot be listed: %s",
+  async (fault) => {
+    const { hosts, findings } = await project().report(["check", "--host", "vscode", ...stdio(fault)]);
+    expect([...new Set(hosts.map(({ verdict }) => verdict))]).toEqual(["incompatible"]);
+    expect(findings).toContainEqual(expect.objectContaining({ rule: "host-incompatible", subject: "vscode" }));
+  },
+);
 
 test.concurrent("a probe that is throttled is skipped", async () => {
   const report = await project().report(["check", ...http("throttles-invented")]);

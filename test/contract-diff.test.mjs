@@ -12,8 +12,8 @@ const prompt = (...args) => ({ prompts: [{ name: "p", arguments: args }] });
 const resource = (more) => ({ resources: [{ uri: "a://b", name: "b", ...more }] });
 const task = (taskSupport) => tool({ execution: { taskSupport } });
 const diff = (before, after) => diffContracts({ ...EMPTY, ...before }, { ...EMPTY, ...after });
-const told = (before, after) =>
-  diff(before, after).map(({ verdict, subject, message }) => `${verdict} ${subject}: ${message}`);
+const told = async (before, after) =>
+  (await diff(before, after)).map(({ verdict, subject, message }) => `${verdict} ${subject}: ${message}`);
 
 test.for([
   ["breaking t: the tool is gone", tool(), {}],
@@ -60,11 +60,11 @@ test.for([
   ["additive t: running it as a task was forbidden, and is now optional", tool(), task("optional")],
   ["additive p: the prompt's arguments.a is new", prompt(), prompt({ name: "a" })],
   ["additive extensions.x/y: the capability is new", {}, { capabilities: { extensions: { "x/y": {} } } }],
-])("%s", ([expected, before, after]) => {
-  expect(told(before, after)).toEqual([expected]);
+])("%s", async ([expected, before, after]) => {
+  expect(await told(before, after)).toEqual([expected]);
 });
 
-test("a default that is spelt out is no change", () => {
+test("a default that is spelt out is no change", async () => {
   const spelt = {
     ...tool({
       annotations: { readOnlyHint: false, destructiveHint: true },
@@ -74,14 +74,14 @@ test("a default that is spelt out is no change", () => {
     ...prompt({ name: "a", required: false }),
     capabilities: { tools: { listChanged: false }, experimental: {} },
   };
-  expect(told({ ...tool(), ...prompt({ name: "a" }), capabilities: { tools: {} } }, spelt)).toEqual([]);
+  expect(await told({ ...tool(), ...prompt({ name: "a" }), capabilities: { tools: {} } }, spelt)).toEqual([]);
 });
 
-test("a lost output schema has a witness", () => {
-  expect(diff(tool({ outputSchema: { ...inputOf("a"), required: ["a"] } }), tool())[0].witness).toEqual({});
+test("a lost output schema has a witness", async () => {
+  expect((await diff(tool({ outputSchema: { ...inputOf("a"), required: ["a"] } }), tool()))[0].witness).toEqual({});
 });
 
-test("a rename is suggested only for tools that look alike", () => {
+test("a rename is suggested only for tools that look alike", async () => {
   const tools = (...rows) => ({
     tools: rows.map(([name, description, ...keys]) => ({ name, description, inputSchema: inputOf(...keys) })),
   });
@@ -95,7 +95,7 @@ test("a rename is suggested only for tools that look alike", () => {
     ["search", "Searches all orders by text.", "query"],
     ["list_folder", "Names what a folder holds.", "path"],
   );
-  expect(told(before, after).slice(0, 3)).toEqual([
+  expect((await told(before, after)).slice(0, 3)).toEqual([
     "breaking getUser: the tool is gone; it may have been renamed to get_user",
     "breaking find: the tool is gone; it may have been renamed to search",
     "breaking delete_file: the tool is gone",
@@ -108,4 +108,11 @@ test("only the words that changed are shown of a long text", () => {
   expect(changedWords(`${filler}old ${filler}`, `${filler}new ${filler}`)).toMatch(
     /^….{40}\[-old-\]\{\+new\+\}.{40}…$/,
   );
+});
+
+test("an interruption ends a diff between two tools", async () => {
+  const controller = new AbortController();
+  const pending = diffContracts({ ...EMPTY, ...tool() }, { ...EMPTY, ...task("optional") }, controller.signal);
+  controller.abort(new Error("interrupted"));
+  await expect(pending).rejects.toThrow("interrupted");
 });

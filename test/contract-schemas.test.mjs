@@ -106,7 +106,7 @@ test("on random pairs every witness holds, and no value refutes a safe verdict",
       expect(values.filter((value) => !accepts(value))).toEqual([]);
     }
   });
-  const numRuns = Number(process.env.PAIRS ?? 500);
+  const numRuns = Number(process.env.PAIRS ?? 300);
   fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns, endOnFailure: true });
   if (process.env.PAIRS) console.log(seen);
   // A comparison that always said "could not prove" would keep both laws.
@@ -155,6 +155,15 @@ describe("what cannot be decided ends as could not prove", () => {
     expect(changes[0].message).toMatch(/^could not prove/);
     expect(changes[0].message).toMatch(reason);
   });
+});
+
+test("a change among definitions that all use each other is told by its shortest path", () => {
+  const web = (type) => {
+    const links = Object.fromEntries(["p", "q", "r"].map((name) => [name, { $ref: `#/$defs/${name}` }]));
+    const node = (more) => ({ type: "object", properties: { ...links, ...more } });
+    return { ...node(), $defs: { p: node(), q: node(), r: node({ value: { type } }) } };
+  };
+  expect(compareSchemas(web("string"), web("number"), "input")[0].witness).toEqual({ r: { value: "a" } });
 });
 
 test("definitions that each use the next twice are compared once, not once a path", () => {

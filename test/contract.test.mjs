@@ -45,7 +45,7 @@ test.concurrent("save writes all pages, in the same bytes whatever the order, th
     required: keys,
   });
   const offer = (order) => ({
-    instructions: "Serves %WHERE% on port %PORT% with %API_TOKEN%.",
+    instructions: `Serves %WHERE% on port %PORT% with %API_TOKEN%.${order(["\n", "\r\n"])[0]}`,
     tools: order([...OFFER.tools, { name: "sets", inputSchema: schema(order(["a", "b"])) }]),
     resources: [{ uri: "file://%WHERE%/a", name: "a", size: order([1, 2])[0] }],
   });
@@ -66,7 +66,7 @@ test.concurrent("save writes all pages, in the same bytes whatever the order, th
     if (saved.length === 2)
       expect(await folder.run(["contract", "diff", "--fail-on", "any"])).toMatchObject({
         code: 0,
-        stdout: expect.stringContaining("No change in meaning."),
+        stdout: expect.stringContaining("No change to report."),
       });
   }
   expect(saved[0]).toBe(saved[1]);
@@ -74,7 +74,7 @@ test.concurrent("save writes all pages, in the same bytes whatever the order, th
     formatVersion: 1,
     revisions: ["2025-06-18", "2025-11-25"],
     needs: ["roots"],
-    instructions: "Serves ${workspace} on port ${port} with [redacted].",
+    instructions: "Serves ${workspace} on port ${port} with [redacted].\n",
     tools: ["ping", "search", "sets", "émoji"].map((name) => ({ name })),
     resources: [{ uri: "file://${workspace}/a" }],
   });

@@ -1,7 +1,7 @@
 import type { Connection } from "../connection/connection.js";
 import type { Opening } from "../connection/handshake.js";
 import { listAll } from "../connection/lists.js";
-import { contractOf, type Listings, withoutRepeats } from "../connection/offerings.js";
+import { contractOf, type Listings, PATIENCE_MS, withoutRepeats } from "../connection/offerings.js";
 import type { Reply } from "../connection/reply.js";
 import { Deadline } from "../core/deadline.js";
 import { Failed } from "../core/errors.js";
@@ -27,8 +27,6 @@ export interface Survey {
 }
 
 export const INVENTED = "wiretrial-does-not-exist";
-/** How long to wait for an answer that the server does not owe us. */
-const PATIENCE_MS = 3000;
 const MOST_VIEWS = 100;
 
 export async function takeSurvey({ server, site, stage }: Session, timeoutMs: number): Promise<Survey> {

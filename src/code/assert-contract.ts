@@ -12,18 +12,14 @@ import { testsOfMethods } from "./handles.js";
 import { placeOf } from "./plan-code.js";
 import type { Mcp } from "./types.js";
 
-type Items<Key extends string> = readonly (
-  | string
-  | (Record<Key, string> & Record<string, unknown>)
-  | Record<Key, string>
-)[];
+type Items = readonly (string | object)[];
 
 /** What a server should list. A list that is left out must be empty, and a string stands for any item of that name. */
 export interface Manifest {
-  tools?: Items<"name">;
-  resources?: Items<"uri">;
-  templates?: Items<"uriTemplate">;
-  prompts?: Items<"name">;
+  tools?: Items;
+  resources?: Items;
+  templates?: Items;
+  prompts?: Items;
 }
 
 /**
@@ -46,7 +42,10 @@ const stepFor = (manifest: Manifest | string) =>
     describe: () => ({ subject: "contract" }),
     async run(_, { session, misses }) {
       const differencesFrom = readManifest(placeOfManifest(manifest, session.site.project));
-      for (const { subject, message, evidence } of differencesFrom(await takeContract(session), cleanerOf(session)))
+      for (const { subject, message, evidence } of await differencesFrom(
+        await takeContract(session),
+        cleanerOf(session),
+      ))
         misses.push({ at: [], message: `against the manifest, ${subject}: ${message}`, evidence });
       return { text: "" };
     },

@@ -5,6 +5,9 @@ import type { Opening } from "./handshake.js";
 import type { Listing } from "./lists.js";
 import { describeFailure } from "./reply.js";
 
+/** How long to wait for an answer that the server does not owe us. */
+export const PATIENCE_MS = 3000;
+
 /** A list that was asked for and never answered has no entry. */
 export type Listings = Partial<Record<ListName, Listing>>;
 

@@ -71,10 +71,18 @@ export interface Saved {
 export async function diff(run: Run, plan: ServerPlan, old: Saved, other?: Saved): Promise<void> {
   const live = other ? undefined : (await readServer(run, plan)).contract;
   const normal = ({ contract }: Saved) => normalForm(contract, (value: Json) => run.log.redactor.value(value));
-  await runTest(run, plan, 1, `${other?.shown ?? "the server"} keeps the contract in ${old.shown}`, ({ trial }) => {
-    const now = other ? normal(other) : live;
-    if (!now) throw new Skipped("there is nothing to compare it with");
-    for (const { verdict, ...change } of diffContracts(normal(old), now))
-      trial.report(findingOf(CONTRACT_RULES[verdict], { ...change, variant: `${change.message} ${change.evidence}` }));
-  });
+  await runTest(
+    run,
+    plan,
+    1,
+    `${other?.shown ?? "the server"} keeps the contract in ${old.shown}`,
+    async ({ trial, signal }) => {
+      const now = other ? normal(other) : live;
+      if (!now) throw new Skipped("there is nothing to compare it with");
+      for (const { verdict, ...change } of await diffContracts(normal(old), now, signal))
+        trial.report(
+          findingOf(CONTRACT_RULES[verdict], { ...change, variant: `${change.message} ${change.evidence}` }),
+        );
+    },
+  );
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { at, isObject, type Json, type JsonObject, partsOf } from "../core/json.js";
 import { type Contract, keyOfItem } from "../protocol/contract.js";
 import { LIST_NAMES, type ListName } from "../protocol/messages.js";
@@ -12,11 +13,11 @@ export type Lists = Pick<Contract, ListName>;
 const HOLDERS = ["experimental", "extensions"];
 
 /** Every difference in meaning between two contracts, the gravest first. */
-export function diffContracts(before: Contract, after: Contract): Change[] {
+export async function diffContracts(before: Contract, after: Contract, signal?: AbortSignal): Promise<Change[]> {
   const [had, has] = [before, after].map(({ instructions }) => instructions || undefined);
   const [neededThen = [], neededNow = []] = [before.needs, after.needs];
   return gravestFirst([
-    ...diffLists(before, after),
+    ...(await diffLists(before, after, signal)),
     ...diffCapabilities(before.capabilities, after.capabilities),
     ...reworded("the text", had, has).map((each) => ({ ...each, subject: "instructions" })),
     ...lacking(before.revisions, after.revisions, "breaking", "the server no longer speaks this revision"),
@@ -27,10 +28,9 @@ export function diffContracts(before: Contract, after: Contract): Change[] {
 }
 
 /** As `diffContracts`, for the tools, resources, templates and prompts alone. */
-export function diffLists(before: Lists, after: Lists): Change[] {
-  return gravestFirst(
-    LIST_NAMES.flatMap((list) => diffList(list, byKey(list, before[list]), byKey(list, after[list]))),
-  );
+export async function diffLists(before: Lists, after: Lists, signal?: AbortSignal): Promise<Change[]> {
+  const changes = LIST_NAMES.map((list) => diffList(list, byKey(list, before[list]), byKey(list, after[list]), signal));
+  return gravestFirst((await Promise.all(changes)).flat());
 }
 
 const gravestFirst = (changes: Change[]) =>
@@ -52,7 +52,12 @@ function byKey(list: ListName, items: JsonObject[]): Map<string, JsonObject> {
   return new Map(entries);
 }
 
-function diffList(list: ListName, before: Map<string, JsonObject>, after: Map<string, JsonObject>): Change[] {
+async function diffList(
+  list: ListName,
+  before: Map<string, JsonObject>,
+  after: Map<string, JsonObject>,
+  signal?: AbortSignal,
+): Promise<Change[]> {
   const kind = list.slice(0, -1);
   const only = (these: typeof before, those: typeof before) => new Map([...these].filter(([key]) => !those.has(key)));
   const [removed, added] = [only(before, after), only(after, before)];
@@ -67,13 +72,18 @@ function diffList(list: ListName, before: Map<string, JsonObject>, after: Map<st
       fix: to && "Keep the old name beside the new one until clients have moved.",
     };
   });
-  const changed = [...before].flatMap(([subject, old]) => {
+  // A prompt may have the name of a tool.
+  const prefix = list === "prompts" ? "the prompt's " : "";
+  const changed: Change[] = [];
+  for (const [subject, old] of before) {
     const now = after.get(subject);
-    if (!now || spellingOf(old) === spellingOf(now)) return [];
-    // A prompt may have the name of a tool.
-    const prefix = list === "prompts" ? "the prompt's " : "";
-    return COMPARE_ITEMS[list](old, now).map((each) => ({ ...each, subject, message: prefix + each.message }));
-  });
+    if (!now || spellingOf(old) === spellingOf(now)) continue;
+    // One schema may take seconds, and Ctrl-C is heard only between turns.
+    await nextTurn();
+    signal?.throwIfAborted();
+    for (const each of COMPARE_ITEMS[list](old, now))
+      changed.push({ ...each, subject, message: prefix + each.message });
+  }
   return [
     ...gone,
     ...changed,

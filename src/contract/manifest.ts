@@ -17,7 +17,7 @@ const listOf = (list: ListName) =>
 const manifestSchema = z.looseObject(Object.fromEntries(LIST_NAMES.map((list) => [list, listOf(list)])));
 
 /** Validates a manifest, and gives the function that finds how a server differs from it. */
-export function readManifest(place: Place): (live: Contract, clean: (value: Json) => Json) => Change[] {
+export function readManifest(place: Place): (live: Contract, clean: (value: Json) => Json) => Promise<Change[]> {
   const flaws = flawsOf(manifestSchema, place.value);
   if (flaws.length > 0) throw new InvalidInput(...flaws.map((flaw) => place.problem(flaw)));
   return (listed, clean) => {

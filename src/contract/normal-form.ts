@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, mapScalars, objectAt, partsOf, textAt } from "../core/json.js";
+import { isObject, type Json, type JsonObject, objectAt, partsOf, textAt } from "../core/json.js";
 import { type Contract, keyOfItem } from "../protocol/contract.js";
 import type { ListName } from "../protocol/messages.js";
 import { subschemasOf } from "../protocol/schema-walk.js";
@@ -23,7 +23,7 @@ export function normalForm(contract: Contract, clean: (value: Json) => Json): Co
     revisions: [...new Set(revisions)].sort(),
     capabilities: inOrder(clean(capabilities)) as JsonObject,
     needs: needs?.length ? [...new Set(needs)].sort() : undefined,
-    instructions: instructions && (clean(instructions) as string),
+    instructions: instructions && (prose(clean(instructions)) as string),
     tools: list("tools"),
     resources: list("resources"),
     templates: list("templates"),
@@ -33,17 +33,15 @@ export function normalForm(contract: Contract, clean: (value: Json) => Json): Co
 
 /** A resource's size and date are about what it holds now. */
 function normalItem({ size, ...given }: JsonObject): JsonObject {
-  const item = mapScalars(given, (each) =>
-    typeof each === "string" ? each.replaceAll("\r\n", "\n") : each,
-  ) as JsonObject;
+  const item = inOrder(given) as JsonObject;
   delete objectAt(item, "annotations").lastModified;
   for (const { schema } of [item.inputSchema, item.outputSchema].flatMap(subschemasOf)) {
     for (const keyword of SETS) {
       const set = schema[keyword];
-      if (Array.isArray(set)) schema[keyword] = set.map(inOrder).sort(compareValues);
+      if (Array.isArray(set)) schema[keyword] = set.sort(compareValues);
     }
   }
-  return inOrder(item) as JsonObject;
+  return item;
 }
 
 function compareValues(a: Json, b: Json): number {
@@ -51,10 +49,17 @@ function compareValues(a: Json, b: Json): number {
   return Number(typeof b === "number") - Number(typeof a === "number") || compareTexts(spellingOf(a), spellingOf(b));
 }
 
+/** A text that is read from a file has the line ends of the machine that checked it out. */
+const prose = (value: Json) => (typeof value === "string" ? value.replaceAll("\r\n", "\n") : value);
+
+/** A copy with its keys in order. */
 function inOrder(value: Json): Json {
   if (Array.isArray(value)) return value.map(inOrder);
   if (!isObject(value)) return value;
   const rank = (key: string) => (LEADING.includes(key) ? LEADING.indexOf(key) : LEADING.length);
-  const parts = partsOf(value).map(([key, part]): [string, Json] => [`${key}`, inOrder(part)]);
+  const parts = partsOf(value).map(([key, part]): [string, Json] => [
+    `${key}`,
+    inOrder(key === "description" ? prose(part) : part),
+  ]);
   return Object.fromEntries(parts.sort(([a], [b]) => rank(a) - rank(b) || compareTexts(a, b)));
 }

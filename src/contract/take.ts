@@ -1,7 +1,7 @@
 import { Connection } from "../connection/connection.js";
 import { OpenRefused } from "../connection/handshake.js";
 import { listAll } from "../connection/lists.js";
-import { contractOf, type Listings, whyIncomplete } from "../connection/offerings.js";
+import { contractOf, type Listings, PATIENCE_MS, whyIncomplete } from "../connection/offerings.js";
 import { Deadline } from "../core/deadline.js";
 import { Failed, NoVerdict } from "../core/errors.js";
 import { type Json, mapScalars } from "../core/json.js";
@@ -10,9 +10,6 @@ import { LIST_NAMES, LISTS } from "../protocol/messages.js";
 import { REVISIONS, type Revision, STATELESS } from "../protocol/revisions.js";
 import { DEFAULT_TIMEOUT } from "../suite/server.js";
 import type { Session } from "../suite/session.js";
-
-/** How long to wait for an answer that the server does not owe us. */
-const PATIENCE_MS = 3000;
 
 /** All that a server lists. A list that fails or never ends fails the test, and is never taken for an empty one. */
 export async function takeContract(session: Session): Promise<Contract> {
@@ -53,7 +50,7 @@ async function listUndeclaredTools(connection: Connection, { server, stage }: Se
 export async function takeRevisions(session: Session): Promise<string[]> {
   const first = await session.server.connection();
   // Two processes of one server may fight over a port or a lock.
-  if (!first.link.client) await session.server.release();
+  await session.server.release();
   const spoken: string[] = [];
   for (const revision of REVISIONS)
     if (revision === first.opening.revision || (await speaks(revision, first, session))) spoken.push(revision);
@@ -61,12 +58,11 @@ export async function takeRevisions(session: Session): Promise<string[]> {
 }
 
 async function speaks(revision: Revision, first: Connection, { server, stage }: Session): Promise<boolean> {
-  const { client, rpc } = first.link;
-  const sse = rpc.transport.name === "sse";
+  const sse = first.link.rpc.transport.name === "sse";
   if (sse && revision === STATELESS) return false;
   const link = server.link(
     () => false,
-    (target) => (client ? { ...target, launch: undefined, forceSse: sse } : target),
+    (target) => ({ ...target, forceSse: sse }),
   );
   // A server of the older era may die of `server/discover`, or never answer it.
   const mayBeOlder = revision === STATELESS;

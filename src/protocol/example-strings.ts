@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { compilePattern } from "./patterns.js";
 import type { Shape } from "./shape.js";
 
-export const LONGEST_EXAMPLE = 2 ** 20;
+const LONGEST_EXAMPLE = 2 ** 20;
 
 const PLAIN = ["a", "b", "", "A", "0", "ab", "a b", "a-b", "a_b", "a.b", "a/b", "!", "é", "abcdefghijkl", "\n"];
 const URIS = ["https://example.com", "http://example.com/a?b=c#d", "ftp://example.com"];

@@ -6,7 +6,7 @@ import { acceptedBy, type Term } from "./schema-document.js";
 import { declaredKeys, narrow, type Shape, termsOfItem, termsOfKey } from "./shape.js";
 import { spellingOf } from "./spelling.js";
 
-export const MOST_EXAMPLE_PARTS = 10_000;
+const MOST_EXAMPLE_PARTS = 10_000;
 /** How many levels of a value are varied. Below them, each part is the smallest that fits. */
 const VARIED_LEVELS = 2;
 const VARIATIONS = 3;

@@ -106,7 +106,9 @@ function compile(schema: JsonObject): [Ajv, Dialect] {
       first ??= error;
     }
   }
-  throw first instanceof RangeError ? first : new Undecidable(`the validator cannot read it: ${messageOf(first)}`);
+  throw first instanceof RangeError
+    ? first
+    : new Undecidable(`the validator cannot read it: ${messageOf(first).replace(` from id ${ADDRESS}`, "")}`);
 }
 
 export function acceptedBy(terms: Term[], value: Json): boolean {

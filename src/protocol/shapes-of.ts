@@ -3,7 +3,7 @@ import { assertionsOf, ownShapes } from "./own-shapes.js";
 import { keyOfTerms, type Term, Undecidable } from "./schema-document.js";
 import { ANYTHING, narrow, type Shape } from "./shape.js";
 
-export const MOST_ALTERNATIVES = 1000;
+const MOST_ALTERNATIVES = 1000;
 
 const UNFOLDING = Symbol();
 const unfolded = new WeakMap<Term, Map<string, Shape[] | Undecidable | typeof UNFOLDING>>();

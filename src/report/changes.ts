@@ -18,7 +18,7 @@ export function formatChanges(report: Report, paint: Paint): string[] {
   return [
     ...formatFindings(others, report, paint),
     ...groups.flatMap((group) => formatVerdict(group, paint)),
-    ...(compared ? [others.length < findings.length ? `Changes: ${tally}.\n` : "No change in meaning.\n"] : []),
+    ...(compared ? [others.length < findings.length ? `Changes: ${tally}.\n` : "No change to report.\n"] : []),
   ];
 }
 

@@ -1,4 +1,4 @@
-import type { Json, JsonType } from "../../core/json.js";
+import { at, type Json, type JsonType } from "../../core/json.js";
 import { take } from "../../protocol/examples.js";
 import { allValuesOf, isEmpty, possibleShapes } from "../../protocol/inhabited.js";
 import { acceptedBy, keyOfTerms, type Term, Undecidable } from "../../protocol/schema-document.js";
@@ -27,7 +27,8 @@ export function createComparer(declaredOnly: boolean): Comparer {
   function gaps(source: Term[], target: Term[], type?: JsonType): Gap[] {
     if (repeatsAll(source, target)) return [];
     target[0]?.document.spend();
-    const moot = type && source.some(({ schema }) => typeof schema === "object" && schema.type === type);
+    // A root that is an object anyway is the same pair as a reference to it.
+    const moot = source.some(({ schema }) => at(schema, "type") === type && !at(schema, "nullable"));
     const key = `${keyOfTerms(source)} ${keyOfTerms(target)} ${moot ? undefined : type}`;
     const earlier = known.get(key);
     if (earlier) {
@@ -116,13 +117,17 @@ function gapsOfOne(shape: Shape, pair: Pair, splits = MOST_SPLITS): Gap[] {
   return ofPieces.some(isProved) ? ofPieces.filter(isProved) : ofPieces.length > 0 ? nearest : [];
 }
 
+const depthOf = ({ path }: Gap) => path.split(/[.[]/).length;
+
 function withoutRepeats(gaps: Gap[]): Gap[] {
   const told = new Set<string>();
   const places = new Map<Cause, number>();
-  return [...gaps.filter(isProved), ...gaps.filter((gap) => !isProved(gap))].filter(({ path, cause }) => {
-    if (told.size === told.add(path + JSON.stringify(cause)).size) return false;
-    const count = (places.get(cause) ?? 0) + 1;
-    places.set(cause, count);
-    return count <= MOST_PLACES;
-  });
+  return gaps
+    .toSorted((a, b) => Number(isProved(b)) - Number(isProved(a)) || depthOf(a) - depthOf(b))
+    .filter(({ path, cause }) => {
+      if (told.size === told.add(path + JSON.stringify(cause)).size) return false;
+      const count = (places.get(cause) ?? 0) + 1;
+      places.set(cause, count);
+      return count <= MOST_PLACES;
+    });
 }
