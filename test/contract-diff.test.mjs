@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { changedWords } from "../src/contract/change.js";
 import { diffContracts } from "../src/contract/diff.js";
+import { cleanerOf } from "../src/contract/take.js";
+import { Redactor } from "../src/core/redactor.js";
 
 const EMPTY = { revisions: [], capabilities: {}, tools: [], resources: [], templates: [], prompts: [] };
 const inputOf = (...keys) => ({
@@ -115,4 +117,18 @@ test("an interruption ends a diff between two tools", async () => {
   const pending = diffContracts({ ...EMPTY, ...tool() }, { ...EMPTY, ...task("optional") }, controller.signal);
   controller.abort(new Error("interrupted"));
   await expect(pending).rejects.toThrow("interrupted");
+});
+
+test("the port of a fixed URL is taken out of the server's own address, and nowhere else", () => {
+  const site = {
+    settings: { server: { url: "http://127.0.0.1:3000/mcp" } },
+    scope: { text: (text) => text },
+    project: { redactor: new Redactor() },
+    withVariables: (value) => value,
+  };
+  const others = ["Waits 3000 ms.", 3000, "http://localhost:30001"];
+  expect(cleanerOf({ site })(["http://localhost:3000/a", ...others])).toEqual([
+    "http://localhost:${port}/a",
+    ...others,
+  ]);
 });

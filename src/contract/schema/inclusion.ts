@@ -14,7 +14,7 @@ const MOST_PLACES = 5;
 const MOST_SPLITS = 6;
 
 /**
- * Finds where a source schema allows what a target refuses. No gap is a proof that there is no such place. A pair that
+ * Finds where a source schema allows what a target refuses. An empty result proves that it nowhere does. A pair that
  * is met again inside itself is assumed to have no gap, which is sound since every value is finite.
  */
 export function createComparer(declaredOnly: boolean): Comparer {
@@ -110,9 +110,9 @@ function gapsOfOne(shape: Shape, pair: Pair, splits = MOST_SPLITS): Gap[] {
     ...first,
     witnesses: candidates(shape, {}, (value) => !acceptedBy(pair.target, value)),
   });
-  if (isProved(tried) && (rest.length === 0 || all.length > 1)) return [tried];
+  if (isProved(tried)) return all.length > 1 ? [tried] : [tried, ...rest];
   const pieces = all.length > 1 && splits > 0 ? split(shape, all) : undefined;
-  if (!pieces) return isProved(tried) ? [tried, ...rest] : nearest;
+  if (!pieces) return nearest;
   const ofPieces = pieces.filter((piece) => !isEmpty(piece)).flatMap((piece) => gapsOfOne(piece, pair, splits - 1));
   return ofPieces.some(isProved) ? ofPieces.filter(isProved) : ofPieces.length > 0 ? nearest : [];
 }
