@@ -1,12 +1,12 @@
+import { openProject } from "../features.js";
 import { HeadStart } from "../suite/head-start.js";
-import { loadProject } from "../suite/project.js";
 import { layersOf } from "./flags.js";
 import type { CheckFlags, Invocation } from "./program.js";
 
 /** `wiretrial check`. The server boots while the rules load. */
 export async function checkCommand(flags: CheckFlags, invocation: Invocation): Promise<number> {
   const over = await layersOf(flags, invocation);
-  const project = await loadProject(invocation.cwd, flags, invocation.redactor);
+  const project = await openProject(invocation.cwd, flags, invocation.redactor);
   const headStart = await HeadStart.begin(project, [...project.config, ...over], "check");
   try {
     const [{ planServer }, { check, TESTS_PER_REVISION }, { readHosts }, { openingsOf }, { DEFAULT_WORKERS, execute }] =

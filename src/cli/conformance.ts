@@ -1,6 +1,6 @@
 import { planConformance } from "../conformance/conformance.js";
 import { findRunner } from "../conformance/runner.js";
-import { loadProject } from "../suite/project.js";
+import { openProject } from "../features.js";
 import { execute } from "./execute.js";
 import { layersOf } from "./flags.js";
 import type { ConformanceFlags, Invocation } from "./program.js";
@@ -10,7 +10,7 @@ import { planServer } from "./server-plan.js";
 export async function conformanceCommand(flags: ConformanceFlags, invocation: Invocation): Promise<number> {
   const { scenario = [], allScenarios = false, node } = flags;
   const over = await layersOf(flags, invocation);
-  const project = await loadProject(invocation.cwd, flags, invocation.redactor);
+  const project = await openProject(invocation.cwd, flags, invocation.redactor);
   const planFor = (words: string[]) =>
     planServer(project, over, ["conformance", ...words, ...(node ? ["--node", node] : [])], flags, invocation);
   const plan = planFor([]);

@@ -2,9 +2,10 @@ import { diff, save } from "../contract/contract.js";
 import { refuseToReplace } from "../contract/contract-file.js";
 import { locateContract, readContract } from "../contract/read-contract.js";
 import { InvalidInput } from "../core/errors.js";
+import { openProject } from "../features.js";
 import { CONTRACT_RULES } from "../rules/contract.js";
 import { GlobalSetup } from "../suite/global-setup.js";
-import { earlyScope, loadProject, type Project } from "../suite/project.js";
+import { earlyScope, type Project } from "../suite/project.js";
 import { registerSecrets } from "../suite/secrets.js";
 import type { ServerPlan } from "../suite/session.js";
 import type { Layer } from "../suite/settings.js";
@@ -24,7 +25,7 @@ export async function saveCommand(
 ): Promise<number> {
   if (file?.startsWith("git:")) throw new InvalidInput(`${file}: a contract is saved to a file, which you then commit`);
   const over = await layersOf(flags, invocation);
-  const project = await loadProject(invocation.cwd, flags, invocation.redactor);
+  const project = await openProject(invocation.cwd, flags, invocation.redactor);
   const plan = planContract(project, over, ["contract", "save", ...(file ? [file] : [])], flags, invocation);
   const { path, shown } = locateContract(file, project);
   refuseToReplace(path, shown);
@@ -48,7 +49,7 @@ export async function diffCommand(
     throw new InvalidInput({ message: `both ${now} and a server are named as the new side`, fix: "Leave one out." });
   const raised = (failOn ? FAILING[failOn] : []).map(({ id }) => `${id}=error`);
   const over = await layersOf({ ...flags, rule: [...raised, ...rule] }, invocation);
-  const project = await loadProject(invocation.cwd, flags, invocation.redactor);
+  const project = await openProject(invocation.cwd, flags, invocation.redactor);
   const words = [
     "contract",
     "diff",

@@ -9,9 +9,9 @@ import { asText, count } from "../core/text.js";
 import { describeFileError } from "../environment/file-error.js";
 import { findKeptFolders, type KeptFolder } from "../environment/kept-folders.js";
 import { INFO_FILE, PRESERVED_FILE, removeFolder } from "../environment/workspace.js";
+import { openProject } from "../features.js";
 import { paragraphs, rows } from "../report/blocks.js";
 import { inert, type Paint, painter } from "../report/paint.js";
-import { loadProject } from "../suite/project.js";
 import { outputTo } from "./console.js";
 import type { CleanFlags, InspectFlags, Invocation } from "./program.js";
 
@@ -64,7 +64,7 @@ function describe(folder: KeptFolder, { verbose, logs }: InspectFlags, cwd: stri
 /** `wiretrial inspect`. */
 export async function inspectCommand(flags: InspectFlags, { cwd, redactor }: Invocation): Promise<void> {
   const output = outputTo(process.stdout);
-  const folders = findKeptFolders((await loadProject(cwd, flags, redactor)).out);
+  const folders = findKeptFolders((await openProject(cwd, flags, redactor)).out);
   const flawed = folders.filter((folder) => flawsOf(folder).length > 0).length;
   const left = folders.filter(({ live, ours }) => live || !ours).length;
   const sum = `${total(folders)}${flawed > 0 ? `, ${flawed} with missing or broken metadata` : ""}. \`wiretrial clean\` removes ${left > 0 ? `all but ${left}` : "them"}.`;
@@ -81,7 +81,7 @@ export async function cleanCommand(flags: CleanFlags, { cwd, redactor }: Invocat
   const print = (line: string) => process.stdout.write(`${inert(line)}\n`);
   const removed: KeptFolder[] = [];
   let code: number = EXIT_CODES.passed;
-  for (const folder of findKeptFolders((await loadProject(cwd, flags, redactor)).out).filter(
+  for (const folder of findKeptFolders((await openProject(cwd, flags, redactor)).out).filter(
     ({ ageMs }) => ageMs >= youngest,
   )) {
     const shown = relative(cwd, folder.path);

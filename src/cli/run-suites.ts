@@ -59,7 +59,7 @@ export async function runSuites(
     strict,
     under: [],
     bill: flags.live ? new Bill() : undefined,
-    loadAgents: () => import("../agent/agent-test.js"),
+
     snapshots: (source, names) => new Snapshots(source, flags.update ?? false, names),
     rerun: (path, revision) =>
       rerunLine(["run", path.startsWith("-") ? `./${path}` : path], flags, invocation, revision),

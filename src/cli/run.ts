@@ -1,9 +1,9 @@
 import { InvalidInput, type Problem } from "../core/errors.js";
+import { openProject } from "../features.js";
 import { discoverSuites } from "../suite/files/discover.js";
 import type { Place } from "../suite/files/place.js";
 import { readHead, readSource } from "../suite/files/read-source.js";
 import { HeadStart, suiteHeader } from "../suite/head-start.js";
-import { loadProject } from "../suite/project.js";
 import { layersOf } from "./flags.js";
 import type { Invocation, RunFlags } from "./program.js";
 
@@ -11,7 +11,7 @@ import type { Invocation, RunFlags } from "./program.js";
 export async function runCommand(paths: string[], flags: RunFlags, invocation: Invocation): Promise<number> {
   const { cwd, redactor } = invocation;
   const over = await layersOf(flags, invocation);
-  const project = await loadProject(cwd, flags, redactor);
+  const project = await openProject(cwd, flags, redactor);
   // Suites in code read `process.env` themselves.
   Object.assign(process.env, project.env);
   const files = await discoverSuites(paths, project.root, cwd);

@@ -17,7 +17,7 @@ export function agentOf(test: CodeTest, name: string): Agent {
   const repeat = (site: CallSite, body: (run: AgentRun) => unknown, judges?: boolean) => {
     const recordedAs = ++uses > 1 ? `${name} › ${uses}` : name;
     return test.apart(site, async (context, trial) => {
-      const { planAgentTest } = await import("../agent/agent-test.js");
+      const { planAgentTest } = await project.features.agents();
       const agent = planAgentTest({
         ...{ project, settings, judges, name: recordedAs, revision: options.opening.revision },
         beside: besideCaller(options.file, project),

@@ -1,8 +1,9 @@
 import { isMainThread } from "node:worker_threads";
 import { identityOf } from "../environment/descendants.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
+import { openProject } from "../features.js";
 import { Run, type RunOptions } from "../runner/run.js";
-import { loadProject, type Project } from "../suite/project.js";
+import type { Project } from "../suite/project.js";
 
 /** The workers of Vitest, node:test and Jest are children of one process, and together they are one run. */
 function sharedKey(): string {
@@ -30,7 +31,7 @@ const projects = new Map<string, Promise<Project>>();
 /** The config and `.env` are read once. The environment is read anew, since tests change it. */
 export async function currentProject(): Promise<Project> {
   const cwd = process.cwd();
-  const loading = projects.get(cwd) ?? loadProject(cwd, {});
+  const loading = projects.get(cwd) ?? openProject(cwd, {});
   projects.set(cwd, loading);
   const project = await loading;
   const env = { ...project.dotEnv, ...process.env };

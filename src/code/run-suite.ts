@@ -52,7 +52,7 @@ async function run(given: Suite, config: Config, site: CallSite): Promise<Report
       snapshots,
       bill: isLive() ? new Bill() : undefined,
       caller: besideCaller(file, project),
-      loadAgents: () => import("../agent/agent-test.js"),
+
       rerun: () => undefined,
       planned: 0,
       problems,

@@ -1,7 +1,8 @@
+import { groupBy } from "../core/group-by.js";
 import type { Report, ReportedFinding } from "../core/summary.js";
 import { clip, count, some } from "../core/text.js";
 import { paragraphs, rows } from "./blocks.js";
-import { formatFindings, groupBy, HEADS } from "./failures.js";
+import { formatFindings, HEADS } from "./failures.js";
 import { inert, inertLines, type Paint } from "./paint.js";
 
 const PREFIX = "contract-";

@@ -4,7 +4,7 @@ import type { Problem } from "../core/errors.js";
 import type { TestInfo } from "../core/events.js";
 import type { Revision } from "../protocol/revisions.js";
 import type { Group, Test } from "../runner/group.js";
-import type { PlanAgentTest } from "./agents.js";
+
 import { checkUses, ownLayers } from "./check-uses.js";
 import type { Source } from "./files/place.js";
 import type { HeadStart } from "./head-start.js";
@@ -35,7 +35,7 @@ export interface Planning extends Surroundings {
   bill?: Bill;
   /** For a suite from code: the file beside which its recordings lie. */
   caller?: Pick<Source, "file" | "shown">;
-  loadAgents(): Promise<{ planAgentTest: PlanAgentTest }>;
+
   /** The command that runs a file, or one line of it, again. */
   rerun(path: string, revision?: Revision): string | undefined;
   /** Counts the tests planned so far, which gives each its order. */
@@ -77,7 +77,7 @@ export async function planSuite(
   const snapshots = names.size > 0 ? planning.snapshots?.(suite.place.source, names) : undefined;
   const asking = instances.filter(({ definition }) => definition.steps.some(isAsk));
   const agents = asking.some(({ selected }) => selected) && {
-    planTest: (await planning.loadAgents()).planAgentTest,
+    planTest: (await project.features.agents()).planAgentTest,
     beside: planning.caller ?? { file, shown, names: new Set(asking.map(({ name }) => name)) },
   };
   // Left running, it would hold whatever the servers of these tests need, such as a fixed port.

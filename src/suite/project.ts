@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Json } from "../core/json.js";
 import { Redactor } from "../core/redactor.js";
+import type { PlanAgentTest } from "./agents.js";
 import { readSource } from "./files/read-source.js";
 import { TextFile } from "./files/text-file.js";
 import type { Config } from "./schema.js";
@@ -9,6 +10,10 @@ import { type Environment, Scope } from "./scope.js";
 import type { Layer } from "./settings.js";
 
 export const CONFIG_NAME = "wiretrial.yaml";
+
+export interface Features {
+  agents(): Promise<{ planAgentTest: PlanAgentTest }>;
+}
 
 /** What surrounds all suites of a run. */
 export interface Project {
@@ -22,11 +27,13 @@ export interface Project {
   /** The folder that runs write to. It may not exist yet. */
   out: string;
   redactor: Redactor;
+  features: Features;
 }
 
 export async function loadProject(
   cwd: string,
   options: { config?: string; out?: string },
+  features: Features,
   redactor = new Redactor(),
 ): Promise<Project> {
   const configFile = options.config === undefined ? findUpward(cwd) : resolve(cwd, options.config);
@@ -37,7 +44,7 @@ export async function loadProject(
   const place = configFile === undefined ? undefined : await readSource(configFile, cwd);
   const config = place && place.value !== null ? [{ values: place.value as Config, folder: root, place }] : [];
   const out = options.out === undefined ? join(root, ".wiretrial") : resolve(cwd, options.out);
-  return { cwd, root, env, dotEnv, config, out, redactor };
+  return { cwd, root, env, dotEnv, config, out, redactor, features };
 }
 
 /** Fills in what is known before any workspace exists, and leaves the other variables as they are. */

@@ -28,4 +28,6 @@ if ! command -v chromium >/dev/null; then
   $sudo env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium
 fi
 
+once claude-agent-sdk npm install --ignore-scripts @anthropic-ai/claude-agent-sdk@0.3.358
+
 for script in examples/*/install.sh; do "$script"; done
