@@ -4,6 +4,7 @@ import { type Features, loadProject, type Project } from "./suite/project.js";
 /** What suites can use of the layers above them. Each is loaded only if a test needs it. */
 const FEATURES: Features = {
   agents: () => import("./agent/agent-test.js"),
+  oauth: () => import("./auth/sign-in.js"),
 };
 
 export function openProject(

@@ -166,6 +166,15 @@ export function createProgram(invocation: Invocation): Command {
     process.exitCode = await (await import("./contract.js")).diffCommand(old, now, flags, invocation);
   });
 
+  withSharedFlags(
+    program
+      .command("auth")
+      .description("try good and bad credentials; runs no tool")
+      .usage("[options] [-- command arg...]"),
+  ).action(async (flags: SharedFlags) => {
+    process.exitCode = await (await import("./auth.js")).authCommand(flags, invocation);
+  });
+
   const onKeptFolders = (name: string, description: string) =>
     program
       .command(name)

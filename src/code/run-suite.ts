@@ -1,8 +1,5 @@
-import { awake } from "../core/awake.js";
 import type { Problem } from "../core/errors.js";
 import type { Report } from "../core/summary.js";
-import { terminalReporter } from "../report/terminal.js";
-import { Run } from "../runner/run.js";
 import type { Config, Suite } from "../suite/input-types.js";
 import { parseSuite } from "../suite/parse-suite.js";
 import { type Planning, planSuite } from "../suite/plan.js";
@@ -11,8 +8,8 @@ import { registerUncheckedSecrets } from "../suite/secrets.js";
 import { CallSite } from "./call-site.js";
 import { announce, besideCaller, isLive } from "./code-agent.js";
 import { snapshotsBeside } from "./code-snapshots.js";
-import { atCallSite, layerOf, placeOf, refuse, surroundingsOf } from "./plan-code.js";
-import { currentProject, runOptionsOf } from "./process-run.js";
+import { layerOf, placeOf, refuse, surroundingsOf } from "./plan-code.js";
+import { runToReport } from "./run-to-report.js";
 
 /** Gives a suite its type, for completion and checking in an editor. */
 export function defineSuite(suite: Suite): Suite {
@@ -20,23 +17,9 @@ export function defineSuite(suite: Suite): Suite {
 }
 
 /** Runs a suite's tests in order. `config` lies beneath the suite. Unless all passed, it rejects with an error that has the `report`. */
-export function runSuite(suite: Suite, config: Config = {}): Promise<Report> {
+export function runSuite(given: Suite, config: Config = {}): Promise<Report> {
   const site = new CallSite(runSuite);
-  return awake(async () => {
-    const report = await run(suite, config, site);
-    if (report.status === "passed") return report;
-    let text = "";
-    const write = (more: string) => {
-      text += more;
-    };
-    terminalReporter({ write, color: false }, { verbosity: 0, command: report.command }).finish(report);
-    throw Object.assign(site.error(`the suite did not pass\n\n${text.trimEnd()}`), { report });
-  });
-}
-
-async function run(given: Suite, config: Config, site: CallSite): Promise<Report> {
-  const project = await currentProject().catch((error: unknown) => Promise.reject(atCallSite(error, site)));
-  try {
+  return runToReport("the suite", site, async (project) => {
     const problems: Problem[] = [];
     const place = placeOf("suite", given);
     const layer = layerOf(config, project.root);
@@ -60,10 +43,6 @@ async function run(given: Suite, config: Config, site: CallSite): Promise<Report
     const groups = await planSuite(suite, { lines: [], tags: [] }, planning);
     refuse(problems);
     if (planning.bill) announce(planning.bill, project);
-    const running = new Run(runOptionsOf(project), planning.planned);
-    await running.groups(groups, { workers: 1 }).finally(() => planning.global.close());
-    return running.finish();
-  } catch (error) {
-    throw atCallSite(error, site, project);
-  }
+    return { groups, global: planning.global };
+  });
 }

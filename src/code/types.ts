@@ -10,7 +10,7 @@ export interface Reply<Data = unknown> {
 }
 
 /** What every call takes, as a step does. */
-export type CallOptions = Pick<Step, "expect" | "timeout" | "poll">;
+export type CallOptions = Pick<Step, "expect" | "timeout" | "poll" | "as">;
 
 type ToolStep = Extract<Step, { tool: string }>;
 type Asking = CallOptions & Pick<ToolStep, "answer">;
@@ -101,7 +101,7 @@ export interface AgentReply<Data = unknown> extends Reply<Data> {
   calls: { tool: string; arguments: Json; isError: boolean; text: string; data?: Json }[];
 }
 
-type AskOptions = Pick<Extract<Step, { ask: string }>, "output" | "expect" | "timeout">;
+type AskOptions = Pick<Extract<Step, { ask: string }>, "output" | "expect" | "timeout" | "as">;
 
 /** One run of an agent test: one model, and a fresh workspace, server and backends. */
 export interface AgentRun<Backends extends string = string> {

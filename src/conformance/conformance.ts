@@ -65,9 +65,13 @@ async function test(runner: Runner, scenario: Scenario, session: Session, forced
   await server.revive();
   const connection = await server.connection();
   const { revision, capabilities } = connection.opening;
-  const { url, headers } = connection.link.target;
+  const { url, headers, credentials } = connection.link.target;
   // The runner takes a URL of Streamable HTTP, and no headers.
-  const direct = connection.link.rpc.transport.name === "http" && Object.keys(headers).length === 0 && !url?.username;
+  const direct =
+    connection.link.rpc.transport.name === "http" &&
+    Object.keys(headers).length === 0 &&
+    !credentials &&
+    !url?.username;
   const lacking = forced ? [] : undeclared(scenario, capabilities);
   if (!scenario.revisions.some((each) => each === revision || each === "extension"))
     throw new Skipped(`it is not for ${revision}`);

@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { isObject, type JsonObject, objectAt, parseJson, textAt } from "../core/json.js";
 import { messageOf } from "../core/text.js";
+import { type Listener, serveOnLoopback } from "../environment/loopback.js";
 import { ERROR_CODES, kindOf, META } from "../protocol/messages.js";
 import { describeFailure, type Reply } from "./reply.js";
 
@@ -36,24 +35,21 @@ export class Bridge {
   private readonly visits = new Map<string, Promise<Visit>>();
   /** The link may carry the user's credentials, so only whoever we tell the path to can use it. */
   private readonly path = `/${randomUUID()}/mcp`;
-  private readonly server = createServer((request, response) => {
-    this.serve(request, response).catch((error: unknown) => {
-      if (response.headersSent) response.destroy();
-      else response.writeHead(502).end(messageOf(error));
-    });
-  });
+  private listener?: Listener;
 
   /** `pass` sends the client what the server says unasked. */
   constructor(private readonly admit: (pass: (message: JsonObject) => undefined) => Promise<Guest>) {}
 
   /** Gives the URL. */
   async listen(): Promise<string> {
-    await once(this.server.listen(0, "127.0.0.1"), "listening");
-    return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}${this.path}`;
+    this.listener = await serveOnLoopback((request, response) =>
+      this.serve(request, response).catch((error: unknown) => response.writeHead(502).end(messageOf(error))),
+    );
+    return this.listener.url + this.path;
   }
 
   async close(): Promise<void> {
-    this.server.close().closeAllConnections();
+    await this.listener?.close();
     await Promise.allSettled([...this.visits.values()].map(async (visit) => (await visit).guest.close?.()));
   }
 

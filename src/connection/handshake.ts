@@ -111,7 +111,8 @@ async function initialize(link: Link, named: Revision | undefined, offer: Offer,
 async function confirm({ rpc }: Link, { signal, limitMs }: Deadline): Promise<void> {
   const method = "notifications/initialized";
   const posted = rpc.post({ method }).then(
-    (refusal) => (refusal ? describeFailure(replyFromRefusal(refusal)) : ""),
+    // A server that lets anyone say hello, and no more, refuses the next request too, and that is what a test sees.
+    (refusal) => (refusal && ![401, 403].includes(refusal.status) ? describeFailure(replyFromRefusal(refusal)) : ""),
     (error: unknown) => rpc.explainBreak(error).then(() => (rpc.broken ? "" : messageOf(error))),
   );
   const patience = new Deadline(Math.min(limitMs, ACCEPT_MS), signal);

@@ -21,20 +21,30 @@ export interface HttpResponse {
   stream: IncomingMessage;
 }
 
+/** What a caller sends to prove who it is. `undefined` leaves out a header that the user gave. */
+export interface Presented {
+  headers: Record<string, string | undefined>;
+  query?: Record<string, string>;
+}
+
+/** Asked for each request, so that a token can be renewed. */
+export type Credentials = () => Promise<Presented>;
+
 /** No response came. Whether that is the server's fault depends on whether it is still alive. */
 export class NetworkFailure extends NoVerdict {}
 
 const MOST_REDIRECTS = 5;
 const LONGEST_REFUSAL = 64 * 2 ** 10;
 
-/** HTTP for one connection. The user's headers go to the target's origin, and nowhere else. */
+/** HTTP for one connection. The user's headers and the credentials go to the target's origin, and nowhere else. */
 export class HttpClient {
   private agent?: http.Agent;
 
   constructor(
     readonly url: URL,
-    private readonly headers: Record<string, string>,
+    private readonly headers: HttpRequest["headers"],
     private readonly inbox: Pick<Inbox, "emit" | "overflow">,
+    private readonly credentials?: Credentials,
   ) {}
 
   async exchange(request: HttpRequest, redirects = 0): Promise<HttpResponse> {
@@ -50,14 +60,19 @@ export class HttpClient {
   }
 
   private async open({ method, headers, body, signal }: HttpRequest, url: URL): Promise<IncomingMessage> {
+    const presented = this.credentials && (await this.credentials());
+    const address = new URL(url);
+    for (const [name, value] of Object.entries(presented?.query ?? {})) address.searchParams.set(name, value);
     const client = url.protocol === "https:" ? await import("node:https") : http;
     // Idle sockets are dropped sooner than any server drops them, so that no request races a closing one.
     this.agent ??= new client.Agent({ keepAlive: true, timeout: 1000 });
-    const sent = Object.entries({ ...this.headers, ...headers }).filter(([, value]) => value !== undefined);
+    const sent = Object.entries({ ...this.headers, ...presented?.headers, ...headers }).filter(
+      ([, value]) => value !== undefined,
+    );
     return new Promise<IncomingMessage>((resolve, reject) => {
       const options = { method, headers: Object.fromEntries(sent), agent: this.agent, signal };
       // A stream that breaks ends its reader's loop, and one that nobody reads has nobody to tell.
-      const request = client.request(url, options, (response) => resolve(response.on("error", () => {})));
+      const request = client.request(address, options, (response) => resolve(response.on("error", () => {})));
       request.on("socket", (socket) => socket.unref());
       request.on("error", reject).end(body);
     }).catch((error: NodeJS.ErrnoException) => {

@@ -1,6 +1,17 @@
 import { NoVerdict } from "../core/errors.js";
 import { shownUrl } from "./http-client.js";
-import { describeFailure, type Reply } from "./reply.js";
+import { describeFailure, describeRefusal, type Reply } from "./reply.js";
+
+/** The server will not open for this caller. */
+export class Refused extends NoVerdict {
+  constructor(
+    message: string,
+    fix: string,
+    readonly reply: Reply,
+  ) {
+    super(message, { fix, evidence: describeRefusal(reply) });
+  }
+}
 
 /** Where an answer to our first request shows that we never got to an MCP server: the cause and the likely fix. */
 export function explainRefusal(url: URL, reply: Reply): NoVerdict | undefined {
@@ -10,12 +21,14 @@ export function explainRefusal(url: URL, reply: Reply): NoVerdict | undefined {
     new NoVerdict(`${shownUrl(url)} ${cause}`, { fix, evidence: evidence || undefined });
   const path = "Check the path: MCP endpoints usually end in /mcp or /sse.";
   if (status === 401) {
-    const challenge = headers["www-authenticate"];
-    const fix = "Send valid credentials: --header 'Authorization: Bearer ${env.TOKEN}', or `server.headers`.";
-    return because("wants credentials (HTTP 401)", fix, challenge && `WWW-Authenticate: ${challenge}`);
+    const fix =
+      "Set `auth`, or send valid credentials: --header 'Authorization: Bearer ${env.TOKEN}', or `server.headers`.";
+    return new Refused(`${shownUrl(url)} wants credentials (HTTP 401)`, fix, reply);
   }
-  if (status === 403)
-    return because("forbids access (HTTP 403)", "Check the credentials, and the hosts that the server allows.");
+  if (status === 403) {
+    const fix = "Check the credentials, and the hosts that the server allows.";
+    return new Refused(`${shownUrl(url)} forbids access (HTTP 403)`, fix, reply);
+  }
   if (status >= 300 && status < 400) {
     return because(
       `redirects to ${headers.location} (HTTP ${status})`,

@@ -5,7 +5,7 @@ import { CUT, clip } from "../core/text.js";
 import { Child, type Exit, type Launch } from "../environment/child.js";
 import { isListeningAt } from "../environment/ports.js";
 import { awaitReady } from "../environment/readiness.js";
-import { HttpClient, NetworkFailure, shownUrl } from "./http-client.js";
+import { type Credentials, HttpClient, NetworkFailure, shownUrl } from "./http-client.js";
 import { type InProcess, inProcessTransport } from "./in-process.js";
 import { openLegacySse } from "./legacy-sse.js";
 import { Rpc } from "./rpc.js";
@@ -20,6 +20,7 @@ export interface Target {
   inProcess?: InProcess;
   url?: URL;
   headers: Record<string, string>;
+  credentials?: Credentials;
   forceSse: boolean;
 }
 
@@ -42,7 +43,7 @@ export class Link {
     private readonly emit: Emit,
   ) {
     this.rpc = new Rpc(emit);
-    this.client = target.url && new HttpClient(target.url, target.headers, this.rpc);
+    this.client = target.url && new HttpClient(target.url, target.headers, this.rpc, target.credentials);
     this.rpc.explainBreak = async (error) => {
       if (this.child) await new Deadline(CRASH_NOTICE_MS).race(this.child.exited);
       // A live server of ours that drops a request has failed to answer it. With any other, the network may be at fault.
@@ -52,6 +53,15 @@ export class Link {
 
   /** Call `close` afterwards, also if this fails. */
   async open(deadline: Deadline): Promise<void> {
+    await this.reach(deadline);
+    // Signing in comes first, so that whatever stops it is not taken for a request that got no answer.
+    await this.target.credentials?.().catch(async (error: unknown) => {
+      if (error instanceof NetworkFailure) await this.rpc.explainBreak();
+      throw error;
+    });
+  }
+
+  private async reach(deadline: Deadline): Promise<void> {
     const { launch, url, inProcess } = this.target;
     this.emit({ type: "connect", transport: inProcess ? "memory" : url ? "http" : "stdio" });
     if (inProcess) {

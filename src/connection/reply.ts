@@ -21,3 +21,9 @@ export function describeFailure({ error, http }: Reply): string {
   const status = http && `HTTP ${http.status}${http.status < 300 ? ` of the type "${http.contentType}"` : ""}`;
   return clip([status, said].filter(Boolean).join(", "), 300);
 }
+
+/** As above, with the challenge, which often says why a credential was refused. */
+export function describeRefusal(reply: Reply): string {
+  const challenge = reply.http?.headers["www-authenticate"];
+  return describeFailure(reply) + (challenge ? `\nWWW-Authenticate: ${clip(challenge, 500)}` : "");
+}

@@ -13,6 +13,8 @@ const FEATURES = {
   batches: ["2025-03-26", "2025-03-26"],
   elicitation: ["2025-06-18"],
   resourceLinks: ["2025-06-18"],
+  resourceMetadata: ["2025-06-18"],
+  announcedMetadata: ["2025-06-18", "2025-06-18"],
   structuredOutput: ["2025-06-18"],
   versionHeader: ["2025-06-18"],
   defaultDialect: ["2025-11-25"],

@@ -1,4 +1,5 @@
 import { agentResultChanged, agentThreshold, answerInPrompt } from "./agent.js";
+import { authAccepted, authRefused, authStatus } from "./auth.js";
 import { conformance } from "./conformance.js";
 import { CONTRACT_RULES } from "./contract.js";
 import { DEFINITION_RULES } from "./definitions/all.js";
@@ -14,6 +15,7 @@ export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
   { title: "Watched on every connection", rules: [...WATCHED_RULES, openRefused, serviceExit] },
   { title: "Definitions, in check", rules: DEFINITION_RULES },
   { title: "Probes, in check", rules: (Object.keys(PROBED_RULES) as ProbedId[]).map(probedRule) },
+  { title: "Authorization", rules: [authAccepted, authRefused, authStatus] },
   { title: "Agent tests", rules: [agentThreshold, agentResultChanged, answerInPrompt] },
   { title: "Contracts", rules: Object.values(CONTRACT_RULES) },
   { title: "Other commands", rules: [expectation, conformance] },

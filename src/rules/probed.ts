@@ -104,7 +104,7 @@ export const PROBED_RULES = {
   "auth-challenge": {
     severity: "warning",
     summary:
-      "Asked with none of your headers, the server gives a 401 with no `WWW-Authenticate`, or with resource metadata that does not resolve.",
+      "Asked with none of your headers, the server gives a 401 with no `WWW-Authenticate`, or with resource metadata that does not resolve. With OAuth under `auth` it is an error, and the metadata must also name this server and its issuer.",
     fix: "Send `WWW-Authenticate` with each 401. For OAuth, its `resource_metadata` must lead to the JSON of RFC 9728.",
     source: specPage("2026-07-28", "basic/authorization/authorization-server-discovery"),
   },

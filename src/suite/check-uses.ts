@@ -4,6 +4,7 @@ import type { Problem } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import { nearest } from "../core/nearest.js";
 import { agentTemplates, DRIVER_VARIABLES } from "./agent-settings.js";
+import { authProblems, identityProblem } from "./auth-settings.js";
 import type { Place } from "./files/place.js";
 import type { GlobalSetup } from "./global-setup.js";
 import { stepsOf } from "./hooks.js";
@@ -13,7 +14,7 @@ import { lacksVariable } from "./requirements.js";
 import { type Settings, stepTemplates, stubTemplates, workspaceTemplates } from "./settings.js";
 import { flatten, type Step, templatesOf } from "./step.js";
 import { isAsk } from "./steps/ask.js";
-import { hasVariables } from "./template.js";
+import { hasVariables, soleReference } from "./template.js";
 import { variableProblems } from "./variable-check.js";
 
 /** Where a step or a setting stands in the plan. */
@@ -86,6 +87,8 @@ class Uses {
 
   private step(step: Step, context: Context): void {
     this.template([templatesOf(step), stepTemplates(context.settings)], context, [step.place]);
+    const unfit = step.as && identityProblem(soleReference(step.as) ? "anonymous" : step.as, context.settings);
+    if (unfit) this.problems.push(step.place.problem({ ...unfit, at: ["as"], onKey: true }));
     if (isAsk(step)) this.agent(context);
     const { backend } = step.fields;
     const { backends } = context.settings;
@@ -137,6 +140,7 @@ export function checkUses(
   uses.steps(stepsOf(settings.layers, "teardown"), context);
   return [
     ...uses.problems,
+    ...authProblems(settings),
     ...(runs && !lacksVariable(settings, project.env) ? templateProblems(settings, project) : []),
   ];
 }

@@ -18,7 +18,7 @@ export class GlobalSetup {
   readonly settings: Settings;
   readonly setup: Step[];
   readonly teardown: Step[];
-  /** The captures and named ports of the global steps, which are the same in every suite. */
+  /** The captures, named ports and issuer of the global steps, which are the same in every suite. */
   readonly names: Set<string>;
   private shared?: Promise<Map<string, Json>>;
   private stage?: Stage;
@@ -34,8 +34,10 @@ export class GlobalSetup {
     this.setup = stepsOf(project.config, "globalSetup");
     this.teardown = stepsOf(project.config, "globalTeardown");
     const steps = flatten([...this.setup, ...this.teardown]);
-    const ports = namesIn(steps.map(templatesOf), this.settings.vars).filter((name) => name.startsWith("port."));
-    this.names = new Set([...ports, ...flatten(this.setup).flatMap(({ capture = {} }) => Object.keys(capture))]);
+    const shared = namesIn(steps.map(templatesOf), this.settings.vars).filter(
+      (name) => name.startsWith("port.") || name === "issuer",
+    );
+    this.names = new Set([...shared, ...flatten(this.setup).flatMap(({ capture = {} }) => Object.keys(capture))]);
     this.wanted = steps.length > 0;
   }
 

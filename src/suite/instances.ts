@@ -27,7 +27,7 @@ export interface Selection {
 }
 
 /** A test that sets one of these cannot share its server. */
-const OWN_SERVER_KEYS = ["server", "env", "workspace", "setup", "client"] as const;
+const OWN_SERVER_KEYS = ["server", "env", "workspace", "setup", "client", "auth"] as const;
 
 /** `under` are the layers below the suite, and `over` those above its tests. */
 export function instancesOf(suite: Suite, under: Layer[], over: Layer[], selection: Selection, problems: Problem[]) {

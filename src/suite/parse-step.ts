@@ -3,6 +3,7 @@ import type { Problem } from "../core/errors.js";
 import { at, isObject, type JsonObject, listAt } from "../core/json.js";
 import type { Flaw } from "../core/match.js";
 import { show } from "../core/text.js";
+import { identitySchema } from "./auth-settings.js";
 import { captureSchema } from "./capture.js";
 import type { Place } from "./files/place.js";
 import { duration, expectation, expectationOf } from "./schema-parts.js";
@@ -16,6 +17,9 @@ export const COMMON_STEP_KEYS = {
   capture: captureSchema.optional().describe("Values to keep as variables."),
   timeout: duration.optional().describe("The limit for one try of this step."),
   poll: duration.optional().describe("Repeats the step until it passes, for at most this long."),
+  as: identitySchema
+    .optional()
+    .describe("Sends the step as another subject, with other scopes, or with no credential."),
 };
 
 /** Polling would ask until the model happens to be right. */
@@ -59,11 +63,19 @@ export function stepParser(around: z.ZodRawShape = {}) {
     }
     // A field that is only a variable is checked once it has a value.
     const later = ({ at: path, onKey }: Flaw) =>
-      !onKey && `${path[0]}` in kind.shape && soleReference(at(value, ...path));
+      !onKey && (`${path[0]}` in kind.shape || path[0] === "as") && soleReference(at(value, ...path));
     const flaws = flawsOf(schemaOf(kind), value).filter((flaw) => kind.key === "parallel" || !later(flaw));
     if (flaws.length > 0) return refuse(flaws);
-    const { expect, capture, timeout, poll } = value as Partial<Step>;
-    const step = { kind, fields: {}, expect, capture, timeout, poll, label, place };
+    const { expect, capture, timeout, poll, as } = value as Partial<Step>;
+    if (as && (!kind.uses || kind.key === "restart"))
+      return refuse([
+        {
+          at: ["as"],
+          onKey: true,
+          message: `\`${kind.key}\` sends the server no request of its own, so it takes no \`as\``,
+        },
+      ]);
+    const step = { kind, fields: {}, expect, capture, timeout, poll, as, label, place };
     if (kind.key === "parallel") return { ...step, children: parseChildren(place.below("parallel"), label, problems) };
     return { ...step, fields: Object.fromEntries(Object.entries(value).filter(([key]) => key in kind.shape)) };
   };

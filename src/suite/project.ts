@@ -3,6 +3,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import type { Json } from "../core/json.js";
 import { Redactor } from "../core/redactor.js";
 import type { PlanAgentTest } from "./agents.js";
+import type { OAuthFeature } from "./credentials.js";
 import { readSource } from "./files/read-source.js";
 import { TextFile } from "./files/text-file.js";
 import type { Config } from "./schema.js";
@@ -13,6 +14,7 @@ export const CONFIG_NAME = "wiretrial.yaml";
 
 export interface Features {
   agents(): Promise<{ planAgentTest: PlanAgentTest }>;
+  oauth(): Promise<OAuthFeature>;
 }
 
 /** What surrounds all suites of a run. */

@@ -1,16 +1,18 @@
 import * as z from "zod";
 import type { Connection } from "../connection/connection.js";
+import { Refused } from "../connection/http-refusals.js";
 import { Deadline } from "../core/deadline.js";
 import { Failed, NoVerdict } from "../core/errors.js";
 import type { Outcome } from "../core/events.js";
 import type { Finding, StepContext } from "../core/finding.js";
 import type { Json, JsonObject } from "../core/json.js";
-import type { Flaw } from "../core/match.js";
+import { type Flaw, flawsBelow } from "../core/match.js";
 import { clip, count, show } from "../core/text.js";
+import { type Identity, identitySchema } from "./auth-settings.js";
 import { takeCaptures } from "./capture.js";
 import { type Expectation, expectationFlaws } from "./expectation-flaws.js";
 import { type Circumstances, judge, marksAsError } from "./judge.js";
-import type { Miss, Observation } from "./observation.js";
+import { type Miss, type Observation, observeData } from "./observation.js";
 import type { Scope } from "./scope.js";
 import { DEFAULT_TIMEOUT } from "./server.js";
 import type { Session } from "./session.js";
@@ -42,7 +44,9 @@ export async function runStep(step: Step, test: TestScope): Promise<Observation>
   const variable = hasVariables(templatesOf(step));
   if (variable) await site.prepare(templatesOf(step));
   const filled =
-    variable || step.kind.fill ? fillIn(step, test.scope) : { fields: step.fields, expect: step.expect ?? {} };
+    variable || step.kind.fill
+      ? fillIn(step, test.scope)
+      : { fields: step.fields, expect: step.expect ?? {}, as: step.as };
   const { fields } = filled;
   const expect = (step.kind.adapt?.(filled.expect) ?? filled.expect) as Expectation;
   const { subject, sent } = step.kind.describe(fields);
@@ -52,8 +56,9 @@ export async function runStep(step: Step, test: TestScope): Promise<Observation>
     sent: step.kind.onlyReads ? undefined : shown(),
     location: step.place.below(step.kind.key).locate(),
   });
-  const connection = step.kind.uses ? await server.connection() : undefined;
+  const own = step.kind.uses ? await server.connection() : undefined;
   trial.step = context;
+  const connection = own && filled.as ? await server.connectionAs(filled.as) : own;
 
   const polling = new Deadline(step.poll ? test.scope.duration(step.poll) : 0, stage.signal);
   const faultsBefore = trial.faults.length;
@@ -110,15 +115,17 @@ export async function runStep(step: Step, test: TestScope): Promise<Observation>
 }
 
 /** Fills in a step's variables, and checks what could not be checked while they had no value. */
-function fillIn(step: Step, scope: Scope): { fields: JsonObject; expect: Expectation } {
+function fillIn(step: Step, scope: Scope): { fields: JsonObject; expect: Expectation; as?: Identity } {
   const fields = step.kind.fill?.(step.fields, scope) ?? (scope.value(step.fields) as JsonObject);
   const expect = scope.matcher(step.expect ?? {}) as Expectation;
+  const as = step.as && (scope.value(step.as) as Identity);
   const flaws: Flaw[] = [
+    ...(step.as ? flawsBelow(flawsOf(identitySchema, as), "as") : []),
     ...(hasVariables(step.fields) ? flawsOf(z.object(step.kind.shape), fields) : []),
     ...expectationFlaws(expect, isAsk(step) ? "ask" : "all").map((flaw) => ({ ...flaw, at: ["expect", ...flaw.at] })),
   ];
   const [flaw] = flaws;
-  if (!flaw) return { fields, expect };
+  if (!flaw) return { fields, expect, as };
   const { message, ...detail } = step.place.problem(flaw);
   throw new NoVerdict(`once its variables are filled in, ${message}`, detail);
 }
@@ -128,7 +135,8 @@ interface Try {
   fields: JsonObject;
   expect: Expectation;
   context: StepContext;
-  connection?: Connection;
+  /** Where the step's caller cannot even open one, the refusal is what the step yields. */
+  connection?: Connection | Refused;
   /** Gets the ways in which the try falls short. */
   misses: Miss[];
 }
@@ -162,7 +170,7 @@ async function tryOnce(
     judge: (observation) => judgeWith(observation, () => []),
     runChild: (child) => runStep(child, test),
   };
-  const yielded = await step.kind.run(fields, attempt);
+  const yielded = connection instanceof Refused ? observeData(connection.reply) : await step.kind.run(fields, attempt);
   const observation = step.kind.uses === "reply" ? markErrors(yielded, test, step.row) : yielded;
   if (connection) session.lastRequestAt = performance.now();
   const { snapshot } = test;

@@ -7,6 +7,7 @@ import { REVISIONS } from "../protocol/revisions.js";
 import { ADJUSTABLE_RULE_IDS, FIXED_RULE_IDS } from "../rules/catalog.js";
 import { HOSTS } from "../rules/hosts/profiles.js";
 import { agentSchema } from "./agent-settings.js";
+import { authSchema } from "./auth-settings.js";
 import { type Expectation, expectationFlaws } from "./expectation-flaws.js";
 import {
   command,
@@ -134,6 +135,7 @@ export const settingsSchema = z
       .array(word.superRefine(flawless(hostFlaws)))
       .describe("The hosts whose limits `check` enforces: ids, or files of profiles."),
     secrets: z.array(z.union([z.string(), z.number()], "text")).describe("More values to redact."),
+    auth: authSchema.describe("How to sign in to an HTTP server."),
     agent: agentSchema.describe("The models of `ask` steps, and how their runs are judged."),
   })
   .partial();

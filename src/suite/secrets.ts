@@ -6,11 +6,16 @@ import type { Settings } from "./settings.js";
 import { hasVariables } from "./template.js";
 
 /** Tells the redactor the secrets of some settings, as far as the scope can fill them in. */
-export function registerSecrets({ secrets, env, server, vars }: Settings, given: Scope, redactor: Redactor): void {
+export function registerSecrets(
+  { secrets, env, server, vars, auth }: Settings,
+  given: Scope,
+  redactor: Redactor,
+): void {
   const scope = given.with(vars);
   const texts = (templates: JsonObject) =>
     Object.fromEntries(scope.strict.available(templates).map(([name, value]) => [name, asText(value)]));
-  for (const secret of Object.values(texts(Object.fromEntries(secrets.entries())))) redactor.add(secret);
+  for (const secret of Object.values(texts({ ...Object.fromEntries(secrets.entries()), key: auth?.key })))
+    redactor.add(secret);
   for (const named of [env, server.env, server.headers]) redactor.addNamed(texts(named));
   redactor.addFromWords([server.url ?? "", ...(server.command ?? [])].map((word) => scope.lenient.text(word)));
 }
@@ -20,6 +25,7 @@ export function registerUncheckedSecrets(value: Json | undefined, redactor: Reda
   for (const [key, part] of partsOf(value)) {
     const literals = partsOf(part).filter(([, each]) => typeof each === "string" && !hasVariables(each));
     if (key === "secrets") for (const [, secret] of literals) redactor.add(`${secret}`);
+    if (key === "auth") for (const [name, secret] of literals) if (name === "key") redactor.add(`${secret}`);
     if (key === "env" || key === "headers") redactor.addNamed(Object.fromEntries(literals) as Record<string, string>);
     registerUncheckedSecrets(part, redactor);
   }

@@ -1,5 +1,7 @@
 import { Connection } from "../connection/connection.js";
 import { OpenRefused } from "../connection/handshake.js";
+import type { Credentials } from "../connection/http-client.js";
+import { Refused } from "../connection/http-refusals.js";
 import type { Era } from "../connection/in-process.js";
 import { Link, type Target } from "../connection/link.js";
 import type { Offer } from "../connection/offer.js";
@@ -10,10 +12,13 @@ import type { Finding, StepContext } from "../core/finding.js";
 import { shellLine, show } from "../core/text.js";
 import type { Child } from "../environment/child.js";
 import { type Revision, STATELESS } from "../protocol/revisions.js";
+import { authRefused } from "../rules/auth.js";
 import { openRefused } from "../rules/open-refused.js";
 import { probedRule } from "../rules/probed.js";
 import { findingOf } from "../rules/rule.js";
 import type { Judges, Stage } from "../runner/stage.js";
+import { type Identity, identityProblem } from "./auth-settings.js";
+import { credentialsOf } from "./credentials.js";
 import type { Settings } from "./settings.js";
 import type { Site } from "./site.js";
 
@@ -42,6 +47,9 @@ export class Server {
   judges: Judges = () => true;
   private starting?: Promise<Connection>;
   private current?: Connection;
+  /** The connections of other identities. */
+  private readonly others = new Map<string, { connection: Connection; opened: Promise<unknown> }>();
+  private credentials?: Credentials;
   private interrupted = false;
   private startFaults: Finding[] = [];
 
@@ -71,6 +79,32 @@ export class Server {
     }
   }
 
+  /** The connection of another caller to the same server, or the refusal that it met. */
+  async connectionAs(identity: Identity): Promise<Connection | Refused> {
+    const unfit = identityProblem(identity, this.site.settings);
+    if (unfit) throw new NoVerdict(unfit.message, { fix: unfit.fix });
+    const { link, opening } = await this.connection();
+    const key = JSON.stringify(identity === "anonymous" ? identity : [identity.subject, identity.scopes?.toSorted()]);
+    let other = this.others.get(key);
+    if (!other) {
+      const connection = new Connection(
+        this.join(link, this.credentialsOf(identity, link.target), this.judges),
+        this.offer(),
+      );
+      other = { connection, opened: connection.open(opening.revision, { deadline: this.startDeadline() }) };
+      this.others.set(key, other);
+    }
+    try {
+      await other.opened;
+      return other.connection;
+    } catch (error) {
+      this.others.delete(key);
+      await other.connection.close();
+      if (error instanceof Refused) return error;
+      throw error instanceof OpenRefused ? new Failed(error.message) : error;
+    }
+  }
+
   /** Makes way for a new server, if the last one was lost or its start was interrupted. */
   async revive(): Promise<void> {
     const { current } = this;
@@ -78,7 +112,7 @@ export class Server {
   }
 
   forgetNotifications(): void {
-    if (this.current) this.current.notifications.held = [];
+    for (const { notifications } of this.connections) notifications.held = [];
   }
 
   async stop(): Promise<void> {
@@ -89,9 +123,15 @@ export class Server {
 
   /** Stops the server, but keeps its connection for what the handshake told. */
   async release(): Promise<void> {
-    const { current } = this;
+    const { connections } = this;
     this.current = undefined;
-    if (current) await this.stage.asHost(() => current.close());
+    this.others.clear();
+    for (const connection of connections) await this.stage.asHost(() => connection.close());
+  }
+
+  /** The one that owns the process comes last. */
+  private get connections(): Connection[] {
+    return [...[...this.others.values()].map(({ connection }) => connection), ...(this.current ? [this.current] : [])];
   }
 
   /** A link that is recorded and watched like any other, but not yet open. */
@@ -99,6 +139,13 @@ export class Server {
     const target = change(this.target());
     this.booting = undefined;
     return new Link(target, this.stage.watch(this.label, judges));
+  }
+
+  /** Another caller's link to the HTTP server that `first` reaches. */
+  join(first: Link, credentials: Credentials, judges?: Judges): Link {
+    const link = this.link(judges, (target) => ({ ...target, launch: undefined, credentials }));
+    link.rpc.explainBreak = first.rpc.explainBreak;
+    return link;
   }
 
   startDeadline(): Deadline {
@@ -151,6 +198,13 @@ export class Server {
   }
 
   private explain(error: unknown, mayBeOlder: boolean): unknown {
+    if (error instanceof Refused && this.credentials) {
+      const message = "the credential of `auth` is refused";
+      this.stage.host.report(
+        findingOf(authRefused, { subject: "valid", message, evidence: error.detail.evidence, server: this.label }),
+      );
+      return new Failed(message);
+    }
     if (error instanceof NoVerdict)
       return new NoVerdict(error.message, { ...error.detail, location: this.context().location });
     if (error instanceof Failed && mayBeOlder)
@@ -193,11 +247,21 @@ export class Server {
       throw new NoVerdict(`the server's URL must start with http:// or https://, but is ${show(address)}`);
     }
     const launch = this.booting ?? this.site.serverLaunch();
-    return {
+    const target = {
       launch,
       url,
       headers: scope.texts(settings.server.headers),
       forceSse: settings.server.transport === "sse",
     };
+    if (url && settings.auth) this.credentials ??= this.credentialsOf({}, target);
+    return { ...target, credentials: this.credentials };
+  }
+
+  private credentialsOf(identity: Identity, { url, headers }: Target): Credentials {
+    return credentialsOf(this.site, this.stage, identity, {
+      url: url as URL,
+      headers,
+      deadline: () => this.startDeadline(),
+    });
   }
 }

@@ -66,6 +66,7 @@ export interface Settings {
   needs: NonNullable<Config["needs"]>;
   hosts: Relative[];
   agent: NonNullable<Config["agent"]>;
+  auth?: Config["auth"];
 }
 
 /** Later layers win. Maps are merged, lists of things to do or to hide add up, and the rest is replaced. */
@@ -117,7 +118,13 @@ export function mergeLayers(layers: Layer[]): Settings {
     hosts: layers.flatMap(({ values, folder }) => (values.hosts ?? []).map((path) => ({ path, folder }))),
     secrets: all.flatMap(({ secrets }) => secrets ?? []),
     agent: merged(({ agent }) => agent),
+    auth: all.reduce(mergeAuth, undefined),
   };
+}
+
+/** Another kind starts afresh, since the two have no key in common. */
+function mergeAuth(outer: Config["auth"], { auth }: Config): Config["auth"] {
+  return auth && (auth.kind ?? outer?.kind) === outer?.kind ? { ...outer, ...auth } : (auth ?? outer);
 }
 
 function backendsOf(layers: Layer[]): Settings["backends"] {
@@ -136,7 +143,7 @@ function backendsOf(layers: Layer[]): Settings["backends"] {
 }
 
 /** The templates that are filled once for a workspace. */
-export function workspaceTemplates({ server, env, client, secrets, template, layers }: Settings): Json {
+export function workspaceTemplates({ server, env, client, secrets, template, layers, auth }: Settings): Json {
   const { command, url, cwd, headers, startTimeout, logs } = server;
   const requires = layers.flatMap(({ values }) => values.requires ?? []);
   return {
@@ -152,6 +159,7 @@ export function workspaceTemplates({ server, env, client, secrets, template, lay
     secrets,
     template: template?.path,
     requires,
+    auth: url === undefined ? undefined : [auth ?? null, auth?.kind === "oauth" ? "${issuer}" : null],
   };
 }
 

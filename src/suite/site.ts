@@ -27,6 +27,7 @@ export class Site {
   readonly workspace: Workspace;
   readonly scope: Scope;
   private opened?: Promise<void>;
+  private issuer?: Promise<{ url: string; close(): Promise<void> }>;
   private readonly ports = new Map<string, Promise<number>>();
 
   /** `shared` are the variables of the global set-up. */
@@ -73,11 +74,25 @@ export class Site {
   async prepare(template: Json): Promise<void> {
     for (const { name, fallback } of referencesIn(template)) {
       if (fallback) await this.prepare(fallback);
-      if (!isPort(name) || this.scope.bindings.builtIn.has(name)) continue;
+      if (this.scope.bindings.builtIn.has(name)) continue;
+      if (name === "issuer") {
+        this.issuer ??= this.startIssuer();
+        this.scope.bindings.builtIn.set(name, (await this.issuer).url);
+      }
+      if (!isPort(name)) continue;
       const port = this.ports.get(name) ?? reservePort();
       this.ports.set(name, port);
       this.scope.bindings.builtIn.set(name, await port);
     }
+  }
+
+  private async startIssuer() {
+    const { features, redactor } = this.project;
+    const lifetime = this.settings.auth?.tokenLifetime;
+    return (await features.oauth()).startIssuer({
+      accessTokenLifetime: lifetime === undefined ? undefined : Math.ceil(this.scope.duration(lifetime) / 1000),
+      onSecret: (secret) => redactor.add(secret),
+    });
   }
 
   /** The environment of a step's command. A variable that waits for a later capture is left out. */
@@ -126,5 +141,6 @@ export class Site {
 
   async close(): Promise<void> {
     for (const port of this.ports.values()) releasePort(await port);
+    await (await this.issuer)?.close();
   }
 }

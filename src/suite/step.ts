@@ -2,6 +2,7 @@ import type * as z from "zod";
 import type { Call, Connection } from "../connection/connection.js";
 import type { Deadline } from "../core/deadline.js";
 import type { Json, JsonObject } from "../core/json.js";
+import type { Identity } from "./auth-settings.js";
 import type { Captures } from "./capture.js";
 import type { Expectation } from "./expectation-flaws.js";
 import type { Place } from "./files/place.js";
@@ -19,6 +20,8 @@ export interface Step {
   capture?: Captures;
   timeout?: string;
   poll?: string;
+  /** Who sends it, if not the caller that `auth` describes. */
+  as?: Identity;
   /** The steps of a `parallel`. */
   children?: Step[];
   /** Such as `step 2`. A test of one step has none. */
@@ -81,6 +84,6 @@ export function flatten(steps: Step[]): Step[] {
 }
 
 /** All the parts of a step in which variables are filled. */
-export function templatesOf({ kind, fields, expect, capture, timeout, poll, row }: Step): Json {
-  return { fields: kind.templates?.(fields) ?? fields, expect, capture, timeout, poll, row: row?.templates };
+export function templatesOf({ kind, fields, expect, capture, timeout, poll, as, row }: Step): Json {
+  return { fields: kind.templates?.(fields) ?? fields, expect, capture, timeout, poll, as, row: row?.templates };
 }

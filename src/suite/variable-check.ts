@@ -5,9 +5,9 @@ import type { Place } from "./files/place.js";
 import type { Environment } from "./scope.js";
 import { type Reference, referencesIn } from "./template.js";
 
-const BUILT_IN = ["workspace", "root", "port", "unique", "global"];
+const BUILT_IN = ["workspace", "root", "port", "unique", "global", "issuer"];
 /** No variable of a suite may take these names. */
-const RESERVED = [...BUILT_IN, "issuer", "env", "backend"];
+const RESERVED = [...BUILT_IN, "env", "backend"];
 
 export const isPort = (name: string) => /^port(\.[\w-]+)?$/.test(name);
 export const isBuiltIn = (name: string) => BUILT_IN.includes(name) || isPort(name);

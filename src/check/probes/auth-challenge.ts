@@ -1,17 +1,15 @@
 import type { Target } from "../../connection/link.js";
+import { fetchMetadata, metadataAddressIn } from "../../connection/resource-metadata.js";
 import { Skipped } from "../../core/errors.js";
-import { parseJson, textAt } from "../../core/json.js";
 import { isSecretName } from "../../core/redactor.js";
 import { NOT_OPEN, type Probe, runsOnce } from "../probe.js";
 import { openingRequest } from "./http.js";
-
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 function withoutCredentials(target: Target): Target {
   const url = target.url && new URL(target.url);
   if (url) url.username = url.password = "";
   for (const name of [...(url?.searchParams.keys() ?? [])].filter(isSecretName)) url?.searchParams.delete(name);
-  return { ...target, url, headers: {} };
+  return { ...target, url, headers: {}, credentials: undefined };
 }
 
 export const authChallenge: Probe = {
@@ -27,31 +25,20 @@ export const authChallenge: Probe = {
     const subject = "WWW-Authenticate";
     const challenge = response.stream.headers["www-authenticate"];
     if (!challenge) return [{ subject, message: "a 401 has no WWW-Authenticate header" }];
-    const [, quoted, bare] = /resource_metadata=(?:"([^"]*)"|([^\s,]+))/i.exec(challenge) ?? [];
-    const address = quoted ?? bare;
+    const address = metadataAddressIn(challenge);
     if (address === undefined) return [];
-    const unresolved = (evidence: string) => [
-      { subject, message: `the resource metadata at ${address} does not resolve`, evidence },
-    ];
-    const url = URL.parse(address);
-    if (!url || !/^https?:$/.test(url.protocol)) return unresolved("it is no absolute HTTP URL");
-    const { hostname } = link.client.url;
-    if (url.hostname !== hostname && !(LOOPBACK.test(url.hostname) && LOOPBACK.test(hostname))) {
-      return [
-        {
-          subject,
-          severity: "note",
-          message: `the resource metadata at ${address} is on another host, and was not fetched`,
-          fix: "Check it by hand.",
-        },
-      ];
-    }
-    const other = await bench.link({ change: () => ({ url, headers: {}, forceSse: false }), stream: false });
-    const metadata = await bench.exchange(other, { method: "GET", headers: { accept: "application/json" } });
-    if (metadata?.status !== 200) return unresolved(metadata ? `HTTP ${metadata.status}` : "no answer");
-    const body = other.client && (await bench.deadline(other).race(other.client.text(metadata, 2 ** 20)));
-    return textAt(parseJson(body ?? ""), "resource") === undefined
-      ? unresolved('it is no JSON object with a "resource"')
-      : [];
+    const fetched = await fetchMetadata(address, "resource", link.client.url, bench.deadline(link), link.rpc.emit);
+    if ("document" in fetched) return [];
+    const where = `the resource metadata at ${address}`;
+    return fetched.elsewhere
+      ? [
+          {
+            subject,
+            severity: "note",
+            message: `${where} is on another host, and was not fetched`,
+            fix: "Check it by hand.",
+          },
+        ]
+      : [{ subject, message: `${where} does not resolve`, evidence: fetched.unresolved }];
   },
 };

@@ -27,7 +27,7 @@ export const officialClient: Probe = {
       : { supportedProtocolVersions: [revision] };
     const client = new official.Client(CLIENT_INFO, { ...era, logger: {} });
     const work: [string, () => Promise<unknown>][] = [
-      ["connect", () => client.connect(transportOf(link, survey, official))],
+      ["connect", async () => client.connect(await transportOf(link, survey, official))],
     ];
     for (const [name, method] of Object.entries(LISTS)) {
       const listing = survey.listings[name as keyof typeof LISTS];
@@ -54,11 +54,11 @@ export const officialClient: Probe = {
   },
 };
 
-function transportOf(
+async function transportOf(
   { rpc, target }: Link,
   { transport: name }: Survey,
   official: typeof Official,
-): Official.Transport {
+): Promise<Official.Transport> {
   if (target.url) {
     const Transport = name === "sse" ? official.SSEClientTransport : official.StreamableHTTPClientTransport;
     // `fetch` refuses credentials in a URL, so they travel as the header that Node makes of them for our own client.
@@ -67,7 +67,8 @@ function transportOf(
     const basic =
       credentials === ":" ? undefined : { authorization: `Basic ${Buffer.from(credentials).toString("base64")}` };
     url.username = url.password = "";
-    return new Transport(url, { requestInit: { headers: { ...basic, ...target.headers } } });
+    const presented = (await target.credentials?.())?.headers as Record<string, string> | undefined;
+    return new Transport(url, { requestInit: { headers: { ...basic, ...target.headers, ...presented } } });
   }
   // The process stays ours, so that it is recorded and cleaned up. Reading its lines is the official client's own code.
   const transport: Official.Transport = {

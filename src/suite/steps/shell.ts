@@ -30,9 +30,11 @@ export const shellStep = defineStep({
   shape: {
     shell: word.describe("Runs this script with `sh -e` in the workspace. Variables arrive in its environment."),
   },
-  // Nothing is substituted, but the ports and the folder that the script mentions have to exist.
+  // Nothing is substituted, but the ports, the folder and the issuer that the script mentions have to exist.
   templates: ({ shell }) =>
-    [...shell.matchAll(/\$\{?(global|port(?:_\w+)?)\b/g)].map(([, name = ""]) => `\${${name.replace("_", ".")}}`),
+    [...shell.matchAll(/\$\{?(global|issuer|port(?:_\w+)?)\b/g)].map(
+      ([, name = ""]) => `\${${name.replace("_", ".")}}`,
+    ),
   fill: (fields) => fields,
   describe: ({ shell }) => ({ subject: clip(shell.trim().replace(/\s*\n\s*/g, "; "), 200) }),
   run({ shell }, attempt) {

@@ -32,8 +32,12 @@ export const toolStep = defineStep({
 });
 
 /** Says so if the server does not list a tool. One may have been added unannounced, so the list is fetched again. */
-export async function whyUnlisted(tool: string, { connection, call }: Attempt): Promise<string | undefined> {
+export async function whyUnlisted(
+  tool: string,
+  { connection, call, step, session }: Attempt,
+): Promise<string | undefined> {
   if ((await connection.tools(call)).has(tool)) return undefined;
-  const tools = await connection.tools(call, true);
+  // A server may hide a tool, or the whole list, from a caller who may not use it.
+  const tools = await (step.as ? await session.server.connection() : connection).tools(call, true);
   return tools.has(tool) ? undefined : `The server lists no tool "${tool}". ${nearest(tool, tools.keys())}`.trim();
 }

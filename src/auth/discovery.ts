@@ -1,0 +1,109 @@
+import { initializeParams } from "../connection/handshake.js";
+import { HttpClient, type HttpRequest } from "../connection/http-client.js";
+import { type Fetched, fetchMetadata, metadataAddressIn } from "../connection/resource-metadata.js";
+import { POST_HEADERS } from "../connection/streamable-http.js";
+import { NoVerdict } from "../core/errors.js";
+import { type JsonObject, listAt } from "../core/json.js";
+import { show } from "../core/text.js";
+import { NEWEST_HANDSHAKE } from "../protocol/revisions.js";
+import type { Sighting } from "../rules/rule.js";
+import type { SignIn } from "../suite/credentials.js";
+
+const WELL_KNOWN = "/.well-known/oauth-protected-resource";
+
+export type Seeker = Pick<SignIn, "url" | "headers" | "emit" | "deadline">;
+
+/** What a client with no token learns of a server. */
+export interface Discovery {
+  /** The `WWW-Authenticate` of its 401. */
+  challenge?: string;
+  /** The address of its resource metadata, and whether the challenge gave that. */
+  address: string;
+  announced: boolean;
+  /** What the metadata names, if that is this server. */
+  resource?: string;
+  authorizationServers: string[];
+  /** Why a client cannot go on from here. */
+  flaw?: Sighting;
+}
+
+export const sameIssuer = (a: string, b: string) => a.replace(/\/$/, "") === b.replace(/\/$/, "");
+
+/** Follows RFC 9728 as MCP's clients do: the address in the challenge, or else the two well-known ones. */
+export async function discover(seeker: Seeker): Promise<Discovery> {
+  const { url, emit, deadline } = seeker;
+  const challenge = await challengeOf(seeker);
+  const named = metadataAddressIn(challenge ?? "");
+  const usual = url.origin + WELL_KNOWN + url.pathname.replace(/\/$/, "");
+  let address = named ?? usual;
+  const get = (each: string) => fetchMetadata(each, "resource", url, deadline(), emit);
+  let fetched: Fetched = await get(address);
+  if (named === undefined && !("document" in fetched)) {
+    const atRoot = await get(url.origin + WELL_KNOWN);
+    if ("document" in atRoot) [address, fetched] = [url.origin + WELL_KNOWN, atRoot];
+  }
+  const found = { challenge, address, announced: named !== undefined, authorizationServers: [] };
+  if ("document" in fetched) return { ...found, ...read(fetched.document, address, url) };
+  const flaw: Sighting = {
+    subject: "resource metadata",
+    message:
+      named === undefined
+        ? "no challenge names the resource metadata, and it is not at its well-known address"
+        : `the resource metadata at ${address} does not resolve`,
+    evidence: named === undefined ? `${address}: ${fetched.unresolved}` : fetched.unresolved,
+    severity: fetched.elsewhere ? "note" : undefined,
+  };
+  return { ...found, flaw };
+}
+
+function read(
+  metadata: JsonObject,
+  address: string,
+  url: URL,
+): Pick<Discovery, "resource" | "authorizationServers" | "flaw"> {
+  const resource = `${metadata.resource}`;
+  const authorizationServers = listAt(metadata, "authorization_servers").map(String);
+  const flawed = (message: string, fix: string) => ({
+    subject: "resource metadata",
+    message,
+    evidence: `at ${address}`,
+    fix,
+  });
+  if (!covers(resource, url)) {
+    const message = `the resource metadata names ${show(resource)}, which is not this server, so clients refuse it`;
+    return { authorizationServers, flaw: flawed(message, `Set its "resource" to ${url.origin}${url.pathname}.`) };
+  }
+  const none = flawed(
+    "the resource metadata names no authorization server",
+    'List the issuer under "authorization_servers".',
+  );
+  return { resource, authorizationServers, flaw: authorizationServers.length > 0 ? undefined : none };
+}
+
+/** The official clients take the server's URL, or one above it on the same origin. */
+function covers(resource: string, url: URL): boolean {
+  const named = URL.parse(resource);
+  const folder = ({ pathname }: URL) => pathname.replace(/\/?$/, "/");
+  return named?.origin === url.origin && folder(url).startsWith(folder(named));
+}
+
+async function challengeOf({ url, headers, emit, deadline }: Seeker): Promise<string | undefined> {
+  const client = new HttpClient(url, { ...headers, authorization: undefined }, { emit, overflow: () => {} });
+  const opening = { jsonrpc: "2.0", id: 1, method: "initialize", params: initializeParams(NEWEST_HANDSHAKE) };
+  const requests: HttpRequest[] = [
+    { method: "POST", headers: POST_HEADERS, body: JSON.stringify(opening) },
+    // HTTP+SSE opens with this.
+    { method: "GET", headers: { accept: "text/event-stream" } },
+  ];
+  try {
+    for (const request of requests) {
+      const response = await deadline().race(client.exchange(request));
+      if (!response) throw new NoVerdict("the server does not answer a request that has no credentials");
+      if (response.status === 401) return response.stream.headers["www-authenticate"];
+      if (response.status < 300) break;
+    }
+    return undefined;
+  } finally {
+    client.close();
+  }
+}

@@ -1,0 +1,118 @@
+import type { Presented } from "../../connection/http-client.js";
+import { type Credential, isJwt, nearMiss, rewrite, type Source, secretsOf, type Wish } from "./source.js";
+
+export interface Issuing {
+  source: Source;
+  /** A valid credential, or one that differs from that as is wished. */
+  issue(wish?: Wish): Promise<Credential>;
+}
+
+/** A row of the matrix: a kind of credential that must be refused on the opening request and on a later one. */
+export interface BadCredential {
+  name: string;
+  /** What a message calls it. */
+  what: string;
+  /** The right ways to refuse it, the usual one first. */
+  statuses: number[];
+  fix: string;
+  make(issuing: Issuing): Promise<Presented[]>;
+}
+
+/** Far beyond any allowance for clocks that differ. */
+const HOUR = 3600;
+
+const wished = (name: string, what: string, fix: string, wish: Wish | ((source: Source) => Wish)): BadCredential => ({
+  name,
+  what,
+  fix,
+  statuses: [401],
+  make: async ({ issue, source }) => [await issue(typeof wish === "function" ? wish(source) : wish)],
+});
+
+export const withoutSecret = (credential: Credential) => rewrite(credential, () => undefined);
+
+export const BAD_TOKENS: BadCredential[] = [
+  {
+    name: "malformed",
+    what: "a malformed token",
+    statuses: [401],
+    fix: "Refuse a token that cannot be read, as any other that is not valid.",
+    async make({ issue }) {
+      const valid = await issue();
+      const invented = secretsOf(valid).some(isJwt)
+        ? []
+        : [rewrite(valid, (token, scheme) => scheme + nearMiss(token))];
+      return [rewrite(valid, (_, scheme) => `${scheme}not-a-token`), ...invented];
+    },
+  },
+  {
+    name: "another scheme",
+    what: "a token under the scheme Basic",
+    // RFC 6750 calls a request that is not as it defines one `invalid_request`, which is a 400.
+    statuses: [401, 400],
+    fix: "Take a token only after the word Bearer.",
+    make: async ({ issue }) => [rewrite(await issue(), (token) => `Basic ${token}`)],
+  },
+  wished(
+    "forged signature",
+    "a token with a forged signature",
+    "Verify the signature with the issuer's keys. Decoding a token proves nothing.",
+    { signature: "forged" },
+  ),
+  wished("alg: none", "an unsigned token (alg: none)", "Allow only the algorithms that the issuer signs with.", {
+    signature: "none",
+  }),
+  wished("expired", "a token that expired an hour ago", "Check `exp`.", { expiresIn: -HOUR }),
+  wished("not yet valid", "a token that is valid only in an hour", "Check `nbf`.", { notBefore: HOUR }),
+  // A server may look up the keys of whatever issuer a token names, so this one is on loopback too.
+  wished(
+    "another issuer",
+    "a token of another issuer",
+    "Check that `iss` is exactly the issuer that you trust.",
+    ({ issuer }) => ({ issuer: `${issuer}/other` }),
+  ),
+  wished(
+    "another audience",
+    "a token for another server",
+    "Check that `aud` is this server's own URL. Otherwise any server that a user signs in to can replay that token here.",
+    { resource: "https://other.invalid/mcp" },
+  ),
+  {
+    name: "without the scopes",
+    what: "a token that lacks a required scope",
+    statuses: [403],
+    fix: "Require each of the scopes. If one of them implies another, or only some tools need it, leave it out of `scopes`.",
+    async make({ issue, source }) {
+      const tokens = [];
+      for (const scopes of source.tooFewScopes()) tokens.push(await issue({ scopes }));
+      return tokens;
+    },
+  },
+  {
+    name: "in the query string",
+    what: "a token in the query string",
+    statuses: [401, 400],
+    fix: "Take a token only from the Authorization header. URLs end up in logs.",
+    async make({ issue }) {
+      const valid = await issue();
+      return [{ ...withoutSecret(valid), query: { access_token: secretsOf(valid).join() } }];
+    },
+  },
+];
+
+export const BAD_KEYS: BadCredential[] = [
+  {
+    name: "wrong",
+    what: "a key that differs from the right one at its end",
+    statuses: [401],
+    fix: "Compare the whole key.",
+    make: async ({ issue }) => [rewrite(await issue(), (key, scheme) => scheme + nearMiss(key))],
+  },
+  {
+    name: "empty",
+    what: "an empty key",
+    statuses: [401, 400],
+    fix: "Refuse an empty key, also where the server's own is not set.",
+    make: async ({ issue }) => [rewrite(await issue(), (_, scheme) => scheme.trim())],
+  },
+];

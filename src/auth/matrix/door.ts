@@ -1,0 +1,144 @@
+import { Connection } from "../../connection/connection.js";
+import { initializeParams } from "../../connection/handshake.js";
+import type { Presented } from "../../connection/http-client.js";
+import type { Link } from "../../connection/link.js";
+import { envelopeOf } from "../../connection/offer.js";
+import { type Reply, replyFromRefusal } from "../../connection/reply.js";
+import { StreamableHttp } from "../../connection/streamable-http.js";
+import { Deadline } from "../../core/deadline.js";
+import { Failed } from "../../core/errors.js";
+import { mirroredHeaders } from "../../protocol/http-headers.js";
+import { has, type Revision } from "../../protocol/revisions.js";
+import { DEFAULT_TIMEOUT } from "../../suite/server.js";
+import type { Session } from "../../suite/session.js";
+import type { Seeker } from "../discovery.js";
+
+/** One request, and how it ended. A reply with a `result` means that the caller got in. */
+export interface Knock {
+  request: string;
+  reply: Reply;
+}
+
+/** A connection that opened with a good credential. */
+export class Visit {
+  constructor(
+    readonly connection: Connection,
+    private readonly present: (credential?: Presented) => void,
+    private readonly deadline: () => Deadline,
+  ) {}
+
+  get session(): StreamableHttp | undefined {
+    const { transport } = this.connection.link.rpc;
+    return transport instanceof StreamableHttp && transport.session !== undefined ? transport : undefined;
+  }
+
+  /** Sends a request with another credential, or with its own. */
+  request(method: string, credential?: Presented): Promise<Knock> {
+    return this.as(credential, async () => ({
+      request: method,
+      reply: await this.connection.request(method, {}, { deadline: this.deadline() }),
+    }));
+  }
+
+  /** Opens the session's stream, or ends the session. A server need not support either. */
+  use({ client, sessionHeaders }: StreamableHttp, method: "GET" | "DELETE", credential: Presented): Promise<Knock[]> {
+    return this.as(credential, async () => {
+      const headers = { accept: "text/event-stream", ...sessionHeaders };
+      // Some servers send the head of a stream only with its first event.
+      const response = await new Deadline(2000, this.deadline().signal).race(client.exchange({ method, headers }));
+      response?.stream.destroy();
+      return response && response.status < 300 ? [{ request: `${method} on the session`, reply: { result: {} } }] : [];
+    });
+  }
+
+  private async as<T>(credential: Presented | undefined, work: () => Promise<T>): Promise<T> {
+    this.present(credential);
+    return work().finally(() => this.present());
+  }
+}
+
+/** The server as the matrix meets it: each caller gets a link of its own, and no tool is run. */
+export class Door {
+  private keeper?: Link;
+  private links: Link[] = [];
+
+  constructor(private readonly session: Session) {
+    session.stage.defer(async () => {
+      await this.dismiss();
+      await this.keeper?.close();
+    });
+  }
+
+  get seeker(): Seeker {
+    const { url, headers } = (this.keeper as Link).target;
+    return {
+      url: url as URL,
+      headers,
+      emit: (event) => this.session.stage.record(event),
+      deadline: () => this.deadline(),
+    };
+  }
+
+  /** Starts the server if it is ours to start, and again if it has died. */
+  async open(): Promise<void> {
+    const { server, stage } = this.session;
+    if (this.keeper && !this.keeper.exit) return;
+    await this.keeper?.close();
+    const keeper = server.link(undefined, (target) => ({ ...target, credentials: undefined }));
+    this.keeper = keeper;
+    await stage.asHost(() => keeper.open(server.startDeadline()));
+  }
+
+  /** Opens a connection as any client would. It throws where that is refused. */
+  async enter(good: Presented, revision: Revision | undefined): Promise<Visit> {
+    let current = good;
+    const connection = new Connection(
+      this.link(() => current),
+      {},
+    );
+    await connection.open(revision, { deadline: this.session.server.startDeadline() });
+    const present = (credential = good) => {
+      current = credential;
+    };
+    return new Visit(connection, present, () => this.deadline());
+  }
+
+  /** Sends only the request with which `like` opened. */
+  async knock(credential: Presented, like: Connection): Promise<Knock> {
+    const [link, deadline] = [this.link(() => credential), this.deadline()];
+    const { revision } = like.opening;
+    await link.open(deadline);
+    if (like.link.rpc.transport.name === "sse") {
+      const opened = await link.useSse(deadline);
+      if (!opened) throw new Failed("the event stream neither opened nor was refused");
+      return { request: "GET of the event stream", reply: opened === true ? { result: {} } : replyFromRefusal(opened) };
+    }
+    const stateless = has(revision, "stateless");
+    const [request, params] = stateless
+      ? ["server/discover", { _meta: envelopeOf({}) }]
+      : ["initialize", initializeParams(revision)];
+    const headers = stateless ? mirroredHeaders(request, params) : undefined;
+    return { request, reply: await link.rpc.request(request, params, { deadline, headers }) };
+  }
+
+  /** Closes the links of all callers so far. */
+  async dismiss(): Promise<void> {
+    for (const link of this.links.splice(0)) await link.close();
+  }
+
+  private link(credential: () => Presented): Link {
+    // The form of a refusal is for the rows to judge.
+    const link = this.session.server.join(
+      this.keeper as Link,
+      async () => credential(),
+      ({ rule }) => rule === "no-response",
+    );
+    this.links.push(link);
+    return link;
+  }
+
+  private deadline(): Deadline {
+    const { site, stage } = this.session;
+    return new Deadline(site.scope.duration(site.settings.timeout ?? DEFAULT_TIMEOUT), stage.signal);
+  }
+}

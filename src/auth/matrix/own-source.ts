@@ -1,0 +1,108 @@
+import * as z from "zod";
+import { NoVerdict, Skipped } from "../../core/errors.js";
+import { at, parseJson } from "../../core/json.js";
+import type { Redactor } from "../../core/redactor.js";
+import { messageOf } from "../../core/text.js";
+import { aFunction, aWebAddress, checkOptions } from "../check-options.js";
+import { type Credential, eachWithoutOne, isJwt, nearMiss, rewrite, type Source, secretsOf } from "./source.js";
+
+const WISHES = ["scopes", "resource", "expiresIn", "subject"] as const;
+
+export interface CredentialRequest {
+  scopes?: string[];
+  resource: string;
+  /** In seconds. Below zero, the credential must have expired that long ago. */
+  expiresIn: number;
+  subject?: string;
+}
+
+export interface AuthOptions<Issued extends Credential = Credential> {
+  url: string | URL;
+  kind: "oauth" | "api-key";
+  /** Gives a new credential each time. */
+  issue(request: CredentialRequest): Issued | Promise<Issued>;
+  /** Gets what `issue` gave. */
+  revoke?(credential: Issued): unknown;
+  /** The parts of a request that `issue` honours. The rows that need another are skipped. */
+  supports?: readonly (typeof WISHES)[number][];
+  /** The scopes that every request needs. Without them, a valid credential has those that `issue` gives by itself. */
+  scopes?: readonly string[];
+  protocol?: string | readonly string[];
+}
+
+const optionsSchema = z.strictObject({
+  url: aWebAddress,
+  kind: z.enum(["oauth", "api-key"]),
+  issue: aFunction,
+  revoke: aFunction.optional(),
+  supports: z.array(z.enum(WISHES)).optional(),
+  scopes: z.array(z.string()).optional(),
+  protocol: z.unknown().optional(),
+});
+
+const issuedSchema = z.object({
+  headers: z.record(z.string(), z.string()).refine((headers) => Object.keys(headers).length > 0),
+});
+
+/** Credentials that the user's own code gives out. */
+export function ownSource(options: AuthOptions, redactor: Redactor): Source {
+  checkOptions("assertAuth", optionsSchema, options);
+  const { supports = [] } = options;
+  const scopes = options.scopes && [...options.scopes];
+  const originals = new WeakMap<Credential, Credential>();
+  const theirs = async <T>(name: string, work: () => T | Promise<T>) => {
+    try {
+      return await work();
+    } catch (error) {
+      throw new NoVerdict(`\`${name}\` threw: ${messageOf(error)}`);
+    }
+  };
+  const need = (key: string) => {
+    if (!WISHES.some((each) => each === key))
+      throw new Skipped("only our own authorization server issues such a token");
+    if (!supports.some((each) => each === key)) throw new Skipped(`\`supports\` does not list ${key}`);
+  };
+  return {
+    tooFewScopes() {
+      need("scopes");
+      if (scopes?.length === 0) throw new Skipped("`scopes` names no scope that every request needs");
+      return eachWithoutOne(scopes ?? []);
+    },
+    async issue(resource, { signature, ...wish } = {}) {
+      for (const key of Object.keys(wish)) need(key);
+      const issued = await theirs("issue", () => options.issue({ scopes, resource, expiresIn: 3600, ...wish }));
+      if (!issuedSchema.safeParse(issued).success)
+        throw new NoVerdict("`issue` must give { headers }, with text for each value");
+      const credential = {
+        headers: Object.fromEntries(Object.entries(issued.headers).map(([name, value]) => [name.toLowerCase(), value])),
+      };
+      originals.set(credential, issued);
+      for (const secret of secretsOf(credential)) redactor.add(secret);
+      if (wish.expiresIn !== undefined) requireExpired(credential);
+      return signature ? rewrite(credential, (token, scheme) => scheme + resigned(token, signature)) : credential;
+    },
+    async revoke(credential) {
+      if (!options.revoke) throw new Skipped("no `revoke` is given");
+      await theirs("revoke", () => options.revoke?.(originals.get(credential) ?? credential));
+    },
+  };
+}
+
+const decode = (part = "") => parseJson(Buffer.from(part, "base64url").toString());
+
+function resigned(token: string, signature: string): string {
+  if (!isJwt(token)) throw new Skipped("the token is no JWT, so it has no signature");
+  const [header, payload] = token.split(".");
+  if (signature !== "none") return nearMiss(token);
+  return `${Buffer.from(JSON.stringify({ ...(decode(header) as object), alg: "none" })).toString("base64url")}.${payload}.`;
+}
+
+/** A server must not be blamed for taking a token that has not in fact expired. */
+function requireExpired(credential: Credential): void {
+  for (const token of secretsOf(credential).filter(isJwt)) {
+    if (!(Number(at(decode(token.split(".")[1]), "exp")) < Date.now() / 1000))
+      throw new NoVerdict(
+        "`supports` lists expiresIn, but for a value below zero `issue` gave a token that has not expired",
+      );
+  }
+}

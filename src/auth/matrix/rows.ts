@@ -1,0 +1,159 @@
+import { describeRefusal } from "../../connection/reply.js";
+import { NoVerdict, Skipped } from "../../core/errors.js";
+import { some } from "../../core/text.js";
+import { has, specPage } from "../../protocol/revisions.js";
+import { probedRule } from "../../rules/probed.js";
+import type { Sighting } from "../../rules/rule.js";
+import { type Discovery, sameIssuer } from "../discovery.js";
+import { BAD_KEYS, BAD_TOKENS, type BadCredential, withoutSecret } from "./bad-credentials.js";
+import { type Examiner, isBearer, type Moment, type Terms } from "./examiner.js";
+
+export interface Row {
+  name: string;
+  run(examiner: Examiner): Promise<void>;
+}
+
+const BOTH: Moment[] = ["the opening request", "a later request"];
+
+export const valid: Row = {
+  name: "valid",
+  async run(examiner) {
+    const visit = await examiner.enter();
+    const { opening, stateless } = visit.connection;
+    // Some servers let anyone ping, so a list is the better question.
+    const lists = ["tools", "resources", "prompts"]
+      .filter((name) => opening.capabilities[name])
+      .map((name) => `${name}/list`);
+    for (const method of [...lists, stateless ? "server/discover" : "ping"]) {
+      const { reply } = await visit.request(method);
+      if (reply.http && [401, 403].includes(reply.http.status))
+        throw examiner.refused("a later request", `${method}: ${describeRefusal(reply)}`);
+      if (!reply.result) continue;
+      examiner.laterMethod = method;
+      return;
+    }
+    throw new NoVerdict("the server opens, but answers neither a list nor a ping", {
+      fix: "`wiretrial check` says more.",
+    });
+  },
+};
+
+/** The two rows with no credential. Where one gets in, that explains whatever else does. */
+const withNone = (name: string, moment: Moment, fix: string): Row => ({
+  name,
+  async run(examiner) {
+    const good = await examiner.issue();
+    const [visit, none] = [await examiner.enter(good), withoutSecret(good)];
+    const terms: Terms = { name, what: "a caller with no credential", statuses: [401], fix };
+    const sighting = await examiner.attempt(terms, none, visit, [moment]);
+    if (sighting) examiner.unguarded.set(moment, sighting);
+    else if (moment === "a later request" && visit.session) {
+      const knocks = [
+        ...(await visit.use(visit.session, "GET", none)),
+        ...(await visit.use(visit.session, "DELETE", none)),
+      ];
+      examiner.judge(
+        { ...terms, fix: "Guard GET and DELETE as you do POST." },
+        knocks.map((knock) => [moment, knock]),
+      );
+    }
+  },
+});
+
+const missing = withNone(
+  "missing",
+  "the opening request",
+  "Refuse every request that has no credential, the first too.",
+);
+const later = withNone(
+  "later requests",
+  "a later request",
+  "Check the credential on every request. A session's id is no credential.",
+);
+
+const challenge: Row = {
+  name: "challenge",
+  async run(examiner) {
+    if (examiner.unguarded.has("the opening request"))
+      throw new Skipped("the server does not refuse a caller with no token");
+    const { revision } = (await examiner.enter()).connection.opening;
+    const demanded = has(revision, "resourceMetadata");
+    for (const flaw of challengeFlaws(examiner.discovery as Discovery, revision, examiner.source.issuer))
+      examiner.report(probedRule("auth-challenge"), {
+        ...flaw,
+        severity: flaw.severity ?? (demanded ? "error" : "warning"),
+      });
+  },
+};
+
+function challengeFlaws(discovery: Discovery, revision: string, issuer: string | undefined): Sighting[] {
+  const { challenge, announced, address, flaw, authorizationServers } = discovery;
+  const subject = "WWW-Authenticate";
+  if (challenge === undefined)
+    return [{ subject, message: "a caller with no token gets no 401 with a WWW-Authenticate header" }];
+  if (!isBearer(challenge))
+    return [{ subject, message: "the challenge is not for Bearer tokens", evidence: challenge }];
+  if (flaw) return [flaw];
+  if (!announced && has(revision, "announcedMetadata"))
+    return [
+      { subject, message: `the challenge has no resource_metadata, which ${revision} demands`, evidence: challenge },
+    ];
+  if (issuer === undefined || authorizationServers.some((each) => sameIssuer(each, issuer))) return [];
+  const message = `the resource metadata sends clients to ${some(authorizationServers)}, and not to the issuer that the server was given`;
+  return [
+    {
+      subject: "resource metadata",
+      message,
+      evidence: `at ${address}`,
+      fix: 'List that issuer under "authorization_servers".',
+    },
+  ];
+}
+
+const refusing = (bad: BadCredential): Row => ({
+  name: bad.name,
+  async run(examiner) {
+    for (const credential of await bad.make(examiner))
+      await examiner.attempt(bad, credential, await examiner.enter(), BOTH);
+  },
+});
+
+const anotherSubject: Row = {
+  name: "another subject",
+  async run(examiner) {
+    const visit = await examiner.enter();
+    if (!visit.session && visit.connection.link.rpc.transport.name !== "sse")
+      throw new Skipped("the server keeps no sessions");
+    const terms: Terms = {
+      name: "another subject",
+      what: "another user's token on this user's session",
+      // A server may also say that it knows no such session.
+      statuses: [403, 404, 401, 400],
+      fix: "Note the token's subject when a session opens, and refuse any other on it.",
+      source: specPage("2025-11-25", "basic/security_best_practices#session-hijacking"),
+    };
+    await examiner.attempt(terms, await examiner.issue({ subject: "another-user" }), visit, ["a later request"]);
+  },
+};
+
+const revoked: Row = {
+  name: "revoked",
+  async run(examiner) {
+    const credential = await examiner.issue();
+    const visit = await examiner.enter(credential);
+    await examiner.source.revoke(credential);
+    const fix = "Look each credential up on each request. A cache keeps a revoked one working.";
+    await examiner.attempt(
+      { name: "revoked", what: "a revoked credential", statuses: [401], fix },
+      credential,
+      visit,
+      BOTH,
+    );
+  },
+};
+
+/** `revoked` is last, since an `issue` of the user's may give the same credential each time. */
+export const ROWS = {
+  oauth: [valid, missing, later, challenge, ...BAD_TOKENS.map(refusing), anotherSubject, revoked],
+  "api-key": [valid, missing, later, ...BAD_KEYS.map(refusing), revoked],
+};

@@ -1,0 +1,103 @@
+import { fetchMetadata } from "../connection/resource-metadata.js";
+import { NoVerdict } from "../core/errors.js";
+import { messageOf, some } from "../core/text.js";
+import { type OAuthFeature, type SignIn, Undiscoverable } from "../suite/credentials.js";
+import { discover, sameIssuer } from "./discovery.js";
+import { startAuthorizationServer } from "./issuer/server.js";
+import type { AuthorizationServer } from "./issuer/types.js";
+import { randomSecret } from "./secrets.js";
+
+/** Nothing listens here. The code is read from the redirect. */
+const REDIRECT = "http://127.0.0.1/callback";
+/** A token is renewed while it still has this share of its life, so that it outlasts the request that it goes with. */
+const SPARE_LIFE = 0.5;
+
+const running = new Map<string, AuthorizationServer>();
+
+export const startIssuer: OAuthFeature["startIssuer"] = async (options) => {
+  const server = await startAuthorizationServer(options);
+  running.set(server.url, server);
+  return { url: server.url, close: () => server.close().finally(() => running.delete(server.url)) };
+};
+
+export const issuerAt = (url: string) => running.get(url) as AuthorizationServer;
+
+interface Token {
+  value: string;
+  renewAt: number;
+  renew(): Promise<Token>;
+}
+
+export const signIn: OAuthFeature["signIn"] = (request) => {
+  let current: Promise<Token> | undefined;
+  return async () => {
+    // One after another, since a refresh token that is used twice ends its grant.
+    const fresh = (token: Token) => (Date.now() < token.renewAt ? token : token.renew());
+    current = current ? current.then(fresh, () => authorize(request)) : authorize(request);
+    return (await current).value;
+  };
+};
+
+/** The code flow of the official client, from the server's own challenge. Only the user's consent is ours. */
+async function authorize(request: SignIn): Promise<Token> {
+  const { issuer, subject, scopes } = request;
+  const [resource, oauth] = await Promise.all([findResource(request), import("@modelcontextprotocol/client")]);
+  const failed = (error: unknown) => Promise.reject(new NoVerdict(`cannot sign in: ${messageOf(error)}`));
+  const flow = async () => {
+    const metadata = await oauth.discoverAuthorizationServerMetadata(issuer);
+    const clientMetadata = {
+      client_name: "wiretrial",
+      redirect_uris: [REDIRECT],
+      grant_types: ["authorization_code", "refresh_token"],
+      token_endpoint_auth_method: "none",
+    };
+    const client = {
+      metadata,
+      resource,
+      clientInformation: await oauth.registerClient(issuer, { metadata, clientMetadata }),
+    };
+    const asked = { ...client, redirectUrl: REDIRECT, scope: scopes.join(" ") || undefined, state: randomSecret() };
+    const { authorizationUrl, codeVerifier } = await oauth.startAuthorization(issuer, asked);
+    const { code: authorizationCode = "", iss } = await issuerAt(issuer).consent(authorizationUrl, { subject });
+    const tokenOf = ({ access_token, expires_in = 0, refresh_token: refreshToken = "" }: Granted): Token => ({
+      value: access_token,
+      renewAt: Date.now() + expires_in * 1000 * (1 - SPARE_LIFE),
+      renew: () => oauth.refreshAuthorization(issuer, { ...client, refreshToken }).then(tokenOf, failed),
+    });
+    return tokenOf(
+      await oauth.exchangeAuthorization(issuer, {
+        ...client,
+        authorizationCode,
+        iss,
+        codeVerifier,
+        redirectUri: REDIRECT,
+      }),
+    );
+  };
+  return flow().catch(failed);
+}
+
+interface Granted {
+  access_token: string;
+  expires_in?: number;
+  refresh_token?: string;
+}
+
+/** The resource to ask a token for, once the server has led us to our authorization server. */
+async function findResource(request: SignIn): Promise<string> {
+  const { url, issuer, emit, deadline } = request;
+  const { resource, flaw, announced, authorizationServers } = await discover(request);
+  let named = authorizationServers;
+  if (flaw) {
+    // Before 2025-06-18 there is no resource metadata, and the server itself publishes its issuer's.
+    const address = `${url.origin}/.well-known/oauth-authorization-server`;
+    const older = announced ? undefined : await fetchMetadata(address, "issuer", url, deadline(), emit);
+    if (!older || !("document" in older))
+      throw new Undiscoverable({ ...flaw, message: `no client can sign in: ${flaw.message}` });
+    named = [`${older.document.issuer}`];
+  }
+  if (named.some((each) => sameIssuer(each, issuer))) return resource ?? url.origin + url.pathname;
+  throw new NoVerdict(`the server sends its clients to ${some(named)}, and not to our authorization server`, {
+    fix: "Have it name ${issuer} under `authorization_servers`. For tokens from an issuer of your own, use `kind: api-key` or assertAuth.",
+  });
+}

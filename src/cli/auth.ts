@@ -1,0 +1,27 @@
+import { planMatrix } from "../auth/matrix/matrix.js";
+import { configuredSource } from "../auth/matrix/source.js";
+import { InvalidInput } from "../core/errors.js";
+import { openProject } from "../features.js";
+import { NEEDS_AUTH, NEEDS_HTTP } from "../suite/auth-settings.js";
+import { execute } from "./execute.js";
+import { layersOf } from "./flags.js";
+import type { Invocation, SharedFlags } from "./program.js";
+import { planServer } from "./server-plan.js";
+
+/** `wiretrial auth`. */
+export async function authCommand(flags: SharedFlags, invocation: Invocation): Promise<number> {
+  const over = await layersOf(flags, invocation);
+  const project = await openProject(invocation.cwd, flags, invocation.redactor);
+  const plan = planServer(project, over, ["auth"], flags, invocation);
+  const { server, auth } = plan.settings;
+  if (server.url === undefined || !auth?.kind)
+    throw new InvalidInput(...(server.url === undefined ? [NEEDS_HTTP] : []), ...(auth ? [] : [NEEDS_AUTH]));
+  const groups = planMatrix(plan, auth.kind, configuredSource);
+  const planned = groups.reduce((sum, { tests }) => sum + tests.length, 0);
+  return execute(
+    { command: "auth", planned, perform: (run) => run.groups(groups, { workers: 1 }) },
+    plan,
+    flags,
+    invocation,
+  );
+}

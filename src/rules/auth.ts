@@ -1,0 +1,29 @@
+import { specPage } from "../protocol/revisions.js";
+import type { Rule } from "./rule.js";
+
+const source = specPage("2026-07-28", "basic/authorization");
+
+export const authAccepted: Rule = {
+  id: "auth-accepted",
+  severity: "error",
+  summary: "A missing or bad credential gets in.",
+  fix: "Check the credential on every HTTP request, before anything else handles it.",
+  source,
+};
+
+export const authRefused: Rule = {
+  id: "auth-refused",
+  severity: "error",
+  summary: "A good credential is refused.",
+  fix: "For OAuth, the server must trust `${issuer}`, take its own URL as the audience, and need no scope beyond `auth.scopes`. For an API key, check the key, its header and its scheme.",
+  source,
+};
+
+export const authStatus: Rule = {
+  id: "auth-status",
+  severity: "error",
+  summary:
+    "A bad credential is refused with the wrong status, so a client does not know to sign in, or to ask for more.",
+  fix: "Answer 401 to a missing or invalid credential, and 403 to a valid one that lacks a scope.",
+  source,
+};
