@@ -179,14 +179,32 @@ describe.concurrent("verdicts", () => {
     const tests = [
       { name: "allowed", expect: { calls: [] } },
       { name: "by an alternative", expect: { $anyOf: [{ calls: { $length: 0 } }, { text: "x" }] } },
+      { name: "either way", expect: { calls: { $length: { $gte: 0 } } } },
+      { name: "by a ban", expect: { calls: { $not: { $includes: { tool: "fail" } } } } },
+      { name: "by a budget", expect: { calls: { $length: { $lte: 3 } } } },
       { name: "by no alternative that holds", expect: { $anyOf: [{ calls: { $length: 1 } }, { text: "42" }] } },
     ].map((each) => ({ ...each, ask: "Go" }));
     const report = await agentProject({ tests }).live(() => ({ text: "42" }));
-    expect(report.tests.map(({ status }) => status)).toEqual(["passed", "passed", "failed"]);
-    const hollow = await agentProject({ server: { command: fixture("all-errors") } }).live(
-      calling([["add", {}]], () => "42"),
+    expect(report.tests.map(({ status }) => status)).toEqual([
+      "passed",
+      "passed",
+      "passed",
+      "failed",
+      "failed",
+      "failed",
+    ]);
+    const named = [{ tool: "add" }, { tool: "add", isError: true }].map((call, index) => ({
+      name: `${index}`,
+      ask: "Go",
+      expect: { calls: [call] },
+    }));
+    const hollow = await agentProject({ server: { command: fixture("all-errors") }, tests: named }).live(
+      calling([["add", {}]]),
     );
-    expect(reasons(hollow)).toEqual(["no call of the model succeeded (it made 1 call)"]);
+    expect([reasons(hollow), hollow.tests[1].status]).toEqual([
+      ["no call of the model succeeded (it made 1 call)"],
+      "passed",
+    ]);
   });
 
   test.for(["output-schema", "crash"])(
@@ -264,6 +282,19 @@ describe.concurrent("verdicts", () => {
         1,
         ["the model had not answered after 2 steps (agent.maxSteps)"],
       ]);
+  });
+
+  test.for([
+    ["error", 3, "is not available"],
+    ["content_filter", 3, "was stopped by its provider"],
+    ["length", 1, "was cut off"],
+  ])("a turn that ends with %s is no answer", async ([finish_reason, code, reason]) => {
+    const ending = {
+      status: 200,
+      body: { choices: [{ index: 0, finish_reason, message: { role: "assistant", content: "42" } }] },
+    };
+    const report = await agentProject({}).live((request) => (request.results.length > 0 ? ending : adds(request)));
+    expect([report.code, reasons(report)]).toEqual([code, [expect.stringContaining(reason)]]);
   });
 
   test("a slow model is no verdict, and a slow tool is the server's fault", async () => {

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import { adds, agentProject, bare, once, RECORDING, sumTest } from "./agent-harness.mjs";
 import { calling, scriptedModel } from "./fixtures/scripted-model.mjs";
@@ -107,6 +108,40 @@ describe.concurrent("a replay", () => {
     expect(turns.at(-1)).toMatchObject({ role: "reply", value: `job ${startedAt}` });
   });
 
+  test("sees a long id change, and an ignored part go or change its type", async () => {
+    const shows = calling([["show", {}]], () => "done");
+    const folder = await recorded(
+      { agent: { ...once, ignore: ["$.at"] }, tests: [{ name: "a", ask: "Go" }] },
+      shows,
+      {},
+      { FIXTURE_SHOWN: '{"id":1234567890123456789,"at":1}' },
+    );
+    const texts = [
+      '{"id":1234567890123456789,"at":2}',
+      '{"id":1234567890123456788,"at":1}',
+      '{"id":1234567890123456789}',
+      '{"id":1234567890123456789,"at":null}',
+    ];
+    const codes = [];
+    for (const FIXTURE_SHOWN of texts) codes.push((await folder.replay([], { FIXTURE_SHOWN })).code);
+    expect(codes).toEqual([0, 1, 1, 1]);
+  });
+
+  test("holds with text that looks like a variable, the test's own folder, and a secret that is none here", async () => {
+    const script = calling([
+      ["echo", { text: "cd ${root} ${$}" }],
+      (_, { prompt }) => ["echo", { text: dirname(prompt.split(" ")[0]) }],
+      ["show", {}],
+    ]);
+    const tests = [
+      { name: "a", ask: "${workspace} anything", expect: { calls: { $includes: { text: "cd $${root} $${$}" } } } },
+    ];
+    const env = { FIXTURE_SHOWN: "anything at postgres://app:hunter2@db" };
+    const folder = await recorded({ tests }, script, {}, { ...env, SOME_KEY: "anything" });
+    expect(folder.read(RECORDING)).not.toMatch(/anything|hunter2/);
+    expect(await folder.replay([], env)).toMatchObject({ code: 0, findings: [] });
+  });
+
   test("holds in another folder, with other captures and secrets, and from a file with CRLF and a byte-order mark", async () => {
     const told = "${workspace}/a ${unique} ${stamp} ${env.DB_PASSWORD}";
     const steps = [
@@ -138,14 +173,23 @@ describe.concurrent("a recording", () => {
     expect([report.tests[0].agent.recording, folder.read(RECORDING)]).toEqual([undefined, before]);
   });
 
-  test("keeps other tests and the files' own models, and drops what the suite no longer has", async () => {
+  test("loses nothing to a run of some tests or other models, and drops what a whole suite no longer has", async () => {
     const named = (...names) => ({ tests: names.map((name) => ({ ...sumTest, name })) });
     const folder = await recorded(named("a", "b", "c"));
+    const takes = () => JSON.parse(folder.read(RECORDING)).tests.map(({ test, model }) => `${test} ${model}`);
     folder.change(named("a", "b"));
     await folder.live(adds, ["--grep", "^a$"], { MODELS_TO_TEST: "trial" });
-    const { tests, tools } = JSON.parse(folder.read(RECORDING));
-    expect(tests.map(({ test, model }) => `${test} ${model}`)).toEqual(["a scripted", "a trial", "b scripted"]);
-    expect(Object.keys(tools)).toHaveLength(1);
+    expect(takes()).toEqual(["a scripted", "a trial", "b scripted", "c scripted"]);
+    await folder.live(adds);
+    expect([takes(), Object.keys(JSON.parse(folder.read(RECORDING)).tools).length]).toEqual([
+      ["a scripted", "b scripted"],
+      1,
+    ]);
+    folder.write(RECORDING, "<<<<<<< HEAD");
+    expect(await folder.live(adds, ["--grep", "^a$"], {}, "run")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("merge conflict"),
+    });
   });
 
   test("that is broken is named and left alone, until --live", async () => {
@@ -178,7 +222,7 @@ test.concurrent("the Vitest fixture records, replays, and counts the assertions 
     "guide.test.ts": guideBlocks("agent", "docs/agents.md")[0],
     "a.test.js": `import { createTest, expect } from "wiretrial/vitest";
       import { createServer } from "./server.js";
-      const test = createTest({ server: { create: createServer }, agent: { models: ["a", "b"] } });
+      const test = createTest({ server: { create: createServer }, agent: { models: ["a", "b"], ignore: ["id-[\\\\d.]+"] } });
       const wrongIn = (...runs) => {
         let run = 0;
         return async ({ ask, workspace }) => {
@@ -191,6 +235,7 @@ test.concurrent("the Vitest fixture records, replays, and counts the assertions 
       test("2 of 4, caught", ({ agent }) => agent.run(wrongIn(1, 2)).catch(() => {}));
       test("asks nothing", ({ agent }) => agent.run(() => {}));
       test("mixes", ({ agent, workspace }) => agent.ask(workspace.path));
+      test("at once, about a new id", ({ agent }) => agent.run(({ ask }) => Promise.all([ask("id-" + Math.random()), ask("Add")])));
       test.for(["Add", "Sum"])("twins", (word, { agent }) => agent.ask(word));`,
   });
   const run = async (env) => {
@@ -204,7 +249,8 @@ test.concurrent("the Vitest fixture records, replays, and counts the assertions 
     expect.stringContaining("the run asked the model nothing"),
     expect.stringContaining("Take them from agent.run"),
   ];
-  expect((await run()).outcomes).toEqual(["skipped", "skipped", ...misuses, ...Array(4).fill("skipped")]);
+  expect((await run()).outcomes).toEqual(["skipped", "skipped", ...misuses, ...Array(5).fill("skipped")]);
+  expect((await run({ WIRETRIAL_STRICT: "1" })).outcomes[0]).toContain("it has no recording");
   const model = await scriptedModel(adds);
   const live = await run({ ...model.env, WIRETRIAL_LIVE: "1" }).finally(model.close);
   const threshold = expect.stringMatching(
@@ -212,5 +258,5 @@ test.concurrent("the Vitest fixture records, replays, and counts the assertions 
   );
   expect(live.stderr).toContain("Live: 4 conversations with a, b.");
   for (const { outcomes } of [live, await run()])
-    expect(outcomes).toEqual(["passed", threshold, ...misuses, ...Array(4).fill("passed")]);
+    expect(outcomes).toEqual(["passed", threshold, ...misuses, ...Array(5).fill("passed")]);
 });

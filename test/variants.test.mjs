@@ -77,7 +77,7 @@ test("the scripts of the OAuth page run, and no listener keeps one running", asy
 test.for([
   [
     "auth",
-    "AuthorizationServer AuthorizationServerOptions CallbackParameters ClientVariants OAuthClient TokenOptions TokenVerifier assertClientVariants createTokenVerifier serveClientVariants startAuthorizationServer",
+    "AuthOptions AuthorizationServer AuthorizationServerOptions CallbackParameters ClientVariants CredentialRequest OAuthClient TokenOptions TokenVerifier assertAuth assertClientVariants createTokenVerifier serveClientVariants startAuthorizationServer",
   ],
   ["playwright", "AuthorizeOptions OAuth expect test"],
 ])("wiretrial/%s exports just these values and types", ([entry, names]) => {

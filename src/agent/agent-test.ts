@@ -90,7 +90,7 @@ function record(repetitions: Repetition[], { options, recording }: Asking): void
   const runsOf = (model: string) =>
     repetitions.filter((each) => each.model === model).map(({ transcripts }) => transcripts);
   try {
-    recording.save(new Map(options.models.map((model) => [model, runsOf(model)])), options.usualModels);
+    recording.save(new Map(options.models.map((model) => [model, runsOf(model)])), options.overridden);
   } catch (error) {
     throw new NoVerdict(`cannot write ${recording.shown}: ${describeFileError(error)}`);
   }

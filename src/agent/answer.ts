@@ -53,7 +53,7 @@ export function unaidedMisses(
   offered: JsonObject,
 ): Miss[] {
   const { calls = [] } = observation;
-  if (calls.some((call) => at(call, "isError") === false) || speaksOfCalls(expect, observation)) return [];
+  if (calls.some((call) => at(call, "isError") === false) || allowsUnaided(expect, observation)) return [];
   const message =
     calls.length === 0
       ? "the model called no tool"
@@ -62,17 +62,31 @@ export function unaidedMisses(
   const fix =
     inputTokens > 0 && inputTokens < leastTokensOf(offered)
       ? `The endpoint counted only ${count(inputTokens, "token")} of input, too few to hold the tools. Check that it, and this model, support them.`
-      : "If that is right, say so in `expect.calls`.";
+      : `If that is right, say so in \`expect.calls\`, with ${calls.length === 0 ? "[] or { $length: { $gte: 0 } }" : "isError: true"}.`;
   return [{ at: ["ask"], message, fix }];
 }
 
-function speaksOfCalls(expect: Json, observation: Observation): boolean {
-  const holds = (each: Json) =>
-    judge(each as Expectation, observation, { durationMs: observation.durationMs ?? 0 }).length === 0;
+/** A ban on one tool, or a budget of calls, also holds with no call at all. It must not make a test weaker, so it allows nothing. */
+function allowsUnaided(expect: Json, observation: Observation): boolean {
+  if (!isObject(expect)) return false;
+  const { calls = [], durationMs = 0 } = observation;
+  const successes = calls.map((call) => ({ ...objectAt(call), isError: false }));
+  const holds = (each: Json) => judge(each as Expectation, observation, { durationMs }).length === 0;
+  const own =
+    expect.calls !== undefined &&
+    (calls.length === 0 ? namesNone(expect.calls) : matchValue(expect.calls, successes).length > 0);
+  return own || listAt(expect.$anyOf).some((each) => allowsUnaided(each, observation) && holds(each));
+}
+
+function namesNone(matcher: Json | undefined): boolean {
+  if (!isObject(matcher)) return Array.isArray(matcher) && matcher.length === 0;
+  const { $equals, $length, $anyOf, $allOf } = matcher;
+  const hasZero = (part: Json | undefined): boolean => part === 0 || partsOf(part).some(([, each]) => hasZero(each));
   return (
-    isObject(expect) &&
-    (expect.calls !== undefined ||
-      listAt(expect.$anyOf).some((each) => speaksOfCalls(each, observation) && holds(each)))
+    hasZero($length) ||
+    at($length, "$lt") === 1 ||
+    namesNone($equals) ||
+    [...listAt($anyOf), ...listAt($allOf)].some(namesNone)
   );
 }
 

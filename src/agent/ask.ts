@@ -45,25 +45,26 @@ async function ask(
   const { options, recording, live } = asking;
   const { session, scope, expect, misses } = attempt;
   const { model, run } = repetition;
+  // Taken before any wait, since code may ask several questions at once.
+  const number = repetition.questions++;
   await session.site.prepare(options.system ?? null);
   const system = options.system && scope.text(options.system);
   const brief: Brief = { model, prompt, system, output, options, env: session.site.commandEnvironment(scope) };
   warnOfGiveaways(joined(system, prompt), attempt);
-  const recorded = live ? undefined : recordedFor(repetition, asking);
+  const recorded = live ? undefined : recordedFor(repetition, number, asking);
   const conversation = new Conversation(attempt, (turn) => session.stage.record({ type: "turn", model, run, ...turn }));
   const portable = new Portable(attempt);
   const { driver, maxSteps, temperature, tools } = options;
-  const asked = {
-    ...portable.stored({ prompt, system, output, driver }),
-    maxSteps,
-    temperature,
-    tools: tools.length > 0 ? tools : undefined,
-  };
+  const asked = { prompt, system, output, driver, maxSteps, temperature, tools: tools.length > 0 ? tools : undefined };
   const offered = await conversation.offered();
   const clock = new Deadline(0);
   const keep = (more: Pick<Transcript, "durationMs" | "judge">) => {
-    const transcript = { asked, ...transcriptOf(conversation, offered, portable, recording), ...more };
-    repetition.transcripts.push(transcript);
+    const transcript = {
+      asked: portable.stored(asked),
+      ...transcriptOf(conversation, offered, portable, recording),
+      ...more,
+    };
+    repetition.transcripts[number] = transcript;
     attachTranscripts(repetition, conversation);
   };
   let durationMs = recorded?.durationMs;
@@ -108,14 +109,15 @@ function warnOfGiveaways(told: string, { expect, step, session }: Attempt): void
   }
 }
 
-function recordedFor({ model, run, transcripts }: Repetition, { recording, options }: Asking): Transcript {
+function recordedFor({ model, run }: Repetition, question: number, { recording, options }: Asking): Transcript {
   const runs = recording.runsOf(model);
-  if (recording.models.length === 0) throw new Outdated("it has no recording");
+  if (recording.models.length === 0)
+    throw new Outdated(`it has no recording${recording.hasOtherProtocols ? " with this setting of `protocol`" : ""}`);
   if (!runs)
     throw new Outdated(`the model has changed: it was recorded with ${recording.models.join(", ")}, and not ${model}`);
   if (runs.length < options.runs)
     throw new Outdated(`it was recorded with ${count(runs.length, "run")} of ${model}, and now has ${options.runs}`);
-  const transcript = runs[run - 1]?.[transcripts.length];
+  const transcript = runs[run - 1]?.[question];
   if (!transcript) throw new Outdated(`run ${run} of ${model} was recorded without this question`);
   return transcript;
 }

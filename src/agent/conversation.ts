@@ -18,7 +18,8 @@ const DEFINING = ["title", "description", "inputSchema", "outputSchema", "annota
 
 /** An entry as it happened: not yet redacted, and with its tools in full. */
 export type RawEntry =
-  Exclude<Entry, { result: unknown }> | { call: string; arguments: Json; result: JsonObject; tools?: JsonObject };
+  | Exclude<Entry, { result: unknown }>
+  | { call: string; arguments: Json; result: JsonObject; tools?: JsonObject; withheld?: string };
 
 /** One conversation in progress. Every driver, and a replay, reaches the server through it. */
 export class Conversation {
@@ -69,6 +70,18 @@ export class Conversation {
     this.note({ role: "call", tool: `${tool} (the driver's own)`, value: args });
   }
 
+  /** The driver gave the model this error in place of the tool's last result. */
+  withhold(tool: string, why: string): void {
+    const turn = this.turns.findLast((each) => "result" in each && each.call === tool);
+    Object.assign(turn ?? {}, { withheld: why });
+    Object.assign(this.calls.findLast((call) => call.tool === tool) ?? {}, {
+      isError: true,
+      text: why,
+      data: undefined,
+    });
+    this.note({ role: "result", tool, value: why, isError: true });
+  }
+
   /** Calls go one at a time, so that a replay finds the server as each of them found it. */
   call(tool: string, args: Json): Promise<Reply> {
     const reply = this.queue.then(() => this.send(tool, args));
@@ -98,12 +111,16 @@ export class Conversation {
       return this.refuse(tool, args, `The arguments must be a JSON object, but are: ${asText(args)}`);
     this.note({ role: "call", tool, value: args });
     const before = await this.offered();
-    const { faults } = session.stage.trial;
+    const { trial } = session.stage;
+    const { faults, step } = trial;
     const known = faults.length;
     await keepPace(this.attempt);
     const [params, call] = [{ name: tool, arguments: args }, this.callOf(`${tool} ${show(args, 400)}`)];
     const asTask = at(definition, "execution", "taskSupport") === "required";
+    // A fault that no request can be named for, such as a request that no stub matches, is still this call's.
+    trial.step = call.step;
     const reply = await (asTask ? runTask(connection, params, call) : connection.request("tools/call", params, call));
+    trial.step = step;
     session.lastRequestAt = performance.now();
     const after = await this.offered();
     const changed = JSON.stringify(after) !== JSON.stringify(before);

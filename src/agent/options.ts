@@ -26,8 +26,8 @@ const OVERRIDES = {
 export interface Options extends Required<Omit<AgentSettings, "system" | "temperature">> {
   system?: string;
   temperature?: number;
-  /** The models that the files name, whatever overrides them now. */
-  usualModels: string[];
+  /** The models are not those that the files name. */
+  overridden: boolean;
   /** Where a relative program of the driver starts. */
   folder: string;
 }
@@ -65,7 +65,7 @@ export function optionsOf(settings: Settings, project: Project): Options {
     ...agent,
     ...overrides,
     models: label ?? models,
-    usualModels: label ?? named,
+    overridden: overrides.models !== undefined,
     driver,
     tools,
     judge,

@@ -7,6 +7,9 @@ import { withVariables } from "../suite/with-variables.js";
 /** A shorter value, such as a count, turns up by chance in places where it means something else. */
 const SHORTEST_TRACED = 6;
 
+/** Stands for the `$` of text that only looks like one of our variables. */
+const DOLLAR = "${$}";
+
 /** Translates between one run and a recording, which must hold in every run and on every machine. */
 export class Portable {
   private readonly variables: Map<string, Json>;
@@ -26,12 +29,22 @@ export class Portable {
           : [];
       },
     );
-    this.variables = new Map([...builtIn, ...told.filter(([, value]) => typeof value !== "object")]);
-    this.meanings = new Map([...this.variables].map(([name, value]) => [`\${${name}}`, value]));
+    const { folder, id } = session.site.workspace;
+    const own: [string, Json][] = [
+      ["test.folder", folder],
+      ["test.id", id],
+    ];
+    this.variables = new Map([...builtIn, ...own, ...told.filter(([, value]) => typeof value !== "object")]);
+    this.meanings = new Map([...this.variables].map(([name, value]) => [`\${${name}}`, value])).set(DOLLAR, "$");
   }
 
   stored<T extends Json>(value: T): T {
-    return this.attempt.session.site.project.redactor.value(withVariables(value, this.variables)) as T;
+    const escaped = (text: string) =>
+      text.replace(/\$(?=\{([^{}]*)\})/g, (dollar, name: string) =>
+        name === "$" || this.variables.has(name) ? DOLLAR : dollar,
+      );
+    const plain = mapScalars(value, (each) => (typeof each === "string" ? escaped(each) : each), escaped);
+    return this.attempt.session.site.project.redactor.value(withVariables(plain, this.variables)) as T;
   }
 
   /** From now on, a volatile value of the recording, such as an id that the model passes on, stands for this run's. */

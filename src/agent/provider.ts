@@ -14,6 +14,8 @@ const FIRST_PAUSE_MS = 500;
 /** These come as 429 too, but no wait mends them. */
 const OUT_OF_MONEY = /insufficient_quota|credit_balance_exhausted|(spend|usage)_limit/;
 
+const TOO_LONG = /context[_ ](length|size|window)|prompt is too long/i;
+
 // The library's warnings would go to the terminal unredacted.
 globalThis.AI_SDK_LOG_WARNINGS ??= false;
 
@@ -47,16 +49,31 @@ export async function generate(name: string, request: Request, env: Environment,
       (error: unknown) => ({ error }),
     );
     const outcome = await deadline.race(work).finally(() => exchange.abort());
-    if (outcome && "turn" in outcome) return outcome.turn;
     if (!outcome)
       throw new NoVerdict(`${name} did not answer within ${formatDuration(deadline.limitMs)}`, {
         fix: "Raise the step's `timeout`, which is for the whole conversation.",
       });
-    const pause = tries < MOST_TRIES ? pauseAfter(outcome.error, tries) : undefined;
-    if (pause === undefined || deadline.elapsedMs + pause >= deadline.limitMs)
-      throw explain(name, outcome.error, tries, env);
+    if ("turn" in outcome && outcome.turn.finishReason === "content-filter")
+      throw new NoVerdict(`${name} was stopped by its provider (${outcome.turn.rawFinishReason})`, {
+        fix: "Reword the prompt.",
+      });
+    // A gateway that has begun its 200 can report a failure behind it only in this way.
+    if ("turn" in outcome && outcome.turn.rawFinishReason !== "error") return outcome.turn;
+    const error = "turn" in outcome ? failureIn(outcome.turn.response.body, name) : outcome.error;
+    const pause = tries < MOST_TRIES ? pauseAfter(error, tries) : undefined;
+    if (pause === undefined || deadline.elapsedMs + pause >= deadline.limitMs) throw explain(name, error, tries, env);
     await deadline.pause(pause);
   }
+}
+
+function failureIn(body: unknown, url: string): APICallError {
+  return new APICallError({
+    message: "",
+    url,
+    requestBodyValues: {},
+    statusCode: 502,
+    responseBody: JSON.stringify(body),
+  });
 }
 
 /** How long to wait before another try, if one can help. */
@@ -87,6 +104,12 @@ function explain(name: string, error: unknown, tries: number, env: Environment):
     return because(`is out of credit or quota (HTTP ${status})`, "Check the account's billing and limits.", said);
   if (status === 429) return because("is rate limited (HTTP 429)", "Try again later, or with --workers 1.", said);
   if (status >= 500) return because(`is not available (HTTP ${status})`, "Try again later.", said);
+  if (status === 413 || TOO_LONG.test(responseBody))
+    return because(
+      "has no room for the conversation",
+      "The tools' definitions or a result are too long for this model.",
+      said,
+    );
   const fix = `Check the model's name and ${base}. If a tool's definition is at fault, \`wiretrial check\` names it.`;
   return because(`refuses the request (HTTP ${status})`, fix, said);
 }

@@ -19,8 +19,8 @@ const entry = z.union(
     z.strictObject({ own: z.string(), arguments: json }),
     // A call that could not be sent.
     z.strictObject({ ...call, refused: z.string() }),
-    // `tools` is there if the call changed what the server offers.
-    z.strictObject({ ...call, result: jsonObject, tools: z.string().optional() }),
+    // `tools` is there if the call changed what the server offers, and `withheld` if the driver kept the result back.
+    z.strictObject({ ...call, result: jsonObject, tools: z.string().optional(), withheld: z.string().optional() }),
   ],
   "a turn",
 );
@@ -76,6 +76,10 @@ export class Recording {
     return this.own().map(({ model }) => model);
   }
 
+  get hasOtherProtocols(): boolean {
+    return this.content.tests.some(({ test }) => test === this.stored(this.plan.name));
+  }
+
   toolsOf(digest: string): JsonObject {
     return this.content.tools[digest] ?? {};
   }
@@ -86,14 +90,14 @@ export class Recording {
     return digest;
   }
 
-  /** Replaces these models' runs. Those of `spared` models stay, and those of other models and of removed tests go. */
-  save(runs: Map<string, Transcript[][]>, spared: string[]): void {
+  /** Replaces these models' runs. Those of others go too, unless these stand in for them only this once. */
+  save(runs: Map<string, Transcript[][]>, overridden: boolean): void {
     const { revision, beside } = this.plan;
     // Other tests may have written since this one was planned.
     const now = this.read();
     const names = beside.names && new Set([...beside.names].map((name) => this.stored(name)));
     const stays = (each: Content["tests"][number]) =>
-      this.isOwn(each) ? spared.includes(each.model) && !runs.has(each.model) : (names?.has(each.test) ?? true);
+      this.isOwn(each) ? overridden && !runs.has(each.model) : (names?.has(each.test) ?? true);
     const test = this.stored(this.plan.name);
     const keyOf = (each: Content["tests"][number]) => [each.test, each.revision, each.model].join("\0");
     const tests = [...now.tests.filter(stays), ...[...runs].map(([model, runs]) => ({ test, revision, model, runs }))];
@@ -116,7 +120,7 @@ export class Recording {
   }
 
   private read(): Content {
-    const fix = "Restore it, or record again with --live.";
+    const fix = "Restore it, or record the whole suite again with --live.";
     try {
       if (!existsSync(this.file)) return { tests: [], tools: {} };
       const content = readStored(this.file, this.shown, fix);
@@ -128,7 +132,13 @@ export class Recording {
       if (lost !== undefined) throw broken(`it lacks the tools ${lost}`);
       return { tests, tools };
     } catch (error) {
-      if (this.plan.live && error instanceof InvalidInput && !(error instanceof NewerFormat))
+      // The tests that are not selected would lose theirs.
+      if (
+        this.plan.live &&
+        !this.plan.beside.partly &&
+        error instanceof InvalidInput &&
+        !(error instanceof NewerFormat)
+      )
         return { tests: [], tools: {} };
       throw error;
     }

@@ -7,6 +7,7 @@ import type { Transcript } from "./recording.js";
 /** One run of an agent test. What the model gets wrong fails only this run, and what the server does wrong the test. */
 export class Repetition extends Trial {
   readonly transcripts: Transcript[] = [];
+  questions = 0;
   /** Until a model has had its say, a missed expectation cannot be its doing. */
   modelActed = false;
   /** It was skipped because the recording does not fit. */

@@ -1,7 +1,7 @@
 import { Failed, NoVerdict, Skipped } from "../core/errors.js";
 import { at, formatPath, type Json, type JsonObject, objectAt } from "../core/json.js";
 import { compareExactly, type Mismatch } from "../core/mismatch.js";
-import { REDACTED } from "../core/redactor.js";
+import { mayBeRedactionOf, REDACTED } from "../core/redactor.js";
 import { show, some } from "../core/text.js";
 import { agentResultChanged } from "../rules/agent.js";
 import { findingOf } from "../rules/rule.js";
@@ -22,7 +22,7 @@ export interface Replaying {
   ignore: string[];
 }
 
-/** Says the model's turns again, while its calls go to the real server. `asked` is in its stored form. */
+/** Says the model's turns again, while its calls go to the real server. */
 export async function replay(
   transcript: Transcript,
   asked: JsonObject,
@@ -30,7 +30,7 @@ export async function replay(
   context: Replaying,
 ) {
   const { portable } = context;
-  const [change] = compareExactly(transcript.asked, asked);
+  const [change] = differencesOf(transcript.asked, asked, context);
   if (change) throw new Outdated(`${nameOfSetting(`${change.path[0]}`)} has changed since it was recorded`);
   let tools = transcript.tools;
   requireSameTools(tools, await conversation.offered(), context);
@@ -43,6 +43,7 @@ export async function replay(
       const args = portable.revived(turn.arguments);
       const view = viewOf(await conversation.call(turn.call, args));
       requireSameResult({ ...turn, arguments: args }, view, conversation, context);
+      if (turn.withheld) conversation.withhold(turn.call, turn.withheld);
       tools = turn.tools ?? tools;
       requireSameTools(tools, await conversation.offered(), context);
     }
@@ -55,32 +56,39 @@ function nameOfSetting(key: string): string {
   return { prompt: "the prompt", output: "the output schema" }[key] ?? `agent.${key}`;
 }
 
-function requireSameTools(digest: string, offered: JsonObject, { recording, portable, ignore }: Replaying): void {
-  const [before, now] = [recording.toolsOf(digest), offered].map((each) =>
-    portable.stored(withoutVolatile(each, ignore).rest),
+/** How a value differs from its recording, apart from its volatile parts. If it does not, those parts are traced. */
+function differencesOf(recorded: JsonObject, actual: JsonObject, { portable, ignore }: Replaying): Mismatch[] {
+  const now = withoutVolatile(actual, ignore);
+  const before = portable.stored(withoutVolatile(portable.revived(recorded) as JsonObject, ignore).rest);
+  const after = portable.stored(now.rest);
+  // What counted as a secret when it was recorded may be unknown here.
+  const differences = compareExactly(before, after).filter(
+    ({ path }) => !mayBeRedactionOf(at(before, ...path), at(after, ...path)),
   );
-  const changes = compareExactly(before ?? null, now).map(({ path: [what, name, part] }) => {
-    if (what !== "tools") return "the server's instructions have changed";
-    if (part !== undefined) return `the ${part} of ${name} has changed`;
-    return `the tool ${name} is ${Object.hasOwn(objectAt(now, "tools"), `${name}`) ? "new" : "gone"}`;
-  });
+  if (differences.length === 0)
+    for (const [place, part] of withoutVolatile(recorded, ignore).parts) portable.trace(part, now.parts.get(place));
+  return differences;
+}
+
+function requireSameTools(digest: string, offered: JsonObject, context: Replaying): void {
+  const changes = differencesOf(context.recording.toolsOf(digest), offered, context).map(
+    ({ path: [what, name, part] }) => {
+      if (what !== "tools") return "the server's instructions have changed";
+      if (part !== undefined) return `the ${part} of ${name} has changed`;
+      return `the tool ${name} is ${Object.hasOwn(objectAt(offered, "tools"), `${name}`) ? "new" : "gone"}`;
+    },
+  );
   if (changes.length > 0) throw new Outdated(`since it was recorded, ${some([...new Set(changes)], 3)}`);
 }
 
 function requireSameResult(
   turn: { call: string; arguments: Json; result: JsonObject },
   view: JsonObject,
-  { attempt }: Conversation,
-  { portable, ignore }: Replaying,
+  { attempt, turns }: Conversation,
+  context: Replaying,
 ): void {
-  const before = withoutVolatile(portable.revived(turn.result) as JsonObject, ignore);
-  const now = withoutVolatile(view, ignore);
-  const differences = compareExactly(portable.stored(before.rest), portable.stored(now.rest));
-  if (differences.length === 0) {
-    for (const [place, recorded] of withoutVolatile(turn.result, ignore).parts)
-      portable.trace(recorded, now.parts.get(place));
-    return;
-  }
+  const differences = differencesOf(turn.result, view, context);
+  if (differences.length === 0) return;
   const sent = `${turn.call} ${show(turn.arguments, 400)}`;
   if (JSON.stringify(turn.arguments).includes(REDACTED))
     throw new NoVerdict(`the model passed a secret to ${turn.call}, which the recording does not hold`, {
@@ -89,10 +97,13 @@ function requireSameResult(
     });
   const [first, ...more] = new Set(differences.map((each) => describe(each, turn.result, view)));
   const message = `${turn.call} no longer gives what the model saw: ${first}`;
-  const evidence = more.length > 0 ? some(more, MOST_DIFFERENCES).replaceAll("), expected", ")\nexpected") : undefined;
+  const evidence = more.slice(0, MOST_DIFFERENCES).join("\n") || undefined;
+  const fix = turns.some((each) => "own" in each)
+    ? "The driver used tools of its own before this call, which a replay does not repeat. If the result depends on them, do that work in a step."
+    : undefined;
   const { stage, server } = attempt.session;
   stage.trial.report(
-    findingOf(agentResultChanged, { subject: turn.call, message, evidence, sent, server: server.label }),
+    findingOf(agentResultChanged, { subject: turn.call, message, evidence, fix, sent, server: server.label }),
   );
   throw new Failed(message);
 }

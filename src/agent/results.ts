@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { describeFailure, type Reply } from "../connection/reply.js";
-import { isObject, type Json, type JsonObject, listAt, nestsDeeper, partsOf, textAt } from "../core/json.js";
+import { isObject, type Json, type JsonObject, listAt, nestsDeeper, parseJson, partsOf, textAt } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import { firstJson } from "../suite/observation.js";
 
@@ -14,13 +14,20 @@ export function viewOf(reply: Reply): JsonObject {
     if (text === undefined) return withDigests(block);
     const json = firstJson([text]);
     const isData = typeof json === "object" && json !== null && !nestsDeeper(json, LIMITS.messageDepth);
-    return isData ? { json } : { text };
+    return isData ? { json: /\d{16}/.test(text) ? parseJson(quoteLongIntegers(text)) : json } : { text };
   });
   return {
     ...(isError === true && { isError }),
     content,
     ...(structuredContent !== undefined && { structuredContent }),
   };
+}
+
+/** As numbers, two ids of 64 bits could be rounded to the same. */
+function quoteLongIntegers(json: string): string {
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[-\d][\d.eE+-]*/g, (token) =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
+  );
 }
 
 function withDigests(block: Json): Json {

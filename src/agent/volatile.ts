@@ -1,4 +1,14 @@
-import { at, formatPath, isObject, type Json, type JsonObject, listAt, type Path, partsOf } from "../core/json.js";
+import {
+  at,
+  formatPath,
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  type Path,
+  partsOf,
+  typeOf,
+} from "../core/json.js";
 import { queryPaths } from "../core/json-path.js";
 import { search, toRegExp } from "../core/operators.js";
 import { isJsonPath } from "../suite/expectation-flaws.js";
@@ -32,15 +42,18 @@ export function withoutVolatile(view: JsonObject, ignore: string[]): { rest: Jso
     };
     return patterns.reduce((rest, pattern) => search(pattern, () => rest.replace(pattern, take)), text);
   };
-  const visit = (value: Json, path: Path): Json | undefined => {
+  const visit = (value: Json, path: Path): Json => {
     const place = formatPath(path);
-    if (places.has(place)) return void parts.set(place, value);
+    if (places.has(place)) {
+      parts.set(place, value);
+      // Its value may vary, but it must still be there, and be what it was.
+      return `[any ${typeOf(value)}]`;
+    }
     if (typeof value === "string") return mask(value, place);
-    if (Array.isArray(value))
-      return value.flatMap((item, index) => [visit(item, [...path, index])].filter((each) => each !== undefined));
-    if (!isObject(value)) return value;
-    const kept = partsOf(value).map(([key, part]) => [key, visit(part, [...path, key])]);
-    return Object.fromEntries(kept.filter(([, part]) => part !== undefined));
+    if (Array.isArray(value)) return value.map((item, index) => visit(item, [...path, index]));
+    return isObject(value)
+      ? Object.fromEntries(partsOf(value).map(([key, part]) => [key, visit(part, [...path, key])]))
+      : value;
   };
-  return { rest: ignore.length === 0 ? view : (visit(view, []) ?? null), parts };
+  return { rest: ignore.length === 0 ? view : visit(view, []), parts };
 }

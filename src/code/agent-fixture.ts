@@ -22,7 +22,7 @@ export function agentOf(test: CodeTest, name: string): Agent {
         ...{ project, settings, judges, name: recordedAs, revision: options.opening.revision },
         beside: besideCaller(options.file, project),
         live: isLive(),
-        strict: false,
+        strict: plan.strict,
         howToRecord: HOW_TO_RECORD_IN_CODE,
       });
       const bill = new Bill();

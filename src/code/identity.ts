@@ -18,7 +18,7 @@ export interface Identity {
 }
 
 export function trialOf(
-  { project, settings }: CodePlan,
+  { project, settings, strict }: CodePlan,
   joined: ProcessRun,
   identity: Identity,
   implicit = false,
@@ -31,5 +31,5 @@ export function trialOf(
   } = identity;
   const file = identity.file && relative(project.cwd, identity.file);
   const info: TestInfo = { id: testId(file, name, key, revision), name, order: joined.order++, file, line, revision };
-  return new Trial(joined.run.log, info, { rules: settings.rules, strict: false }, implicit);
+  return new Trial(joined.run.log, info, { rules: settings.rules, strict }, implicit);
 }

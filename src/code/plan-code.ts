@@ -37,9 +37,10 @@ export function layerOf(config: unknown, folder: string, name = "config"): Layer
 /** Validates `wiretrial.yaml`, which lies beneath every config from code. */
 export function surroundingsOf(project: Project): Surroundings {
   refuse(layerProblems(project.config, project.redactor));
-  const global = new GlobalSetup(project, [], false);
+  const strict = project.env.WIRETRIAL_STRICT === "1";
+  const global = new GlobalSetup(project, [], strict);
   refuse(checkGlobalUses(project, global));
-  return { project, global, strict: false };
+  return { project, global, strict };
 }
 
 export function planOf(surroundings: Surroundings, layer: Layer): CodePlan {

@@ -46,9 +46,12 @@ export class Redactor {
     this.trace = new RegExp([CUT, ...forms.map(insideJson)].map(escapeRegExp).join("|"));
   }
 
-  /** Adds the values of those variables or headers whose names say that they are secret. */
+  /** Adds the values of those variables or headers whose names say that they are secret, and passwords in URLs. */
   addNamed(values: Record<string, string | undefined>): void {
     for (const [name, value = ""] of Object.entries(values)) {
+      // With its neighbours, since the password of a local database is often an everyday word.
+      const [inUrl] = /(?<=\w:\/\/[^/@:\s]*):[^/@\s]+@/.exec(value) ?? [];
+      if (inUrl) this.add(inUrl);
       if (!isSecretName(name)) continue;
       const credential = value.replace(/^(Bearer|Basic|Token) +/i, "");
       const cookies = /cookie/i.test(name) ? value.split(";").map((pair) => pair.slice(pair.indexOf("=") + 1)) : [];
@@ -120,4 +123,17 @@ export function maskNamedValues(line: string): string {
   return line.replace(assignment, (all, name: string, value: string) =>
     value.startsWith("${") ? all : name + "*".repeat(value.length),
   );
+}
+
+/** Whether stored text could be some text with its secrets taken out. */
+export function mayBeRedactionOf(stored: Json | undefined, text: Json | undefined): boolean {
+  if (typeof stored !== "string" || typeof text !== "string" || !stored.includes(REDACTED)) return false;
+  const [first = "", ...pieces] = stored.split(REDACTED);
+  const last = pieces.pop() ?? "";
+  let end = text.startsWith(first) ? first.length : Number.POSITIVE_INFINITY;
+  for (const piece of pieces) {
+    const start = text.indexOf(piece, end + 1);
+    end = start < 0 ? Number.POSITIVE_INFINITY : Math.max(start, end + 1) + piece.length;
+  }
+  return text.endsWith(last) && end < text.length - last.length;
 }

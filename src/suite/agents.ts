@@ -18,8 +18,8 @@ export interface AgentTestPlan {
   /** Unique among the tests of its file. */
   name: string;
   revision?: string;
-  /** The file beside which its recording lies, and all agent tests that this has, if they are known. */
-  beside: Pick<Source, "file" | "shown"> & { names?: Set<string> };
+  /** The file beside which its recording lies, with all its agent tests if they all run, or `partly` if only some do. */
+  beside: Pick<Source, "file" | "shown"> & { names?: Set<string>; partly?: boolean };
   live: boolean;
   /** A command, or words that stand in for one. */
   howToRecord: string;

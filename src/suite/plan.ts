@@ -78,7 +78,13 @@ export async function planSuite(
   const asking = instances.filter(({ definition }) => definition.steps.some(isAsk));
   const agents = asking.some(({ selected }) => selected) && {
     planTest: (await project.features.agents()).planAgentTest,
-    beside: planning.caller ?? { file, shown, names: new Set(asking.map(({ name }) => name)) },
+    beside: planning.caller ?? {
+      file,
+      shown,
+      ...(asking.every(({ selected }) => selected)
+        ? { names: new Set(asking.map(({ name }) => name)) }
+        : { partly: true }),
+    },
   };
   // Left running, it would hold whatever the servers of these tests need, such as a fixed port.
   if (instances.every(({ alone }) => alone)) await headStart?.discard();

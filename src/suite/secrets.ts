@@ -1,13 +1,14 @@
 import { type Json, type JsonObject, partsOf } from "../core/json.js";
 import type { Redactor } from "../core/redactor.js";
 import { asText } from "../core/text.js";
+import { wordsOf } from "./command.js";
 import type { Scope } from "./scope.js";
 import type { Settings } from "./settings.js";
 import { hasVariables } from "./template.js";
 
 /** Tells the redactor the secrets of some settings, as far as the scope can fill them in. */
 export function registerSecrets(
-  { secrets, env, server, vars, auth }: Settings,
+  { secrets, env, server, vars, auth, agent }: Settings,
   given: Scope,
   redactor: Redactor,
 ): void {
@@ -17,7 +18,10 @@ export function registerSecrets(
   for (const secret of Object.values(texts({ ...Object.fromEntries(secrets.entries()), key: auth?.key })))
     redactor.add(secret);
   for (const named of [env, server.env, server.headers]) redactor.addNamed(texts(named));
-  redactor.addFromWords([server.url ?? "", ...(server.command ?? [])].map((word) => scope.lenient.text(word)));
+  const driver = typeof agent.driver === "object" ? wordsOf(agent.driver.command) : [];
+  redactor.addFromWords(
+    [server.url ?? "", ...(server.command ?? []), ...driver].map((word) => scope.lenient.text(word)),
+  );
 }
 
 /** As above, for a file that is invalid: the message that says so quotes its lines. */

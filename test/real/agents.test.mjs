@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { agentProject, bare, RECORDING, sumTest } from "../agent-harness.mjs";
 import { calling, scriptedModel } from "../fixtures/scripted-model.mjs";
-import { project, repository } from "../harness.mjs";
+import { fixture, project, repository } from "../harness.mjs";
 import { cache } from "./parts.mjs";
 
 // The servers and the Claude Agent SDK are real. The model is a script on loopback.
@@ -126,4 +126,19 @@ test.for([
   expect(report).toMatchObject({ code, tests: [{ agent: { runs: [{ reason: expect.stringMatching(reason) }] } }] });
   expect(report.stdout + JSON.stringify(folder.events())).not.toContain("sk-bad");
   expect(folder.list(".").includes(RECORDING)).toBe(code === 1);
+});
+
+test("a result that the SDK keeps from the model is an error in `calls`, also in the replay", async () => {
+  const tests = [{ name: "a", ask: "Go", expect: { calls: [{ tool: "show", isError: true }] } }];
+  const folder = agentProject({
+    agent: sdkAgent,
+    tests,
+    server: { command: fixture(), env: { FIXTURE_SHOWN: "word ".repeat(24_000) } },
+  });
+  const { code } = await folder.live(
+    calling([["mcp__server__show", {}]], () => "done"),
+    [],
+    withSdk,
+  );
+  expect([code, (await folder.replay()).code]).toEqual([0, 0]);
 });

@@ -28,6 +28,16 @@ if ! command -v chromium >/dev/null; then
   $sudo env DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends chromium
 fi
 
+# venv PIN... --prefix FOLDER
+venv() {
+  local folder=${!#}
+  python3 -m venv "$folder"
+  "$folder/bin/python" -m pip install --quiet --disable-pip-version-check "${@:1:$#-2}"
+}
+
 once claude-agent-sdk npm install --ignore-scripts @anthropic-ai/claude-agent-sdk@0.3.358
 
 for script in examples/*/install.sh; do "$script"; done
+
+# After the examples, whose scripts see to it that Python can make such an environment.
+once fastmcp venv fastmcp==4.2.10 mcp==2.4.1

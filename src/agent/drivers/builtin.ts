@@ -21,7 +21,8 @@ export const builtin: Driver = async ({ model, prompt, output, options, env, ...
     conversation.inputTokens += turn.usage.inputTokens ?? 0;
     conversation.outputTokens += turn.usage.outputTokens ?? 0;
     if (turn.reasoningText) conversation.say("reasoning", turn.reasoningText);
-    if (turn.toolCalls.length === 0) return conversation.say("reply", turn.text);
+    if (turn.finishReason === "length") conversation.stopped = "the model's turn was cut off at its limit of tokens";
+    if (turn.toolCalls.length === 0 || conversation.stopped) return conversation.say("reply", turn.text);
     if (turn.text) conversation.say("reply", turn.text);
     const results: ToolResultPart[] = [];
     for (const { toolCallId, toolName, input } of turn.toolCalls) {

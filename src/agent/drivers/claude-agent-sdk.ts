@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { NoVerdict } from "../../core/errors.js";
-import { at, isObject, type Json, type JsonObject, listAt, objectAt, parseJson } from "../../core/json.js";
+import { at, isObject, type Json, type JsonObject, listAt, objectAt, parseJson, textAt } from "../../core/json.js";
 import { removeFolder } from "../../environment/workspace.js";
 import type { Conversation } from "../conversation.js";
 import { parseModel, withoutKeys } from "../models.js";
@@ -13,6 +13,7 @@ const PACKAGE = "@anthropic-ai/claude-agent-sdk";
 const PREFIX = `mcp__${SERVER_NAME}__`;
 /** The tool through which the SDK takes a structured answer. */
 const OUTPUT_TOOL = "StructuredOutput";
+const TOO_LONG = /^(Error: .{0,200}exceeds maximum allowed tokens|<persisted-output>)/s;
 
 /** The SDK runs in a process of ours, so that all it starts is cleaned up as a server's children are. */
 const HOST = `
@@ -49,8 +50,8 @@ export const claudeAgentSdk: Driver = async (brief, conversation) => {
     onLine: (line) => listener.hear(parseJson(line)),
   }).finally(() => removeFolder(home));
   const { result } = listener;
-  const fail = (why: string, evidence?: string) =>
-    new NoVerdict(`${brief.model} through the Claude Agent SDK ${why}`, { evidence });
+  const fail = (why: string, evidence?: string, fix?: string) =>
+    new NoVerdict(`${brief.model} through the Claude Agent SDK ${why}`, { evidence, fix });
   if (!result) throw fail("ended without a result", completion && outputOf(completion, brief));
   if (!listener.connected) throw fail("could not connect to the server");
   const tokens = (...keys: string[]) => keys.reduce((sum, key) => sum + Number(at(result, "usage", key) ?? 0), 0);
@@ -64,6 +65,7 @@ export const claudeAgentSdk: Driver = async (brief, conversation) => {
     throw fail(
       `gave an error${status}`,
       withoutKeys([result.result ?? [], ...listAt(result, "errors")].flat().join("\n"), env),
+      result.api_error_status === 401 ? "Check ANTHROPIC_API_KEY." : undefined,
     );
   } else
     conversation.conclude(
@@ -98,6 +100,7 @@ class Listener {
   result?: JsonObject;
   connected = true;
   private offered: Json[] = [];
+  private readonly asked = new Map<Json | undefined, string>();
 
   constructor(private readonly conversation: Conversation) {}
 
@@ -109,9 +112,17 @@ class Listener {
       this.connected = listAt(message, "mcp_servers").every((server) => at(server, "status") !== "failed");
     } else if (message.type === "assistant" && message.error === undefined)
       for (const block of listAt(message, "message", "content")) this.block(objectAt(block));
+    else if (message.type === "user")
+      for (const block of listAt(message, "message", "content")) this.resultOf(objectAt(block));
   }
 
-  private block({ type, text, thinking, name, input = {} }: JsonObject): void {
+  private resultOf({ tool_use_id: id, content }: JsonObject): void {
+    const [tool, text] = [this.asked.get(id), textAt(content) ?? textAt(content, 0, "text") ?? ""];
+    if (tool && TOO_LONG.test(text))
+      this.conversation.withhold(tool, "The result is too long, so the SDK did not give it to the model.");
+  }
+
+  private block({ type, text, thinking, id, name, input = {} }: JsonObject): void {
     const { conversation } = this;
     if (type === "text" && text) conversation.say("reply", `${text}`);
     else if (type === "thinking" && thinking) conversation.say("reasoning", `${thinking}`);
@@ -119,5 +130,6 @@ class Listener {
     else if (!this.offered.includes(name))
       conversation.refuse(name.replace(PREFIX, ""), input, "No such tool is available.");
     else if (!name.startsWith(PREFIX)) conversation.usedOwn(name, input);
+    else this.asked.set(id, name.slice(PREFIX.length));
   }
 }

@@ -11,9 +11,10 @@ export class NewerFormat extends InvalidInput {}
 
 /** `fix` says what to do about a broken one. */
 export function readStored(file: string, shown: string, fix: string): JsonObject {
-  const content = parseJson(new TextFile(file, shown).text);
+  const { text } = new TextFile(file, shown);
+  const content = parseJson(text);
   const broken = (why: string) => new InvalidInput({ message: `${shown} is broken: ${why}`, fix });
-  if (!isObject(content)) throw broken("it is not a JSON object");
+  if (!isObject(content)) throw broken(/^<{7}/m.test(text) ? "it has a merge conflict" : "it is not a JSON object");
   const version = content.formatVersion;
   if (typeof version === "number" && version > FORMAT_VERSION)
     throw new NewerFormat({ message: `${shown} has the newer format ${version}`, fix: "Upgrade wiretrial." });
