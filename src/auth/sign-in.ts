@@ -3,6 +3,7 @@ import { NoVerdict } from "../core/errors.js";
 import { messageOf, some } from "../core/text.js";
 import { type OAuthFeature, type SignIn, Undiscoverable } from "../suite/credentials.js";
 import { discover, sameIssuer } from "./discovery.js";
+import { startOf } from "./issuer/ledger.js";
 import { startAuthorizationServer } from "./issuer/server.js";
 import type { AuthorizationServer } from "./issuer/types.js";
 import { randomSecret } from "./secrets.js";
@@ -14,8 +15,9 @@ const SPARE_LIFE = 0.5;
 
 const running = new Map<string, AuthorizationServer>();
 
-export const startIssuer: OAuthFeature["startIssuer"] = async (options) => {
-  const server = await startAuthorizationServer(options);
+export const startIssuer: OAuthFeature["startIssuer"] = async (accessTokenLifetime, redactor) => {
+  const onSecret = (secret: string) => redactor.addAllStarting(startOf(secret));
+  const server = await startAuthorizationServer({ accessTokenLifetime, onSecret });
   running.set(server.url, server);
   return { url: server.url, close: () => server.close().finally(() => running.delete(server.url)) };
 };

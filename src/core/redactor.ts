@@ -17,6 +17,7 @@ const insideJson = (text: string) => JSON.stringify(text).slice(1, -1);
 /** Knows the secrets of a run, and takes them out of whatever is stored or printed. */
 export class Redactor {
   private readonly forms = new Set<string>();
+  private readonly starts = new Set<string>();
   private whole?: RegExp;
   private trace?: RegExp;
 
@@ -40,10 +41,19 @@ export class Redactor {
       ];
       for (const form of spellings) this.forms.add(form);
     }
-    if (this.forms.size === before) return;
+    if (this.forms.size > before) this.compile();
+  }
+
+  /** Adds all tokens that start alike. A run may issue thousands, and each one added alone would slow every line down. */
+  addAllStarting(start: string): void {
+    if (!this.starts.has(start) && this.starts.add(start)) this.compile();
+  }
+
+  private compile(): void {
     const forms = [...this.forms].sort((a, b) => b.length - a.length);
-    this.whole = new RegExp(forms.map(escapeRegExp).join("|"), "g");
-    this.trace = new RegExp([CUT, ...forms.map(insideJson)].map(escapeRegExp).join("|"));
+    const tokens = [...this.starts].map((start) => `${escapeRegExp(start)}[\\w-]*(?:\\.[\\w-]+){0,2}`);
+    this.whole = new RegExp([...tokens, ...forms.map(escapeRegExp)].join("|"), "g");
+    this.trace = new RegExp([CUT, ...this.starts, ...forms.map(insideJson)].map(escapeRegExp).join("|"));
   }
 
   /** Adds the values of those variables or headers whose names say that they are secret, and passwords in URLs. */

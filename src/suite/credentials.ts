@@ -2,6 +2,8 @@ import type { Credentials, Presented } from "../connection/http-client.js";
 import type { Emit } from "../connection/transport.js";
 import type { Deadline } from "../core/deadline.js";
 import { Failed, NoVerdict } from "../core/errors.js";
+import type { Redactor } from "../core/redactor.js";
+import type { Listener } from "../environment/loopback.js";
 import { probedRule } from "../rules/probed.js";
 import { findingOf, type Sighting } from "../rules/rule.js";
 import type { Stage } from "../runner/stage.js";
@@ -28,10 +30,7 @@ export interface SignIn {
 
 /** What suites need of OAuth. The entry points hand it in. */
 export interface OAuthFeature {
-  startIssuer(options: {
-    accessTokenLifetime?: number;
-    onSecret(secret: string): void;
-  }): Promise<{ url: string; close(): Promise<void> }>;
+  startIssuer(tokenSeconds: number | undefined, redactor: Redactor): Promise<Listener>;
   /** Gives a function that has a fresh access token whenever it is called. */
   signIn(request: SignIn): () => Promise<string>;
 }

@@ -6,6 +6,7 @@ import type { Json } from "../core/json.js";
 import { asText } from "../core/text.js";
 import type { Launch } from "../environment/child.js";
 import { copyTemplate } from "../environment/copy-template.js";
+import type { Listener } from "../environment/loopback.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
 import { releasePort, reservePort } from "../environment/ports.js";
 import { Workspace } from "../environment/workspace.js";
@@ -27,7 +28,7 @@ export class Site {
   readonly workspace: Workspace;
   readonly scope: Scope;
   private opened?: Promise<void>;
-  private issuer?: Promise<{ url: string; close(): Promise<void> }>;
+  private issuer?: Promise<Listener>;
   private readonly ports = new Map<string, Promise<number>>();
 
   /** `shared` are the variables of the global set-up. */
@@ -89,10 +90,8 @@ export class Site {
   private async startIssuer() {
     const { features, redactor } = this.project;
     const lifetime = this.settings.auth?.tokenLifetime;
-    return (await features.oauth()).startIssuer({
-      accessTokenLifetime: lifetime === undefined ? undefined : Math.ceil(this.scope.duration(lifetime) / 1000),
-      onSecret: (secret) => redactor.add(secret),
-    });
+    const seconds = lifetime === undefined ? undefined : Math.ceil(this.scope.duration(lifetime) / 1000);
+    return (await features.oauth()).startIssuer(seconds, redactor);
   }
 
   /** The environment of a step's command. A variable that waits for a later capture is left out. */

@@ -4,6 +4,11 @@ import { sign } from "./keys.js";
 import type { AuthorizationServerOptions, OAuthClient, TokenOptions } from "./types.js";
 
 export const DEFAULT_SUBJECT = "test-user";
+const SECRET_START = "wiretrial_secret_";
+
+/** What all secrets of a kind start with: for a JWT its header, which names this process's key. */
+export const startOf = (secret: string) =>
+  secret.startsWith(SECRET_START) ? SECRET_START : secret.replace(/\..*/s, "");
 
 /** What a subject allowed a client. Its code and all its tokens end with it. */
 export interface Grant {
@@ -57,7 +62,7 @@ export function openLedger(issuer: string, options: AuthorizationServerOptions):
 }
 
 export function newSecret({ onSecret }: Ledger): string {
-  const secret = randomSecret();
+  const secret = SECRET_START + randomSecret();
   onSecret(secret);
   return secret;
 }

@@ -80,8 +80,9 @@ export class Examiner implements Issuing {
   /** Tries a credential where it must not get in. Gives the sighting if it did. */
   async attempt(terms: Terms, credential: Presented, visit: Visit, moments: Moment[]): Promise<Sighting | undefined> {
     // What is made from a secret gives most of it away.
+    const { redactor } = this.session.site.project;
     for (const secret of secretsOf(credential as Credential))
-      if (secret.length >= 16) this.session.site.project.redactor.add(secret);
+      if (secret.length >= 16 && redactor.text(secret) === secret) redactor.add(secret);
     const knocks: [Moment, Knock][] = [];
     for (const moment of moments) {
       const later = moment === "a later request";
