@@ -18,6 +18,7 @@ import { probedRule } from "../rules/probed.js";
 import { findingOf } from "../rules/rule.js";
 import type { Judges, Stage } from "../runner/stage.js";
 import { type Identity, identityProblem } from "./auth-settings.js";
+import { Callers } from "./callers.js";
 import { credentialsOf } from "./credentials.js";
 import type { Settings } from "./settings.js";
 import type { Site } from "./site.js";
@@ -47,8 +48,7 @@ export class Server {
   judges: Judges = () => true;
   private starting?: Promise<Connection>;
   private current?: Connection;
-  /** The connections of other identities. */
-  private readonly others = new Map<string, { connection: Connection; opened: Promise<unknown> }>();
+  private readonly callers = new Callers();
   private credentials?: Credentials;
   private interrupted = false;
   private startFaults: Finding[] = [];
@@ -84,25 +84,13 @@ export class Server {
     const unfit = identityProblem(identity, this.site.settings);
     if (unfit) throw new NoVerdict(unfit.message, { fix: unfit.fix });
     const { link, opening } = await this.connection();
-    const key = JSON.stringify(identity === "anonymous" ? identity : [identity.subject, identity.scopes?.toSorted()]);
-    let other = this.others.get(key);
-    if (!other) {
+    return this.callers.connect(identity, () => {
       const connection = new Connection(
         this.join(link, this.credentialsOf(identity, link.target), this.judges),
         this.offer(),
       );
-      other = { connection, opened: connection.open(opening.revision, { deadline: this.startDeadline() }) };
-      this.others.set(key, other);
-    }
-    try {
-      await other.opened;
-      return other.connection;
-    } catch (error) {
-      this.others.delete(key);
-      await other.connection.close();
-      if (error instanceof Refused) return error;
-      throw error instanceof OpenRefused ? new Failed(error.message) : error;
-    }
+      return { connection, opened: connection.open(opening.revision, { deadline: this.startDeadline() }) };
+    });
   }
 
   /** Makes way for a new server, if the last one was lost or its start was interrupted. */
@@ -112,7 +100,8 @@ export class Server {
   }
 
   forgetNotifications(): void {
-    for (const { notifications } of this.connections) notifications.held = [];
+    for (const connection of [this.current, ...this.callers.connections])
+      if (connection) connection.notifications.held = [];
   }
 
   async stop(): Promise<void> {
@@ -123,15 +112,9 @@ export class Server {
 
   /** Stops the server, but keeps its connection for what the handshake told. */
   async release(): Promise<void> {
-    const { connections } = this;
+    const { current } = this;
     this.current = undefined;
-    this.others.clear();
-    for (const connection of connections) await this.stage.asHost(() => connection.close());
-  }
-
-  /** The one that owns the process comes last. */
-  private get connections(): Connection[] {
-    return [...[...this.others.values()].map(({ connection }) => connection), ...(this.current ? [this.current] : [])];
+    if (current) await this.stage.asHost(() => this.callers.close().finally(() => current.close()));
   }
 
   /** A link that is recorded and watched like any other, but not yet open. */
