@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { assertAuth, startAuthorizationServer } from "../dist/auth.js";
+import { wrongLike } from "../src/auth/matrix/source.js";
 import { isListening, reservePort } from "../src/environment/ports.js";
 import { add, fixture, fixturePath, httpFixture, project, repository, stable, until } from "./harness.mjs";
 import { guideBlocks, linkedProject } from "./in-code.mjs";
@@ -51,7 +52,10 @@ describe.concurrent("the matrix", () => {
     ["scheme", "another scheme", "auth-accepted"],
     ["query", "in the query string", "auth-accepted"],
     ["session-owner", "another subject", "auth-accepted"],
-    ["post-only", "later requests", "auth-accepted"],
+    ["delete-any", "another subject", "auth-accepted"],
+    ["audience-host", "another audience", "auth-accepted"],
+    ["optional-audience", "another audience", "auth-accepted"],
+    ["scope-text", "without the scopes", "auth-accepted"],
     ["revocation", "revoked", "auth-accepted"],
     ["challenge", "challenge", "auth-challenge"],
     ["dead-metadata", "challenge", "auth-challenge"],
@@ -59,7 +63,7 @@ describe.concurrent("the matrix", () => {
     ["other-issuer", "challenge", "auth-challenge"],
   ])("the fault %s fails the row %s, and no other", async ([fault, row, rule]) => {
     const report = await matrix(fault === "revocation" ? [fault] : [fault, "offline"]);
-    expect([report.code, named(report, "failed"), report.findings.map((each) => each.rule)]).toEqual([
+    expect([report.code, named(report, "failed"), [...new Set(report.findings.map((each) => each.rule))]]).toEqual([
       1,
       [row],
       [rule],
@@ -79,8 +83,8 @@ describe.concurrent("the matrix", () => {
             and 10 more tests
 
         auth-accepted: a caller with no credential gets in on a later request
-        seen    the server serves tools/list
-        fix     Check the credential on every request. A session's id is no credential.
+        seen    the server serves tools/list, resources/list, prompts/list
+        fix     Check the credential on every request, GET and DELETE too. A session's id is no credential.
         source  https://modelcontextprotocol.io/specification/2026-07-28/basic/authorization
 
         kept    .wiretrial/tests/auth-<id>
@@ -89,6 +93,17 @@ describe.concurrent("the matrix", () => {
       3 passed, 13 failed in <time>
       "
     `);
+  });
+
+  test.for([
+    ["post-only", "later requests", "the session's DELETE", "DELETE"],
+    ["get-open", "later requests", "the session's GET", "GET"],
+    ["stateless-open", "missing", "the opening request", "server/discover"],
+  ])("the fault %s is one finding, of the row %s", async ([fault, subject, where, request]) => {
+    const message = `a caller with no credential gets in on ${where}`;
+    expect((await matrix([fault])).findings).toMatchObject([
+      { subject, message, evidence: `the server serves ${request}` },
+    ]);
   });
 
   test("works over HTTP+SSE, on SDK 1.x", async () => {
@@ -164,6 +179,22 @@ describe.concurrent("the matrix", () => {
   });
 });
 
+test.for([
+  [{ authorization: "Api-Key abcdefgh" }, [{ authorization: "Api-Key abcdaaaa" }, { authorization: "Api-Key abcd" }]],
+  [{ cookie: "session=abcdefgh; theme=dark" }, [{ cookie: "session=eaaaaaaa; theme=dark" }]],
+  [{ authorization: "Basic a2V5Ong=" }, [{ authorization: "Basic e7a0aaa=" }]],
+  [
+    { "x-key": "id", "x-secret": "bb", tenant: "t" },
+    [
+      { "x-key": "aa", "x-secret": "aa" },
+      { "x-key": "i", "x-secret": "b" },
+      { "x-key": "id", "x-secret": "aa", tenant: "t" },
+    ],
+  ],
+])("the wrong keys for %j are wrong in its secret", ([headers, wrong]) => {
+  expect(wrongLike({ headers }).map((each) => each.headers)).toMatchObject(wrong);
+});
+
 describe.concurrent("signing in", () => {
   test("the example passes `auth` and `run`", async () => {
     const folder = project();
@@ -200,11 +231,11 @@ describe.concurrent("signing in", () => {
   test("a token is renewed before it expires, once for steps at once, and has only the scopes given", async () => {
     const steps = [
       add,
-      { tool: "sleep", arguments: { ms: 2100 } },
+      { tool: "sleep", arguments: { ms: 3100 } },
       { parallel: [add, add, add] },
       { ...add, as: { subject: "ada", scopes: ["read", "write"] } },
     ];
-    const folder = suite([{ name: "a", steps }], [], { auth: { ...oauth, tokenLifetime: "1s" } });
+    const folder = suite([{ name: "a", steps }], [], { auth: { ...oauth, tokenLifetime: "6s" } });
     expect(await folder.report(["run"], { env: { FIXTURE_BEARERS: folder.path("bearers") } })).toMatchObject({
       code: 0,
       findings: [],
@@ -239,6 +270,11 @@ describe.concurrent("signing in", () => {
   ])("with the fault %s, a run exits %i", async ([fault, code, rules]) => {
     const report = await suite([{ name: "a", ...add }], [fault]).report(["run"]);
     expect([report.code, report.findings.map(({ rule }) => rule)]).toEqual([code, rules]);
+  });
+
+  test("a scope that is missing from `auth` is named", async () => {
+    const { findings } = await suite([{ name: "a", ...add }], [], { auth: { kind: "oauth" } }).report(["run"]);
+    expect(findings).toMatchObject([{ rule: "auth-refused", fix: expect.stringContaining("to `auth.scopes`") }]);
   });
 
   test("a server of the global set-up shares its issuer with every suite", async () => {

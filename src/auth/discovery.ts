@@ -15,6 +15,8 @@ export type Seeker = Pick<SignIn, "url" | "headers" | "emit" | "deadline">;
 
 /** What a client with no token learns of a server. */
 export interface Discovery {
+  /** It lets such a client open. */
+  open?: boolean;
   /** The `WWW-Authenticate` of its 401. */
   challenge?: string;
   /** The address of its resource metadata, and whether the challenge gave that. */
@@ -32,7 +34,7 @@ export const sameIssuer = (a: string, b: string) => a.replace(/\/$/, "") === b.r
 /** Follows RFC 9728 as MCP's clients do: the address in the challenge, or else the two well-known ones. */
 export async function discover(seeker: Seeker): Promise<Discovery> {
   const { url, emit, deadline } = seeker;
-  const challenge = await challengeOf(seeker);
+  const { challenge, open } = await challengeOf(seeker);
   const named = metadataAddressIn(challenge ?? "");
   const usual = url.origin + WELL_KNOWN + url.pathname.replace(/\/$/, "");
   let address = named ?? usual;
@@ -42,7 +44,7 @@ export async function discover(seeker: Seeker): Promise<Discovery> {
     const atRoot = await get(url.origin + WELL_KNOWN);
     if ("document" in atRoot) [address, fetched] = [url.origin + WELL_KNOWN, atRoot];
   }
-  const found = { challenge, address, announced: named !== undefined, authorizationServers: [] };
+  const found = { challenge, open, address, announced: named !== undefined, authorizationServers: [] };
   if ("document" in fetched) return { ...found, ...read(fetched.document, address, url) };
   const flaw: Sighting = {
     subject: "resource metadata",
@@ -51,6 +53,9 @@ export async function discover(seeker: Seeker): Promise<Discovery> {
         ? "no challenge names the resource metadata, and it is not at its well-known address"
         : `the resource metadata at ${address} does not resolve`,
     evidence: named === undefined ? `${address}: ${fetched.unresolved}` : fetched.unresolved,
+    fix: fetched.elsewhere
+      ? "Check it by hand."
+      : `Serve the JSON of RFC 9728 at ${address}, with no credential needed.`,
     severity: fetched.elsewhere ? "note" : undefined,
   };
   return { ...found, flaw };
@@ -87,7 +92,7 @@ function covers(resource: string, url: URL): boolean {
   return named?.origin === url.origin && folder(url).startsWith(folder(named));
 }
 
-async function challengeOf({ url, headers, emit, deadline }: Seeker): Promise<string | undefined> {
+async function challengeOf({ url, headers, emit, deadline }: Seeker): Promise<Pick<Discovery, "challenge" | "open">> {
   const client = new HttpClient(url, { ...headers, authorization: undefined }, { emit, overflow: () => {} });
   const opening = { jsonrpc: "2.0", id: 1, method: "initialize", params: initializeParams(NEWEST_HANDSHAKE) };
   const requests: HttpRequest[] = [
@@ -99,10 +104,10 @@ async function challengeOf({ url, headers, emit, deadline }: Seeker): Promise<st
     for (const request of requests) {
       const response = await deadline().race(client.exchange(request));
       if (!response) throw new NoVerdict("the server does not answer a request that has no credentials");
-      if (response.status === 401) return response.stream.headers["www-authenticate"];
-      if (response.status < 300) break;
+      if (response.status === 401) return { challenge: response.stream.headers["www-authenticate"] };
+      if (response.status < 300) return { open: true };
     }
-    return undefined;
+    return {};
   } finally {
     client.close();
   }

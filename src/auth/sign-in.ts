@@ -60,7 +60,12 @@ async function authorize(request: SignIn): Promise<Token> {
     };
     const asked = { ...client, redirectUrl: REDIRECT, scope: scopes.join(" ") || undefined, state: randomSecret() };
     const { authorizationUrl, codeVerifier } = await oauth.startAuthorization(issuer, asked);
-    const { code: authorizationCode = "", iss } = await issuerAt(issuer).consent(authorizationUrl, { subject });
+    const {
+      code: authorizationCode,
+      iss,
+      error_description,
+    } = await issuerAt(issuer).consent(authorizationUrl, { subject });
+    if (!authorizationCode) throw new Error(error_description);
     const tokenOf = ({ access_token, expires_in = 0, refresh_token: refreshToken = "" }: Granted): Token => ({
       value: access_token,
       renewAt: Date.now() + expires_in * 1000 * (1 - SPARE_LIFE),

@@ -12,6 +12,6 @@ export function runMatrix(options: AuthOptions, site: CallSite): Promise<Report>
     const source = ownSource(options, project.redactor);
     const layer = layerOf({ server: { url: `${options.url}` }, protocol: options.protocol }, project.root, "options");
     const plan = planOf(surroundingsOf(project), layer);
-    return { groups: planMatrix(plan, options.kind, () => source), global: plan.global };
+    return { groups: planMatrix(plan, options.kind, () => source, options.supports), global: plan.global };
   });
 }

@@ -15,7 +15,7 @@ export const authRefused: Rule = {
   id: "auth-refused",
   severity: "error",
   summary: "A good credential is refused.",
-  fix: "For OAuth, the server must trust `${issuer}`, take its own URL as the audience, and need no scope beyond `auth.scopes`. For an API key, check the key, its header and its scheme.",
+  fix: "Compare what the server demands with `auth`. The challenge, or its log, may say why it refuses.",
   source,
 };
 
@@ -27,3 +27,11 @@ export const authStatus: Rule = {
   fix: "Answer 401 to a missing or invalid credential, and 403 to a valid one that lacks a scope.",
   source,
 };
+
+/** The likely cause of a refusal, from what the server said. */
+export function fixForRefusal(oauth: boolean, said = ""): string {
+  if (!oauth) return "Check the key, its header and its scheme.";
+  if (!said.includes("insufficient_scope"))
+    return "The server must trust the issuer of the token, and take its own URL as the audience.";
+  return `Add ${/[ ,]scope="([^"]+)"/.exec(said)?.[1] ?? "the scopes that every request needs"} to \`auth.scopes\`.`;
+}

@@ -12,7 +12,7 @@ import type { Finding, StepContext } from "../core/finding.js";
 import { shellLine, show } from "../core/text.js";
 import type { Child } from "../environment/child.js";
 import { type Revision, STATELESS } from "../protocol/revisions.js";
-import { authRefused } from "../rules/auth.js";
+import { authRefused, fixForRefusal } from "../rules/auth.js";
 import { openRefused } from "../rules/open-refused.js";
 import { probedRule } from "../rules/probed.js";
 import { findingOf } from "../rules/rule.js";
@@ -183,9 +183,9 @@ export class Server {
   private explain(error: unknown, mayBeOlder: boolean): unknown {
     if (error instanceof Refused && this.credentials) {
       const message = "the credential of `auth` is refused";
-      this.stage.host.report(
-        findingOf(authRefused, { subject: "valid", message, evidence: error.detail.evidence, server: this.label }),
-      );
+      const { evidence } = error.detail;
+      const fix = fixForRefusal(this.site.settings.auth?.kind === "oauth", evidence);
+      this.stage.host.report(findingOf(authRefused, { subject: "valid", message, evidence, fix, server: this.label }));
       return new Failed(message);
     }
     if (error instanceof NoVerdict)

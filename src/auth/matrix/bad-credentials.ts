@@ -1,7 +1,8 @@
 import type { Presented } from "../../connection/http-client.js";
-import { type Credential, isJwt, nearMiss, rewrite, type Source, secretsOf, type Wish } from "./source.js";
+import { type Credential, isJwt, rewrite, type Source, secretsOf, type Wish, wrongLike } from "./source.js";
 
 export interface Issuing {
+  url: URL;
   source: Source;
   /** A valid credential, or one that differs from that as is wished. */
   issue(wish?: Wish): Promise<Credential>;
@@ -15,7 +16,8 @@ export interface BadCredential {
   /** The right ways to refuse it, the usual one first. */
   statuses: number[];
   fix: string;
-  make(issuing: Issuing): Promise<Presented[]>;
+  /** One that differs from the rest says `what` it is. */
+  make(issuing: Issuing): Promise<(Presented & { what?: string })[]>;
 }
 
 /** Far beyond any allowance for clocks that differ. */
@@ -39,9 +41,7 @@ export const BAD_TOKENS: BadCredential[] = [
     fix: "Refuse a token that cannot be read, as any other that is not valid.",
     async make({ issue }) {
       const valid = await issue();
-      const invented = secretsOf(valid).some(isJwt)
-        ? []
-        : [rewrite(valid, (token, scheme) => scheme + nearMiss(token))];
+      const invented = secretsOf(valid).some(isJwt) ? [] : wrongLike(valid);
       return [rewrite(valid, (_, scheme) => `${scheme}not-a-token`), ...invented];
     },
   },
@@ -62,7 +62,9 @@ export const BAD_TOKENS: BadCredential[] = [
   wished("alg: none", "an unsigned token (alg: none)", "Allow only the algorithms that the issuer signs with.", {
     signature: "none",
   }),
-  wished("expired", "a token that expired an hour ago", "Check `exp`.", { expiresIn: -HOUR }),
+  wished("expired", "a credential that expired an hour ago", "Check when it expires: in a JWT, `exp`.", {
+    expiresIn: -HOUR,
+  }),
   wished("not yet valid", "a token that is valid only in an hour", "Check `nbf`.", { notBefore: HOUR }),
   // A server may look up the keys of whatever issuer a token names, so this one is on loopback too.
   wished(
@@ -71,15 +73,26 @@ export const BAD_TOKENS: BadCredential[] = [
     "Check that `iss` is exactly the issuer that you trust.",
     ({ issuer }) => ({ issuer: `${issuer}/other` }),
   ),
-  wished(
-    "another audience",
-    "a token for another server",
-    "Check that `aud` is this server's own URL. Otherwise any server that a user signs in to can replay that token here.",
-    { resource: "https://other.invalid/mcp" },
-  ),
+  {
+    name: "another audience",
+    what: "a token for another server",
+    statuses: [401],
+    fix: "Check that `aud` is this server's own URL. Otherwise any server that a user signs in to can replay that token here.",
+    async make({ issue, source, url }) {
+      const neighbour = Object.assign(new URL(url.origin + url.pathname), { port: url.port === "1" ? "2" : "1" });
+      const nobodys = source.issuer
+        ? [{ ...(await issue({ claims: { aud: undefined } })), what: "a token with no audience" }]
+        : [];
+      return [
+        await issue({ resource: "https://other.invalid/mcp" }),
+        await issue({ resource: neighbour.href }),
+        ...nobodys,
+      ];
+    },
+  },
   {
     name: "without the scopes",
-    what: "a token that lacks a required scope",
+    what: "a credential that lacks a required scope",
     statuses: [403],
     fix: "Require each of the scopes. If one of them implies another, or only some tools need it, leave it out of `scopes`.",
     async make({ issue, source }) {
@@ -103,10 +116,10 @@ export const BAD_TOKENS: BadCredential[] = [
 export const BAD_KEYS: BadCredential[] = [
   {
     name: "wrong",
-    what: "a key that differs from the right one at its end",
+    what: "a key that is close to the right one",
     statuses: [401],
-    fix: "Compare the whole key.",
-    make: async ({ issue }) => [rewrite(await issue(), (key, scheme) => scheme + nearMiss(key))],
+    fix: "Compare the whole key, and each secret that goes with it. A part of it, or one with another end, is wrong.",
+    make: async ({ issue }) => wrongLike(await issue()),
   },
   {
     name: "empty",

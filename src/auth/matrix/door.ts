@@ -6,12 +6,16 @@ import { envelopeOf } from "../../connection/offer.js";
 import { type Reply, replyFromRefusal } from "../../connection/reply.js";
 import { StreamableHttp } from "../../connection/streamable-http.js";
 import { Deadline } from "../../core/deadline.js";
-import { Failed } from "../../core/errors.js";
+import { Failed, NoVerdict } from "../../core/errors.js";
+import { listAt } from "../../core/json.js";
 import { mirroredHeaders } from "../../protocol/http-headers.js";
-import { has, type Revision } from "../../protocol/revisions.js";
+import { has, type Revision, STATELESS } from "../../protocol/revisions.js";
+import type { Judges } from "../../runner/stage.js";
 import { DEFAULT_TIMEOUT } from "../../suite/server.js";
 import type { Session } from "../../suite/session.js";
 import type { Seeker } from "../discovery.js";
+
+const BRIEFLY_MS = 3000;
 
 /** One request, and how it ended. A reply with a `result` means that the caller got in. */
 export interface Knock {
@@ -27,6 +31,10 @@ export class Visit {
     private readonly deadline: () => Deadline,
   ) {}
 
+  get sse(): boolean {
+    return this.connection.link.rpc.transport.name === "sse";
+  }
+
   get session(): StreamableHttp | undefined {
     const { transport } = this.connection.link.rpc;
     return transport instanceof StreamableHttp && transport.session !== undefined ? transport : undefined;
@@ -40,14 +48,25 @@ export class Visit {
     }));
   }
 
-  /** Opens the session's stream, or ends the session. A server need not support either. */
-  use({ client, sessionHeaders }: StreamableHttp, method: "GET" | "DELETE", credential: Presented): Promise<Knock[]> {
+  /** Opens the session's stream, or ends the session. Gives nothing where the server has no such thing. */
+  use(method: "GET" | "DELETE", credential: Presented): Promise<Knock | undefined> {
     return this.as(credential, async () => {
+      if (!this.session) return undefined;
+      const { client, sessionHeaders } = this.session;
       const headers = { accept: "text/event-stream", ...sessionHeaders };
       // Some servers send the head of a stream only with its first event.
-      const response = await new Deadline(2000, this.deadline().signal).race(client.exchange({ method, headers }));
+      const response = await new Deadline(BRIEFLY_MS, this.deadline().signal).race(
+        client.exchange({ method, headers }),
+      );
       response?.stream.destroy();
-      return response && response.status < 300 ? [{ request: `${method} on the session`, reply: { result: {} } }] : [];
+      if (!response || [400, 404, 405, 501].includes(response.status)) return undefined;
+      const { status, contentType, stream } = response;
+      // A 409 says that the session has its stream already, so the request got as far as the session.
+      const reply =
+        status < 300 || status === 409
+          ? { result: {} }
+          : { http: { status, contentType, headers: stream.headers, body: "" } };
+      return { request: method, reply };
     });
   }
 
@@ -103,12 +122,36 @@ export class Door {
     return new Visit(connection, present, () => this.deadline());
   }
 
-  /** Sends only the request with which `like` opened. */
-  async knock(credential: Presented, like: Connection): Promise<Knock> {
-    const [link, deadline] = [this.link(() => credential), this.deadline()];
-    const { revision } = like.opening;
+  /** Whether a server that opened in the older era speaks the stateless one too. It may never answer the question. */
+  async speaksStateless(good: Presented): Promise<boolean> {
+    const deadline = new Deadline(BRIEFLY_MS, this.session.stage.signal);
+    const knock = await this.send(
+      this.link(
+        () => good,
+        () => false,
+      ),
+      STATELESS,
+      false,
+      deadline,
+    ).catch((error: unknown) =>
+      error instanceof Failed || error instanceof NoVerdict ? undefined : Promise.reject(error),
+    );
+    return listAt(knock?.reply.result, "supportedVersions").includes(STATELESS);
+  }
+
+  /** Sends only the opening request of a revision. */
+  knock(credential: Presented, revision: Revision, sse: boolean): Promise<Knock> {
+    return this.send(
+      this.link(() => credential),
+      revision,
+      sse,
+      this.deadline(),
+    );
+  }
+
+  private async send(link: Link, revision: Revision, sse: boolean, deadline: Deadline): Promise<Knock> {
     await link.open(deadline);
-    if (like.link.rpc.transport.name === "sse") {
+    if (sse) {
       const opened = await link.useSse(deadline);
       if (!opened) throw new Failed("the event stream neither opened nor was refused");
       return { request: "GET of the event stream", reply: opened === true ? { result: {} } : replyFromRefusal(opened) };
@@ -126,13 +169,9 @@ export class Door {
     for (const link of this.links.splice(0)) await link.close();
   }
 
-  private link(credential: () => Presented): Link {
-    // The form of a refusal is for the rows to judge.
-    const link = this.session.server.join(
-      this.keeper as Link,
-      async () => credential(),
-      ({ rule }) => rule === "no-response",
-    );
+  /** The form of a refusal is for the rows to judge, so only silence is a finding here. */
+  private link(credential: () => Presented, judges: Judges = ({ rule }) => rule === "no-response"): Link {
+    const link = this.session.server.join(this.keeper as Link, async () => credential(), judges);
     this.links.push(link);
     return link;
   }

@@ -3,7 +3,8 @@ import type { Presented } from "../../connection/http-client.js";
 import { Refused } from "../../connection/http-refusals.js";
 import { describeFailure, describeRefusal } from "../../connection/reply.js";
 import { Failed, NoVerdict, Skipped } from "../../core/errors.js";
-import { authAccepted, authRefused, authStatus } from "../../rules/auth.js";
+import { STATELESS } from "../../protocol/revisions.js";
+import { authAccepted, authRefused, authStatus, fixForRefusal } from "../../rules/auth.js";
 import { probedRule } from "../../rules/probed.js";
 import { findingOf, type Rule, type Sighting } from "../../rules/rule.js";
 import type { Opening } from "../../suite/server.js";
@@ -13,34 +14,47 @@ import type { BadCredential, Issuing } from "./bad-credentials.js";
 import { Door, type Knock, type Visit } from "./door.js";
 import { type Credential, type Source, secretsOf, type Wish } from "./source.js";
 
-export type Moment = "the opening request" | "a later request";
+export type Moment = "opening" | "later";
+
+/** A kind of request, as a message names it, and one such request. */
+type Try = [string, Knock];
+
 export type Terms = Pick<BadCredential, "name" | "what" | "statuses" | "fix"> & { source?: string };
 
 const CRASHING_VERIFIER =
   "A verifier must throw the SDK's own error for a bad token: `OAuthError` invalid_token in 2.x, `InvalidTokenError` in 1.x. Any other becomes a 500.";
 
+const SCOPES_IN_VERIFIER =
+  "Answer 403, so that a client asks for the scope. Require scopes in the middleware and not in the token's verifier: on FastMCP, set `required_scopes` on the auth provider.";
+
 /** What the rows of one matrix share: the server, the credentials, and what earlier rows have shown. */
 export class Examiner implements Issuing {
   readonly door: Door;
   discovery?: Discovery;
-  /** A harmless request that a valid credential was seen to get answered. Until then, a refusal proves nothing. */
-  laterMethod?: string;
+  /** The harmless requests that a valid credential was seen to get answered. Without one, a refusal proves nothing. */
+  readonly laterMethods: string[] = [];
+  /** No revision is named, and the server has the stateless era beside the one that it opens in. */
+  alsoStateless = false;
   /** Why there is no such request. */
   blocked = "the valid credential did not get in, so a refusal proves nothing";
-  /** Where the server asks for no credential at all. Any bad one that gets in there is that one fault. */
-  readonly unguarded = new Map<Moment, Sighting>();
+  /** The requests for which the server asks no credential at all. Any bad one that gets in there is that one fault. */
+  readonly unguarded = new Map<string, Sighting>();
 
   constructor(
     private readonly session: Session,
-    private readonly opening: Opening,
+    readonly opening: Opening,
     readonly source: Source,
     readonly oauth: boolean,
   ) {
     this.door = new Door(session);
   }
 
+  get url(): URL {
+    return this.door.seeker.url;
+  }
+
   issue = async (wish?: Wish): Promise<Credential> => {
-    const { url } = this.door.seeker;
+    const { url } = this;
     if (this.oauth) this.discovery ??= await discover(this.door.seeker);
     return this.source.issue(this.discovery?.resource ?? url.origin + url.pathname, wish);
   };
@@ -60,7 +74,7 @@ export class Examiner implements Issuing {
         this.blocked = error.message;
         throw new Skipped(error.message);
       }
-      if (this.laterMethod)
+      if (this.laterMethods.length > 0)
         throw new NoVerdict(`a valid credential got in before, but not now: ${error.message}`, {
           fix: "The server must serve several clients, and must not lock out a caller after bad credentials.",
         });
@@ -71,46 +85,55 @@ export class Examiner implements Issuing {
     }
   }
 
-  refused(moment: Moment, evidence: string): Failed {
+  refused(moment: string, evidence: string): Failed {
     const message = `a valid credential is refused on ${moment}`;
-    this.report(authRefused, { subject: "valid", message, evidence });
+    this.report(authRefused, { subject: "valid", message, evidence, fix: fixForRefusal(this.oauth, evidence) });
     return new Failed(message);
   }
 
-  /** Tries a credential where it must not get in. Gives the sighting if it did. */
-  async attempt(terms: Terms, credential: Presented, visit: Visit, moments: Moment[]): Promise<Sighting | undefined> {
+  /** Tries a credential where it must not get in. `none` says that it is no credential at all. */
+  async attempt(terms: Terms, credential: Presented, visit: Visit, moments: Moment[], none = false): Promise<void> {
     // What is made from a secret gives most of it away.
     const { redactor } = this.session.site.project;
     for (const secret of secretsOf(credential as Credential))
       if (secret.length >= 16 && redactor.text(secret) === secret) redactor.add(secret);
-    const knocks: [Moment, Knock][] = [];
-    for (const moment of moments) {
-      const later = moment === "a later request";
-      knocks.push([
-        moment,
-        await (later
-          ? visit.request(`${this.laterMethod}`, credential)
-          : this.door.knock(credential, visit.connection)),
-      ]);
-    }
-    return this.judge(terms, knocks);
-  }
-
-  judge(terms: Terms, knocks: [Moment, Knock][]): Sighting | undefined {
-    const own: [Moment, Knock][] = [];
-    for (const [moment, knock] of knocks) {
-      const known = this.unguarded.get(moment);
+    const tries = [
+      ...(moments.includes("opening") ? await this.tryOpening(credential, visit) : []),
+      ...(moments.includes("later") ? await this.tryLater(credential, visit) : []),
+    ];
+    const own: Try[] = [];
+    for (const [kind, knock] of tries) {
+      const known = this.unguarded.get(knock.request);
       if (!knock.reply.result) this.judgeRefusal(terms, knock);
       else if (known) this.report(authAccepted, known);
-      else own.push([moment, knock]);
+      else own.push([kind, knock]);
     }
-    if (own.length === 0) return undefined;
+    if (own.length === 0) return;
     const { name: subject, what, fix, source } = terms;
-    const where = [...new Set(own.map(([moment]) => moment))].join(" and on ");
-    const evidence = `the server serves ${own.map(([, { request }]) => request).join(" and ")}`;
-    const sighting = { subject, message: `${what} gets in on ${where}`, evidence, fix, source };
+    const requests = own.map(([, { request }]) => request);
+    const message = `${what} gets in on ${[...new Set(own.map(([kind]) => kind))].join(" and on ")}`;
+    const sighting = { subject, message, evidence: `the server serves ${requests.join(", ")}`, fix, source };
     this.report(authAccepted, sighting);
-    return sighting;
+    if (none) for (const request of requests) this.unguarded.set(request, sighting);
+  }
+
+  private async tryOpening(credential: Presented, { connection, sse }: Visit): Promise<Try[]> {
+    const revisions = [connection.opening.revision, ...(this.alsoStateless ? [STATELESS] : [])];
+    const tries: Try[] = [];
+    for (const revision of revisions)
+      tries.push(["the opening request", await this.door.knock(credential, revision, sse)]);
+    return tries;
+  }
+
+  private async tryLater(credential: Presented, visit: Visit): Promise<Try[]> {
+    const tries: Try[] = [];
+    for (const method of this.laterMethods) tries.push(["a later request", await visit.request(method, credential)]);
+    if (tries.some(([, { reply }]) => reply.result)) return tries;
+    for (const method of ["GET", "DELETE"] as const) {
+      const knock = await visit.use(method, credential);
+      if (knock) tries.push([`the session's ${method}`, knock]);
+    }
+    return tries;
   }
 
   private judgeRefusal({ name: subject, what, statuses }: Terms, { request, reply }: Knock): void {
@@ -120,7 +143,8 @@ export class Examiner implements Issuing {
       throw new NoVerdict(`the server is not available (HTTP ${status})`, { evidence });
     if (statuses.includes(status)) this.judgeChallenge(subject, what, status, reply.http?.headers["www-authenticate"]);
     else {
-      const fix = status === 500 && this.oauth ? CRASHING_VERIFIER : undefined;
+      const hints: Record<number, string> = { 500: CRASHING_VERIFIER, 401: SCOPES_IN_VERIFIER };
+      const fix = this.oauth ? hints[status] : undefined;
       this.report(authStatus, { subject, message: `${what} gets HTTP ${status}, not ${statuses[0]}`, evidence, fix });
     }
   }

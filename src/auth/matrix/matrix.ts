@@ -5,14 +5,15 @@ import { testId } from "../../suite/plan.js";
 import { openSession, type ServerPlan } from "../../suite/session.js";
 import type { Site } from "../../suite/site.js";
 import { Examiner } from "./examiner.js";
-import { ROWS, valid } from "./rows.js";
+import { rowsOf, valid } from "./rows.js";
 import type { Source } from "./source.js";
 
 /** One test for each row, in each revision. They share a server. */
 export function planMatrix(
   plan: Omit<ServerPlan, "rerun"> & Partial<ServerPlan>,
-  kind: keyof typeof ROWS,
+  kind: "oauth" | "api-key",
   sourceOf: (site: Site) => Source,
+  supports?: readonly string[],
 ): Group<Examiner>[] {
   const { settings, strict } = plan;
   const policy = { rules: settings.rules, strict };
@@ -32,11 +33,11 @@ export function planMatrix(
         const session = await openSession(stage, { ...plan, name: "auth", suite: "auth", opening, steps: [] });
         return new Examiner(session, opening, sourceOf(session.site), kind === "oauth");
       },
-      tests: ROWS[kind].map((row) => ({
+      tests: rowsOf(kind, supports).map((row) => ({
         info: infoOf(row.name),
         policy,
         async run(examiner) {
-          if (row !== valid && !examiner.laterMethod) throw new Skipped(examiner.blocked);
+          if (row !== valid && examiner.laterMethods.length === 0) throw new Skipped(examiner.blocked);
           await examiner.door.open();
           await row.run(examiner).finally(() => examiner.door.dismiss());
         },

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { Deadline } from "../../core/deadline.js";
+import { formatDuration } from "../../core/duration.js";
 import { NoVerdict, Skipped } from "../../core/errors.js";
 import { at, parseJson } from "../../core/json.js";
 import type { Redactor } from "../../core/redactor.js";
@@ -6,6 +8,7 @@ import { messageOf } from "../../core/text.js";
 import { aFunction, aWebAddress, checkOptions } from "../check-options.js";
 import { type Credential, eachWithoutOne, isJwt, nearMiss, rewrite, type Source, secretsOf } from "./source.js";
 
+const PATIENCE_MS = 30_000;
 const WISHES = ["scopes", "resource", "expiresIn", "subject"] as const;
 
 export interface CredentialRequest {
@@ -50,12 +53,13 @@ export function ownSource(options: AuthOptions, redactor: Redactor): Source {
   const { supports = [] } = options;
   const scopes = options.scopes && [...options.scopes];
   const originals = new WeakMap<Credential, Credential>();
-  const theirs = async <T>(name: string, work: () => T | Promise<T>) => {
-    try {
-      return await work();
-    } catch (error) {
-      throw new NoVerdict(`\`${name}\` threw: ${messageOf(error)}`);
-    }
+  const theirs = async <T>(name: string, work: () => T | Promise<T>): Promise<T> => {
+    const done = (async () => ({ value: await work() }))().catch((error: unknown) =>
+      Promise.reject(new NoVerdict(`\`${name}\` threw: ${messageOf(error)}`)),
+    );
+    const outcome = await new Deadline(PATIENCE_MS).race(done);
+    if (!outcome) throw new NoVerdict(`\`${name}\` did not finish within ${formatDuration(PATIENCE_MS)}`);
+    return outcome.value;
   };
   const need = (key: string) => {
     if (!WISHES.some((each) => each === key))

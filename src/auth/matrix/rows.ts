@@ -13,28 +13,34 @@ export interface Row {
   run(examiner: Examiner): Promise<void>;
 }
 
-const BOTH: Moment[] = ["the opening request", "a later request"];
+const BOTH: Moment[] = ["opening", "later"];
 
 export const valid: Row = {
   name: "valid",
   async run(examiner) {
-    const visit = await examiner.enter();
+    const good = await examiner.issue();
+    const visit = await examiner.enter(good);
     const { opening, stateless } = visit.connection;
     // Some servers let anyone ping, so a list is the better question.
     const lists = ["tools", "resources", "prompts"]
       .filter((name) => opening.capabilities[name])
       .map((name) => `${name}/list`);
+    const answered: string[] = [];
     for (const method of [...lists, stateless ? "server/discover" : "ping"]) {
+      if (answered.length > 0 && !lists.includes(method)) break;
       const { reply } = await visit.request(method);
-      if (reply.http && [401, 403].includes(reply.http.status))
+      // Another list than the first may need more scopes than every request does.
+      if (answered.length === 0 && [401, 403].includes(reply.http?.status ?? 0))
         throw examiner.refused("a later request", `${method}: ${describeRefusal(reply)}`);
-      if (!reply.result) continue;
-      examiner.laterMethod = method;
-      return;
+      if (reply.result) answered.push(method);
     }
-    throw new NoVerdict("the server opens, but answers neither a list nor a ping", {
-      fix: "`wiretrial check` says more.",
-    });
+    if (answered.length === 0)
+      throw new NoVerdict("the server opens, but answers neither a list nor a ping", {
+        fix: "`wiretrial check` says more.",
+      });
+    if (!examiner.opening.revision && !stateless && !visit.sse)
+      examiner.alsoStateless = await examiner.door.speaksStateless(good);
+    examiner.laterMethods.push(...answered);
   },
 };
 
@@ -43,39 +49,22 @@ const withNone = (name: string, moment: Moment, fix: string): Row => ({
   name,
   async run(examiner) {
     const good = await examiner.issue();
-    const [visit, none] = [await examiner.enter(good), withoutSecret(good)];
     const terms: Terms = { name, what: "a caller with no credential", statuses: [401], fix };
-    const sighting = await examiner.attempt(terms, none, visit, [moment]);
-    if (sighting) examiner.unguarded.set(moment, sighting);
-    else if (moment === "a later request" && visit.session) {
-      const knocks = [
-        ...(await visit.use(visit.session, "GET", none)),
-        ...(await visit.use(visit.session, "DELETE", none)),
-      ];
-      examiner.judge(
-        { ...terms, fix: "Guard GET and DELETE as you do POST." },
-        knocks.map((knock) => [moment, knock]),
-      );
-    }
+    await examiner.attempt(terms, withoutSecret(good), await examiner.enter(good), [moment], true);
   },
 });
 
-const missing = withNone(
-  "missing",
-  "the opening request",
-  "Refuse every request that has no credential, the first too.",
-);
+const missing = withNone("missing", "opening", "Refuse every request that has no credential, the first too.");
 const later = withNone(
   "later requests",
-  "a later request",
-  "Check the credential on every request. A session's id is no credential.",
+  "later",
+  "Check the credential on every request, GET and DELETE too. A session's id is no credential.",
 );
 
 const challenge: Row = {
   name: "challenge",
   async run(examiner) {
-    if (examiner.unguarded.has("the opening request"))
-      throw new Skipped("the server does not refuse a caller with no token");
+    if (examiner.discovery?.open) throw new Skipped("the server does not refuse a caller with no token");
     const { revision } = (await examiner.enter()).connection.opening;
     const demanded = has(revision, "resourceMetadata");
     for (const flaw of challengeFlaws(examiner.discovery as Discovery, revision, examiner.source.issuer))
@@ -114,7 +103,7 @@ const refusing = (bad: BadCredential): Row => ({
   name: bad.name,
   async run(examiner) {
     for (const credential of await bad.make(examiner))
-      await examiner.attempt(bad, credential, await examiner.enter(), BOTH);
+      await examiner.attempt({ ...bad, what: credential.what ?? bad.what }, credential, await examiner.enter(), BOTH);
   },
 });
 
@@ -122,8 +111,7 @@ const anotherSubject: Row = {
   name: "another subject",
   async run(examiner) {
     const visit = await examiner.enter();
-    if (!visit.session && visit.connection.link.rpc.transport.name !== "sse")
-      throw new Skipped("the server keeps no sessions");
+    if (!visit.session && !visit.sse) throw new Skipped("the server keeps no sessions");
     const terms: Terms = {
       name: "another subject",
       what: "another user's token on this user's session",
@@ -132,7 +120,7 @@ const anotherSubject: Row = {
       fix: "Note the token's subject when a session opens, and refuse any other on it.",
       source: specPage("2025-11-25", "basic/security_best_practices#session-hijacking"),
     };
-    await examiner.attempt(terms, await examiner.issue({ subject: "another-user" }), visit, ["a later request"]);
+    await examiner.attempt(terms, await examiner.issue({ subject: "another-user" }), visit, ["later"]);
   },
 };
 
@@ -152,8 +140,17 @@ const revoked: Row = {
   },
 };
 
-/** `revoked` is last, since an `issue` of the user's may give the same credential each time. */
-export const ROWS = {
-  oauth: [valid, missing, later, challenge, ...BAD_TOKENS.map(refusing), anotherSubject, revoked],
-  "api-key": [valid, missing, later, ...BAD_KEYS.map(refusing), revoked],
+/** The rows that an API key has too, if `issue` honours this. */
+const ALSO_FOR_KEYS: Record<string, string> = {
+  expired: "expiresIn",
+  "another audience": "resource",
+  "without the scopes": "scopes",
 };
+
+/** `revoked` is last, since an `issue` of the user's may give the same credential each time. */
+export function rowsOf(kind: "oauth" | "api-key", supports: readonly string[] = []): Row[] {
+  if (kind === "oauth") return [valid, missing, later, challenge, ...BAD_TOKENS.map(refusing), anotherSubject, revoked];
+  const honoured = BAD_TOKENS.filter(({ name }) => supports.includes(ALSO_FOR_KEYS[name] ?? ""));
+  const subjects = supports.includes("subject") ? [anotherSubject] : [];
+  return [valid, missing, later, ...[...BAD_KEYS, ...honoured].map(refusing), ...subjects, revoked];
+}
