@@ -1,5 +1,5 @@
 import type { Json } from "../core/json.js";
-import { acceptedBy, type Term } from "./schema-document.js";
+import { acceptedBy, refusedBy, type Term } from "./schema-document.js";
 import { isUnconstrained, isWhole, type Shape, termsOfItem, termsOfKey } from "./shape.js";
 import { shapesOf } from "./shapes-of.js";
 
@@ -23,7 +23,7 @@ export function isEmpty(shape: Shape, depth = DEPTH): boolean {
   shape.origins[0]?.document.spend(1 + excluded.length / 100);
   if (excluded.some((term) => shapesOf([term]).some((other) => other.type === type && isUnconstrained(other))))
     return true;
-  if (required.some((key, index) => index >= max.value || !acceptedBy(names, key))) return true;
+  if (required.some((key, index) => index >= max.value || refusedBy(names, key))) return true;
   if (depth === 0) return false;
   const allowNothing = (terms: Term[]) => shapesOf(terms).every((part) => isEmpty(part, depth - 1));
   if (type === "array") return min.value > 0 && allowNothing(termsOfItem(shape, 0));
@@ -34,7 +34,7 @@ export function isEmpty(shape: Shape, depth = DEPTH): boolean {
 export function allValuesOf(shape: Shape): Json[] | undefined {
   const values = shape.values ?? countOut(shape);
   return values?.filter(
-    (value) => acceptedBy(shape.origins, value) && !shape.excluded.some((term) => acceptedBy([term], value)),
+    (value) => !refusedBy(shape.origins, value) && !shape.excluded.some((term) => acceptedBy([term], value)),
   );
 }
 

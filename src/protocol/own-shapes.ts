@@ -1,12 +1,12 @@
 import { type JsonObject, type JsonType, listAt, partsOf, typeOf } from "../core/json.js";
 import type { Dialect } from "./json-schema.js";
 import { compilePattern } from "./patterns.js";
-import { BOOKKEEPING, type Term } from "./schema-document.js";
+import { BOOKKEEPING, type Term, UNREAD } from "./schema-document.js";
 import { ANYTHING, type Bound, type KeyRules, narrow, type Shape } from "./shape.js";
 
 const COMMON = `type nullable enum const minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength
   pattern format items minItems maxItems uniqueItems contains properties patternProperties additionalProperties required
-  minProperties maxProperties propertyNames dependencies $ref allOf anyOf oneOf not if then else`;
+  minProperties maxProperties propertyNames dependencies $ref allOf anyOf oneOf not if then else ${UNREAD}`;
 const NEWER = `minContains maxContains dependentRequired dependentSchemas unevaluatedItems unevaluatedProperties
   $dynamicRef $recursiveRef`;
 const words = (...lists: string[]) => new Set(lists.join(" ").split(/\s+/));

@@ -1,4 +1,4 @@
-import type { Ajv, AnySchema, ValidateFunction } from "ajv";
+import type { Ajv, AnySchema, Options, ValidateFunction } from "ajv";
 import { isObject, type Json, type JsonObject, partsOf, textAt } from "../core/json.js";
 import { messageOf, show } from "../core/text.js";
 import { createAjv, type Dialect, dialectOf } from "./json-schema.js";
@@ -17,6 +17,9 @@ export class Undecidable extends Error {}
 
 /** These name a schema or hold others, and say nothing of a value. */
 export const BOOKKEEPING = ["$schema", "$id", "$anchor", "$dynamicAnchor", "$comment", "$defs", "definitions"];
+
+/** Holds the keywords of a schema that the validator cannot read. Whether a value meets them is not known. */
+export const UNREAD = "$unread";
 
 const ADDRESS = "document";
 /** Ajv reads patterns in Unicode mode only, which refuses many that work everywhere else. */
@@ -39,10 +42,11 @@ export class SchemaDocument {
   constructor(
     whole: Json,
     readonly spend: (steps?: number) => void = () => {},
+    options: Options = {},
   ) {
     if (!isObject(whole) && typeof whole !== "boolean") throw new Undecidable(`${show(whole)} is not a JSON Schema`);
     const schema = isObject(whole) ? whole : { allOf: [whole] };
-    [this.ajv, this.dialect] = compile(schema);
+    [this.ajv, this.dialect] = compile(schema, options);
     this.find = referenceResolver(schema);
     this.embedsOthers = subschemasOf(schema).some(
       (each) => each.path.length > 0 && /^[^#]/.test(`${each.schema.$id ?? ""}`),
@@ -81,6 +85,11 @@ export class SchemaDocument {
     return check(value) === true;
   }
 
+  /** Where a document has parts that cannot be read, a value may be neither accepted nor refused. */
+  refuses(schema: Term["schema"], value: Json): boolean {
+    return !this.accepts(schema, value);
+  }
+
   private point(value: Json, pointer: string): void {
     if (typeof value !== "object" || value === null) return;
     this.pointers.set(value, pointer === "#" ? "" : pointer);
@@ -91,7 +100,7 @@ export class SchemaDocument {
   }
 }
 
-function compile(schema: JsonObject): [Ajv, Dialect] {
+function compile(schema: JsonObject, options: Options): [Ajv, Dialect] {
   // What draft-04 spells differently does not compile as draft-07, and the rest means the same.
   const named = `${schema.$schema}`.includes("/draft-04/") ? "draft-07" : dialectOf(schema);
   if (!named) throw new Undecidable(`the dialect ${show(schema.$schema)} is not draft-07, 2019-09 or 2020-12`);
@@ -99,7 +108,12 @@ function compile(schema: JsonObject): [Ajv, Dialect] {
   // Revisions before 2025-11-25 name no default dialect, and their servers write draft-07 tuples.
   for (const dialect of schema.$schema === undefined ? ([named, "draft-07"] as const) : [named]) {
     try {
-      const ajv = createAjv(dialect, { meta: false, ownProperties: true, code: { regExp, optimize: false } });
+      const ajv = createAjv(dialect, {
+        meta: false,
+        ownProperties: true,
+        code: { regExp, optimize: false },
+        ...options,
+      });
       ajv.addSchema({ ...schema, $async: undefined } as AnySchema, ADDRESS).getSchema(ADDRESS);
       return [ajv, dialect];
     } catch (error) {
@@ -113,6 +127,10 @@ function compile(schema: JsonObject): [Ajv, Dialect] {
 
 export function acceptedBy(terms: Term[], value: Json): boolean {
   return terms.every(({ schema, document }) => document.accepts(schema, value));
+}
+
+export function refusedBy(terms: Term[], value: Json): boolean {
+  return terms.some(({ schema, document }) => document.refuses(schema, value));
 }
 
 /** The same for two lists of the same terms. */

@@ -1,6 +1,6 @@
 import { type Json, type JsonObject, listAt, partsOf, textAt } from "../core/json.js";
 import { assertionsOf, ownShapes } from "./own-shapes.js";
-import { keyOfTerms, type Term, Undecidable } from "./schema-document.js";
+import { keyOfTerms, type Term, UNREAD, Undecidable } from "./schema-document.js";
 import { ANYTHING, narrow, type Shape } from "./shape.js";
 
 const MOST_ALTERNATIVES = 1000;
@@ -59,7 +59,7 @@ function choicesOf(schema: JsonObject, term: Term): Shape[][] {
   const { document } = term;
   const of = (part: Json | undefined = true) => shapesOf([document.term(part)]);
   const choices = listAt(schema.allOf).map(of);
-  for (const keyword of ["$ref", "$dynamicRef", "$recursiveRef"].filter((name) => name in schema)) {
+  for (const keyword of ["$ref", "$dynamicRef", "$recursiveRef", UNREAD].filter((name) => name in schema)) {
     const target = keyword === "$ref" && document.resolve(textAt(schema, keyword));
     choices.push(target ? shapesOf([target]) : each(ANYTHING, { opaque: [{ keyword, term }] }));
   }
