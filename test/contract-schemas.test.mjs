@@ -68,6 +68,106 @@ test("each change is told once, at its place, with a small witness", () => {
   ]);
 });
 
+test("a variant is told by its tag, and nothing else is", () => {
+  expect(told("a variant whose tag has a default is added")).toEqual([
+    'input.a: an object whose kind is "z" is now allowed',
+  ]);
+  expect(told("a variant whose tag has a default is lost", "output")).toEqual([
+    'output.a: an object whose kind is "z" is no longer possible',
+  ]);
+});
+
+test("a doubt names the unknown format that it comes of", () => {
+  expect(told("a known format for an unknown one", "output")).toEqual([
+    'could not prove this safe: output.a: format was "uuid", and is now "uuid4"; the format "uuid4" is unknown',
+  ]);
+});
+
+test.for([
+  ["patterns", (text) => ({ type: "string", pattern: text })],
+  ["values", (text) => ({ const: text })],
+  ["parts that only the validator reads", (text) => ({ type: "array", contains: { const: text } })],
+  ["words", (text) => ({ description: text })],
+])("long %s are shown where they differ", ([, schemaOf]) => {
+  const [before, after] = ["old", "new"].map((word) => ({
+    properties: { a: schemaOf(`${"x".repeat(500)}${word}${"y".repeat(500)}`) },
+  }));
+  const text = compareSchemas(before, after, "input")
+    .map(({ message, verdict, evidence }) => (verdict === "behavioral" ? message + evidence : message))
+    .join("\n");
+  expect(text).toMatch(/…x+oldy+….*…x+newy+…/s);
+});
+
+describe.for([
+  ["an inline flag", { type: "string", pattern: "(?i)^[a-z]+$" }],
+  ["a Python group", { type: "string", pattern: "^(?P<a>[a-z]+)$" }],
+  [
+    "a pattern of keys",
+    { type: "object", patternProperties: { "(?i)a": { type: "null" } }, additionalProperties: false },
+  ],
+  ["a remote $ref", { $ref: "https://example.com/a.json" }],
+  ["a dangling $ref", { $ref: "#/$defs/lost" }],
+  ["a $ref to itself", { $ref: "#/properties/part" }],
+  ["an unknown type", { type: "text" }],
+  ["a required that is no list", { type: "string", required: true }],
+  ["no schema", null],
+])("beside %s", ([, part]) => {
+  const holding = (n, required = ["n"], own = part) => ({ type: "object", properties: { part: own, n }, required });
+  const [integer, number, string] = ["integer", "number", "string"].map((type) => ({ type }));
+
+  test.for(["input", "output"])("an %s breaks, with a witness that does not touch it", (role) => {
+    expect(
+      compareSchemas(holding(integer), holding(string), role).map(({ verdict, witness }) => [verdict, witness]),
+    ).toEqual([["breaking", { n: role === "input" ? 0 : "a" }]]);
+  });
+
+  test("a safe change is proved", () => {
+    expect(gravest(compareSchemas(holding(integer), holding(number), "input"))).toBe("additive");
+  });
+
+  test("a break is not proved if each witness needs it", () => {
+    expect(compareSchemas(holding(integer, ["part"]), holding(string, ["part"]), "input")).toMatchObject([
+      {
+        verdict: "behavioral",
+        message: expect.stringMatching(/^could not prove.*input\.n: type.*cannot read properties\.part/),
+      },
+    ]);
+  });
+
+  test("it is neither safe nor breaking where it is new", () => {
+    const before = holding(integer, [], { type: part?.type === "object" ? "object" : "string" });
+    const changes = compareSchemas(before, holding(integer, []), "input");
+    expect(gravest(changes)).toBe("behavioral");
+    expect(changes[0].message).toMatch(/^could not prove this safe: input\.part/);
+  });
+});
+
+test.for([
+  ["not", (part) => ({ type: "string", not: part })],
+  ["oneOf", (part) => ({ oneOf: [{ type: "string" }, part] })],
+  ["a list of values", (part) => ({ ...part, enum: ["a"] })],
+])("a pattern that cannot be read decides nothing under %s", ([, wrap]) => {
+  const [one, other] = ["(?i)a", "(?i)b"].map((pattern) => ({ properties: { a: wrap({ type: "string", pattern }) } }));
+  for (const role of ["input", "output"]) expect(gravest(compareSchemas(one, other, role))).toBe("behavioral");
+});
+
+test("a witness takes the branch that can be read", () => {
+  const part = { anyOf: [{ type: "string", pattern: "(?i)a" }, { type: "null" }] };
+  const [before, after] = ["integer", "string"].map((type) => ({
+    properties: { part, n: { type } },
+    required: ["part"],
+  }));
+  expect(compareSchemas(before, after, "input")[0].witness).toEqual({ part: null, n: 0 });
+});
+
+test("a change behind a part that cannot be read is not taken for none", () => {
+  const [before, after] = ["integer", "string"].map((type) => ({
+    patternProperties: { "(?i)a": { $ref: "#/$defs/value" } },
+    $defs: { value: { type } },
+  }));
+  expect(gravest(compareSchemas(before, after, "input"))).toBe("behavioral");
+});
+
 test("a doubt is not taken for a break because another change refuses its example", () => {
   const schema = (pattern, required) => ({ type: "object", properties: { a: { type: "string", pattern } }, required });
   expect(compareSchemas(schema("^[0-9]$", []), schema("^\\d$", ["b"]), "input").map(({ verdict }) => verdict)).toEqual([

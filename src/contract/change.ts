@@ -1,7 +1,8 @@
 import { diffWordsWithSpace } from "diff";
 import type { Json } from "../core/json.js";
-import { asText, CUT, clip, show } from "../core/text.js";
+import { asText, CUT, show } from "../core/text.js";
 import { spellingOf } from "../protocol/spelling.js";
+import { excerpt } from "./excerpt.js";
 
 export const VERDICTS = ["breaking", "behavioral", "additive"] as const;
 
@@ -23,6 +24,7 @@ export interface Change {
 export type Difference = Omit<Change, "subject">;
 
 const CONTEXT = 40;
+const LONGEST_VALUE = 100;
 const LONGEST_PIECE = 400;
 /** Past this many edits, a text is simply another text. */
 const MOST_EDITS = 300;
@@ -46,8 +48,9 @@ export function reworded(what: string, before: Json | undefined, after: Json | u
 }
 
 export function wasAndIs(before: string | undefined, after: string | undefined): string {
-  if (before === undefined) return `is now ${after}`;
-  return after === undefined ? `is no longer ${before}` : `was ${before}, and is now ${after}`;
+  const [was, is] = [before, after].map((text) => text && excerpt(text, [before ?? "", after ?? ""], LONGEST_VALUE));
+  if (was === undefined) return `is now ${is}`;
+  return is === undefined ? `is no longer ${was}` : `was ${was}, and is now ${is}`;
 }
 
 /** The words that differ, marked as `git diff --word-diff` does, with a little of what stands around them. */
@@ -56,10 +59,10 @@ export function changedWords(before: string, after: string): string {
     { value: before, removed: true, added: false },
     { value: after, removed: false, added: true },
   ];
-  const flat = (text: string) => clip(text, LONGEST_PIECE).replace(/\r?\n/g, "\\n");
+  const flat = (text: string, rival = "") => excerpt(text, [rival], LONGEST_PIECE).replace(/\r?\n/g, "\\n");
   let [text, lost, gained] = ["", "", ""];
   const settle = () => {
-    text += `${lost && `[-${flat(lost)}-]`}${gained && `{+${flat(gained)}+}`}`;
+    text += `${lost && `[-${flat(lost, gained)}-]`}${gained && `{+${flat(gained, lost)}+}`}`;
     [lost, gained] = ["", ""];
   };
   for (const [index, { value, added, removed }] of parts.entries()) {

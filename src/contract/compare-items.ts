@@ -1,5 +1,4 @@
 import { at, isObject, type Json, type JsonObject, listAt, objectAt, textAt } from "../core/json.js";
-import { show } from "../core/text.js";
 import { nameOfItem } from "../protocol/contract.js";
 import type { ListName } from "../protocol/messages.js";
 import { type Difference, reworded, wasAndIs } from "./change.js";
@@ -112,7 +111,7 @@ function compareResources(
       : [
           {
             verdict: !was ? "additive" : is ? "breaking" : "behavioral",
-            message: `mimeType ${wasAndIs(was && show(had), is && show(has))}`,
+            message: `mimeType ${wasAndIs(was && JSON.stringify(had), is && JSON.stringify(has))}`,
           },
         ];
   return [...ofType, ...compareFields(before, after)];

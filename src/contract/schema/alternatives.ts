@@ -1,5 +1,5 @@
 import type { Json } from "../../core/json.js";
-import { show, some } from "../../core/text.js";
+import { some } from "../../core/text.js";
 import { allValuesOf } from "../../protocol/inhabited.js";
 import {
   beyond,
@@ -13,6 +13,7 @@ import {
 } from "../../protocol/shape.js";
 import { shapesOf } from "../../protocol/shapes-of.js";
 import { spellingOf } from "../../protocol/spelling.js";
+import { excerpt } from "../excerpt.js";
 
 const tagged = new WeakMap<Shape, Map<string, string[]>>();
 
@@ -75,11 +76,14 @@ export function nameTypes(shapes: Shape[]): string {
   return names.size === 6 ? "any" : [...names].join(" or ");
 }
 
-export const nameValues = (values: Json[]) =>
-  some(
-    values.map((value) => show(value, 60)),
-    8,
-  );
+const MOST_NAMED = 8;
+
+/** A long value is shown where it differs from the others, and from `rivals`. */
+export function nameValues(values: Json[], rivals: Json[] = []): string {
+  const all = [...values, ...rivals].map((value) => JSON.stringify(value));
+  const names = all.slice(0, values.length).map((text, index) => (index < MOST_NAMED ? excerpt(text, all, 60) : text));
+  return some(names, MOST_NAMED);
+}
 
 /** What tells an object from the other alternatives. */
 export function nameAlternative(shape: Shape): string {

@@ -1,12 +1,14 @@
 import type { Json } from "../../core/json.js";
-import { count } from "../../core/text.js";
+import { count, some } from "../../core/text.js";
 import { withinTimeLimit } from "../../core/time-limit.js";
-import { SchemaDocument, Undecidable } from "../../protocol/schema-document.js";
+import { type Term, Undecidable } from "../../protocol/schema-document.js";
 import { spellingOf } from "../../protocol/spelling.js";
 import type { Difference } from "../change.js";
+import { withTagsRequired } from "./discriminators.js";
 import type { Gap } from "./gap.js";
 import { createComparer } from "./inclusion.js";
 import { judge, type Role } from "./judge.js";
+import { openDocument } from "./open-document.js";
 import { type Remark, remarksOn } from "./remarks.js";
 
 /** For one schema. The steps make the limit the same on every machine. The time is for a pattern that never ends. */
@@ -23,12 +25,17 @@ export function compareSchemas(before: Json, after: Json, role: Role, budget = B
     if (left < 0) throw new OverBudget();
   };
   let [threats, remarks, reliefs]: [Gap[], Remark[], Gap[]] = [[], [], []];
+  const unread = new Set<string>();
   try {
     withinTimeLimit(() => {
-      const [old, now] = [new SchemaDocument(before, spend).root, new SchemaDocument(after, spend).root];
+      const [old, now] = withTagsRequired(before, after).map((schema) => {
+        const document = openDocument(schema, spend);
+        for (const part of document.unread) unread.add(part);
+        return document.root;
+      }) as [Term, Term];
       const [narrower, wider] = role === "output" ? [now, old] : [old, now];
       const type = role === "output" ? undefined : "object";
-      const { gaps } = createComparer(true);
+      const { gaps } = createComparer(true, role === "output" ? [] : [old, now]);
       threats = gaps([narrower], [wider], type);
       remarks = remarksOn(old, now);
       reliefs = gaps([wider], [narrower], type);
@@ -36,7 +43,8 @@ export function compareSchemas(before: Json, after: Json, role: Role, budget = B
   } catch (error) {
     remarks.push({ path: "", kind: "undecidable", reason: whyUndecided(error, budget) });
   }
-  const all = judge(threats, remarks, reliefs, role);
+  const obstacle = unread.size > 0 ? `the validator cannot read ${some([...unread], 2)}` : undefined;
+  const all = judge(threats, remarks, reliefs, role, obstacle);
   return [...new Map(all.map((each) => [`${each.message} ${each.evidence}`, each])).values()];
 }
 

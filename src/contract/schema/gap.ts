@@ -4,7 +4,12 @@ import type { Term } from "../../protocol/schema-document.js";
 import { narrow, type Shape } from "../../protocol/shape.js";
 
 /** Why a source schema may allow values that a target schema refuses. */
-export type Cause =
+export type Cause = Reason & {
+  /** The source has this format, so no value is known to be one of its own. */
+  unknownFormat?: string;
+};
+
+type Reason =
   /** The two differ in a keyword. A side that lacks it has no value. */
   | { kind: "keyword"; keyword: string; source?: string; target?: string }
   | { kind: "values"; values: Json[] }
@@ -28,6 +33,8 @@ export interface Gap {
 export interface Comparer {
   /** A key that the source leaves open and does not declare is taken to be unused. */
   declaredOnly: boolean;
+  /** The schemas that hold a tool's arguments. One that declares no key has none, and is no free-form map. */
+  argumentLists: Term[];
   gaps(source: Term[], target: Term[], type?: JsonType): Gap[];
 }
 

@@ -1,12 +1,13 @@
 import { at, type Json, type JsonType } from "../../core/json.js";
 import { take } from "../../protocol/examples.js";
 import { allValuesOf, isEmpty, possibleShapes } from "../../protocol/inhabited.js";
-import { acceptedBy, keyOfTerms, type Term, Undecidable } from "../../protocol/schema-document.js";
+import { acceptedBy, keyOfTerms, refusedBy, type Term, Undecidable } from "../../protocol/schema-document.js";
 import type { Shape } from "../../protocol/shape.js";
 import { counterpartsOf, nameAlternative, nameTypes, split } from "./alternatives.js";
 import { type Cause, type Comparer, candidates, type Gap, gapOf, isProved, keywordCause } from "./gap.js";
 import { repeatsAll } from "./same-spelling.js";
 import { type Setting, shapeGaps } from "./shape-gaps.js";
+import { doubtGuesses, unknownFormats } from "./unknown-formats.js";
 
 const MOST_WITNESSES = 4;
 /** A change in a shared definition is told for this many of the places that use it. */
@@ -17,11 +18,11 @@ const MOST_SPLITS = 6;
  * Finds where a source schema allows what a target refuses. An empty result proves that it nowhere does. A pair that
  * is met again inside itself is assumed to have no gap, which is sound since every value is finite.
  */
-export function createComparer(declaredOnly: boolean): Comparer {
+export function createComparer(declaredOnly: boolean, argumentLists: Term[] = []): Comparer {
   const known = new Map<string, Gap[]>();
   const assumed = new Set<string>();
   const proved: string[] = [];
-  const comparer: Comparer = { declaredOnly, gaps };
+  const comparer: Comparer = { declaredOnly, argumentLists, gaps };
   const exact = declaredOnly ? createComparer(false) : comparer;
 
   function gaps(source: Term[], target: Term[], type?: JsonType): Gap[] {
@@ -67,7 +68,7 @@ interface Pair extends Setting {
 
 /** Keeps the witnesses that the validator confirms. */
 function confirmed({ source, target }: Pair, gap: Gap): Gap {
-  const holds = (value: Json) => acceptedBy(source, value) && !acceptedBy(target, value);
+  const holds = (value: Json) => acceptedBy(source, value) && refusedBy(target, value);
   return { ...gap, witnesses: take(gap.witnesses, MOST_WITNESSES, holds) };
 }
 
@@ -86,18 +87,35 @@ function gapsOfAll(pair: Pair): Gap[] {
 }
 
 /** Where there are few values, each is simply tried. */
-function lostValues(shapes: Shape[], { source, target }: Pair): Gap[] {
+function lostValues(shapes: Shape[], pair: Pair): Gap[] {
+  const { source, target } = pair;
   const all = shapes.flatMap((shape) => allValuesOf(shape) ?? []);
-  const values = [...new Set(all)].filter((value) => !acceptedBy(target, value) && acceptedBy(source, value));
-  return values.length > 0 ? [gapOf({ kind: "values", values }, values.slice(0, MOST_WITNESSES))] : [];
+  const values = [...new Set(all)].filter((value) => !acceptedBy(target, value) && !refusedBy(source, value));
+  const lost = values.length > 0 ? [confirmed(pair, gapOf({ kind: "values", values }, values))] : [];
+  return [...lost, ...shapes.flatMap((shape) => uncheckedFormats(shape, pair.targets))];
+}
+
+/** A listed value that the target takes only under a format that the validator does not know may yet be refused. */
+function uncheckedFormats(shape: Shape, targets: Shape[]): Gap[] {
+  const added = (other: Shape) => unknownFormats(other).find((format) => !shape.formats.includes(format));
+  const rivals = targets.filter(({ type }) => type === shape.type);
+  if (!rivals.some(added)) return [];
+  return (allValuesOf(shape) ?? []).flatMap((value) => {
+    const formats = rivals.filter(({ origins }) => acceptedBy(origins, value)).map(added);
+    return formats.length > 0 && formats.every(Boolean)
+      ? gapOf(keywordCause("format", undefined, JSON.stringify(formats[0])), [])
+      : [];
+  });
 }
 
 function gapsOfOne(shape: Shape, pair: Pair, splits = MOST_SPLITS): Gap[] {
   const { all, akin } = counterpartsOf(shape, pair.siblings, pair.targets);
   const attempts: Gap[][] = [];
+  let guessed = false;
   for (const other of all) {
-    const gaps = shapeGaps(shape, other, pair);
+    const gaps = doubtGuesses(shape, shapeGaps(shape, other, pair));
     if (gaps.length === 0) return [];
+    guessed ||= akin.includes(other) && gaps.some(({ cause }) => cause.unknownFormat);
     if (akin.includes(other)) attempts.push(gaps.map((gap) => confirmed(pair, gap)));
   }
   const [nearest = [gapOf({ kind: "alternative", alternative: nameAlternative(shape) }, [])]] = attempts;
@@ -108,7 +126,7 @@ function gapsOfOne(shape: Shape, pair: Pair, splits = MOST_SPLITS): Gap[] {
   const [first, ...rest] = nearest as [Gap, ...Gap[]];
   const tried = confirmed(pair, {
     ...first,
-    witnesses: candidates(shape, {}, (value) => !acceptedBy(pair.target, value)),
+    witnesses: guessed ? [] : candidates(shape, {}, (value) => refusedBy(pair.target, value)),
   });
   if (isProved(tried)) return all.length > 1 ? [tried] : [tried, ...rest];
   const pieces = all.length > 1 && splits > 0 ? split(shape, all) : undefined;

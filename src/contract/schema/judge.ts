@@ -12,8 +12,11 @@ const DEFAULTED =
   'A key with a default need not be required. With zod 4, `z.toJSONSchema(schema, { io: "input" })` leaves it optional.';
 const CHECK_BY_HAND = "Neither a break nor its absence could be proved. Judge this change yourself.";
 
-/** `threats` run against the direction in which a schema may change, and `reliefs` with it. */
-export function judge(threats: Gap[], remarks: Remark[], reliefs: Gap[], role: Role): Difference[] {
+/**
+ * `threats` run against the direction in which a schema may change, and `reliefs` with it. `obstacle` is what may
+ * have stood in the way of any proof.
+ */
+export function judge(threats: Gap[], remarks: Remark[], reliefs: Gap[], role: Role, obstacle?: string): Difference[] {
   const output = role === "output";
   const presence = new Map(
     remarks.flatMap(({ path, kind }) => (kind === "added" || kind === "removed" ? [[path, kind]] : [])),
@@ -22,15 +25,17 @@ export function judge(threats: Gap[], remarks: Remark[], reliefs: Gap[], role: R
     Set<string>,
     Set<string>,
   ];
-  const unproved = (message: string): Difference => ({
+  const unproved = (message: string, why = obstacle): Difference => ({
     verdict: "behavioral",
-    message: `could not prove this safe: ${message}`,
+    message: `could not prove this safe: ${message}${why ? `; ${why}` : ""}`,
     fix: CHECK_BY_HAND,
   });
   const ofThreats = threats.map((gap): Difference => {
-    const message = describe(gap, role, !output, presence.get(gap.path));
+    const message = describe(gap, role, !output, valuesAt(gap, reliefs), presence.get(gap.path));
+    const { unknownFormat } = gap.cause;
     const [witness] = gap.witnesses;
-    if (witness === undefined) return unproved(message);
+    if (witness === undefined)
+      return unproved(message, unknownFormat && `the format ${show(unknownFormat)} is unknown`);
     const how = output ? "may now be returned, and was not valid" : "was valid, and is now refused";
     const fix = !output && gap.cause.kind === "required" && gap.cause.hasDefault ? DEFAULTED : undefined;
     return {
@@ -62,7 +67,7 @@ export function judge(threats: Gap[], remarks: Remark[], reliefs: Gap[], role: R
       (gap) =>
         !presence.has(gap.path) && !told.has(aspectOf(gap) ?? "") && (isProved(gap) || !threatened.has(gap.path)),
     )
-    .map((gap): Difference => ({ verdict: "additive", message: describe(gap, role, output) }));
+    .map((gap): Difference => ({ verdict: "additive", message: describe(gap, role, output, valuesAt(gap, threats)) }));
   return [...ofThreats, ...ofRemarks, ...ofReliefs];
 }
 
@@ -70,8 +75,20 @@ function joined(values: Json[]): Json | undefined {
   return values.length > 1 ? values.map(asText).join("\n") : values[0];
 }
 
-/** `narrowed` says that the source of the gap is the older schema. */
-function describe({ path, cause }: Gap, role: Role, narrowed: boolean, presence?: "added" | "removed"): string {
+/** The values that some gaps name at the place of another. */
+function valuesAt(gap: Gap, gaps: Gap[]): Json[] {
+  if (gap.cause.kind !== "values") return [];
+  return gaps.flatMap(({ path, cause }) => (path === gap.path && cause.kind === "values" ? cause.values : []));
+}
+
+/** `narrowed` says that the source of the gap is the older schema. `rivals` are the values that went the other way. */
+function describe(
+  { path, cause }: Gap,
+  role: Role,
+  narrowed: boolean,
+  rivals: Json[],
+  presence?: "added" | "removed",
+): string {
   const place = role + path;
   const allowed = `${narrowed ? "no longer" : "now"} ${role === "output" ? "possible" : "allowed"}`;
   switch (cause.kind) {
@@ -80,7 +97,7 @@ function describe({ path, cause }: Gap, role: Role, narrowed: boolean, presence?
       return `${place}: ${cause.keyword} ${wasAndIs(before, after)}`;
     }
     case "values":
-      return `${place}: ${nameValues(cause.values)} ${cause.values.length === 1 ? "is" : "are"} ${allowed}`;
+      return `${place}: ${nameValues(cause.values, rivals)} ${cause.values.length === 1 ? "is" : "are"} ${allowed}`;
     case "alternative":
       return `${place}: ${cause.alternative} is ${allowed}`;
     case "required":

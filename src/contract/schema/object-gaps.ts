@@ -1,7 +1,7 @@
 import { at, type Json } from "../../core/json.js";
 import { exampleKeys, objectWith, take } from "../../protocol/examples.js";
 import { allValuesOf, possibleShapes } from "../../protocol/inhabited.js";
-import { acceptedBy, type Term } from "../../protocol/schema-document.js";
+import { acceptedBy, refusedBy, type Term, UNREAD } from "../../protocol/schema-document.js";
 import { ANYTHING, declaredKeys, isUnconstrained, type Shape, termsOfKey, termsOfKeys } from "../../protocol/shape.js";
 import { shapesOf } from "../../protocol/shapes-of.js";
 import { type Comparer, type Gap, gapOf, KEY_NAMES, OTHER_KEYS, stepTo, within } from "./gap.js";
@@ -15,8 +15,15 @@ const allowSomething = (terms: Term[]) => possibleShapes(terms).length > 0;
 /** Whether an object allows a key only because it allows any key with any value. */
 export function leavesOpen(shape: Shape, key: string): boolean {
   if (shape.required.includes(key) || shape.keys.some(({ named }) => named.has(key))) return false;
+  // A part that cannot be read may declare it.
+  if (shape.opaque.some(({ keyword }) => keyword === UNREAD)) return false;
   const free = shapesOf(termsOfKey(shape, key)).filter(isUnconstrained);
   return ANYTHING.every(({ type }) => free.some((each) => each.type === type));
+}
+
+/** A map that declares no key, and says outright that it takes others. Any key is then in use. */
+export function isFreeForm({ keys }: Shape): boolean {
+  return keys.some(({ rest }) => rest) && keys.every(({ named }) => named.size === 0);
 }
 
 /** `unused` tells the keys that the source is taken never to have. */
@@ -24,10 +31,10 @@ export function objectGaps(source: Shape, target: Shape, { gaps }: Comparer, unu
   const having = (key: string, value?: Json) => objectWith(source, new Map([[key, value]]));
   const listed = listedKeys(source);
   const named = new Set([...declaredKeys(source), ...declaredKeys(target), ...(listed ?? [])]);
-  const mayHave = (key: string) => acceptedBy(source.names, key) && allowSomething(termsOfKey(source, key));
+  const mayHave = (key: string) => !refusedBy(source.names, key) && allowSomething(termsOfKey(source, key));
   const used = source.max.value === 0 ? [] : [...named].filter((key) => listed ?? !unused(key));
   const ofNamed = used
-    .filter((key) => acceptedBy(source.names, key))
+    .filter((key) => !refusedBy(source.names, key))
     .flatMap((key) => {
       const refusing = target.names.find((term) => !acceptedBy([term], key))?.document.term(false);
       const found = gaps(termsOfKey(source, key), refusing ? [refusing] : termsOfKey(target, key));

@@ -1,6 +1,5 @@
 import type { JsonObject } from "../../core/json.js";
-import { show } from "../../core/text.js";
-import { acceptedBy } from "../../protocol/schema-document.js";
+import { refusedBy } from "../../protocol/schema-document.js";
 import { type Bound, beyond, isAbove, isBelow, isWhole, type Shape } from "../../protocol/shape.js";
 import { candidates, type Gap, gapOf, keywordCause } from "./gap.js";
 
@@ -32,10 +31,10 @@ export function scalarGaps(source: Shape, target: Shape): Gap[] {
     const terms = target.origins.slice(0, 1).map(({ document }) => document.term(demand));
     return gapOf(
       keywordCause(keyword, had, wants),
-      candidates(source, {}, (value) => !acceptedBy(terms, value)),
+      candidates(source, {}, (value) => refusedBy(terms, value)),
     );
   };
-  const told = (values: (string | number)[]) => values.map((value) => show(value, 100)).join(" and ");
+  const told = (values: (string | number)[]) => values.map((value) => JSON.stringify(value)).join(" and ");
   const steps = source.multiples.filter((step) => step !== 1);
   return [
     ...target.multiples

@@ -1,13 +1,13 @@
 import { at } from "../../core/json.js";
-import { show } from "../../core/text.js";
 import { isEmpty, possibleShapes } from "../../protocol/inhabited.js";
-import { acceptedBy, type Term } from "../../protocol/schema-document.js";
+import { refusedBy, type Term, UNREAD } from "../../protocol/schema-document.js";
 import { narrow, type Shape } from "../../protocol/shape.js";
 import { spellingOf } from "../../protocol/spelling.js";
 import { clash, nameValues } from "./alternatives.js";
 import { type Comparer, candidates, type Gap, gapOf, keywordCause } from "./gap.js";
 import { listGaps } from "./list-gaps.js";
-import { leavesOpen, objectGaps } from "./object-gaps.js";
+import { isFreeForm, leavesOpen, objectGaps } from "./object-gaps.js";
+import { unreadKeywords } from "./open-document.js";
 import { speltAlike } from "./same-spelling.js";
 import { boundGaps, scalarGaps } from "./scalar-gaps.js";
 
@@ -29,10 +29,13 @@ export function shapeGaps(source: Shape, target: Shape, setting: Setting): Gap[]
   }
   const { comparer, exact, siblings } = setting;
   // In a union without tags, a client may well send a key of one branch along with another.
+  const ignores = (shape: Shape, key: string) =>
+    leavesOpen(shape, key) &&
+    (!isFreeForm(shape) || shape.origins.some((term) => comparer.argumentLists.includes(term)));
   const unused = (key: string) =>
     comparer.declaredOnly &&
-    leavesOpen(source, key) &&
-    siblings.every((shape) => clash(source, shape) || leavesOpen(shape, key));
+    ignores(source, key) &&
+    siblings.every((shape) => clash(source, shape) || ignores(shape, key));
   const own =
     source.type === "object"
       ? objectGaps(source, target, comparer, unused)
@@ -55,7 +58,7 @@ function exclusionGaps(source: Shape, excluded: Term, exact: Comparer, unused: (
   const own = source.excluded;
   if (own.some((term) => speltAlike(term, excluded))) return [];
   if (own.some((term) => exact.gaps([excluded], [term], source.type).length === 0)) return [];
-  const cause = keywordCause("what oneOf, not or if rules out", undefined, show(excluded.schema, 100));
+  const cause = keywordCause("what oneOf, not or if rules out", undefined, JSON.stringify(excluded.schema));
   return [
     gapOf(
       cause,
@@ -71,18 +74,25 @@ function opaqueGaps(source: Shape, target: Shape): Gap[] {
       spellingOf(
         keyword === "contains"
           ? Object.fromEntries(["contains", "minContains", "maxContains"].map((key) => [key, at(schema, key)]))
-          : schema,
+          : keyword === UNREAD
+            ? at(schema, UNREAD)
+            : schema,
       );
     const own = source.opaque.filter((each) => each.keyword === keyword).map((each) => each.term);
-    if (own.some((each) => speltAlike(each, term, told))) return [];
-    const [had, wants] = [own[0], term].map((each) => each && show(at(each.schema, keyword), 100));
+    const alike = (each: Term) => (keyword === UNREAD ? told(each) === told(term) : speltAlike(each, term, told));
+    if (own.some(alike)) return [];
+    const [had, wants] = [own[0], term].map((each) => {
+      const value = at(each?.schema, keyword);
+      return each && JSON.stringify(keyword === UNREAD ? unreadKeywords(value) : value);
+    });
+    const name = keyword === UNREAD ? "what cannot be read" : keyword;
     const cause =
       had === wants
-        ? { kind: "undecidable" as const, reason: `it changed beside ${keyword}` }
-        : keywordCause(keyword, had, wants);
+        ? { kind: "undecidable" as const, reason: `it changed beside ${name}` }
+        : keywordCause(name, had, wants);
     return gapOf(
       cause,
-      candidates(source, {}, (value) => !acceptedBy([term], value)),
+      candidates(source, {}, (value) => refusedBy([term], value)),
     );
   });
 }

@@ -1,0 +1,17 @@
+import { CUT, clip } from "../core/text.js";
+
+/** How much is shown before the first difference, and at least after it. */
+const CONTEXT = 25;
+
+/** A text, cut to about `length` where it is longer, so that the place where it parts from its likeliest rival shows. */
+export function excerpt(text: string, rivals: string[], length: number): string {
+  if (text.length <= length) return text;
+  const shared = rivals.reduce((most, rival) => (rival === text ? most : Math.max(most, sharedStart(text, rival))), 0);
+  return shared + CONTEXT <= length ? clip(text, length) : CUT + clip(text.slice(shared - CONTEXT), length);
+}
+
+function sharedStart(one: string, other: string): number {
+  let length = 0;
+  while (length < one.length && one[length] === other[length]) length++;
+  return length;
+}

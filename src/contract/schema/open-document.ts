@@ -1,0 +1,65 @@
+import { isObject, type Json, type JsonObject, listAt, objectAt } from "../../core/json.js";
+import { SchemaDocument, type Term, UNREAD, Undecidable } from "../../protocol/schema-document.js";
+import { setUnreadAside } from "./unread-parts.js";
+
+const MOST_TRIES = 64;
+
+/** `unread` names each part of the schema that the validator cannot read, with the reason. */
+export function openDocument(whole: Json, spend: (steps?: number) => void): { root: Term; unread: string[] } {
+  try {
+    return { root: new SchemaDocument(whole, spend).root, unread: [] };
+  } catch (error) {
+    if (!isObject(whole) || !(error instanceof Undecidable || error instanceof RangeError)) throw error;
+    const { schema, reasons } = setUnreadAside(whole, spend);
+    return { root: new PartlyReadDocument(schema, spend).root, unread: reasons };
+  }
+}
+
+/** The keywords that a schema has under `UNREAD`. */
+export const unreadKeywords = (parts: Json | undefined): JsonObject =>
+  Object.assign({}, ...listAt(parts).map((part) => objectAt(part, "keywords")));
+
+/** What the unread parts are taken to say of the values that reach them, in the order in which they are asked. */
+interface Guesses {
+  answers: boolean[];
+  asked: number;
+}
+
+/** Accepts or refuses a value only if it would whatever its unread parts say. */
+class PartlyReadDocument extends SchemaDocument {
+  private readonly guesses: Guesses;
+
+  constructor(whole: Json, spend: (steps?: number) => void) {
+    const guesses: Guesses = { answers: [], asked: 0 };
+    const validate = (parts: Json, value: Json) => {
+      const onlyForTexts = Object.keys(unreadKeywords(parts)).every((keyword) => keyword === "pattern");
+      if (onlyForTexts && typeof value !== "string") return true;
+      if (guesses.asked === guesses.answers.length) guesses.answers.push(true);
+      return guesses.answers[guesses.asked++] === true;
+    };
+    super(whole, spend, { allErrors: false, keywords: [{ keyword: UNREAD, validate, errors: false }] });
+    this.guesses = guesses;
+  }
+
+  override accepts(schema: Term["schema"], value: Json): boolean {
+    return this.always(true, schema, value);
+  }
+
+  override refuses(schema: Term["schema"], value: Json): boolean {
+    return this.always(false, schema, value);
+  }
+
+  /** Tries each way to answer, depth first. */
+  private always(verdict: boolean, schema: Term["schema"], value: Json): boolean {
+    const { guesses } = this;
+    guesses.answers = [];
+    for (let tries = 0; tries < MOST_TRIES; tries++) {
+      guesses.asked = 0;
+      if (super.accepts(schema, value) !== verdict) return false;
+      const last = guesses.answers.lastIndexOf(true);
+      if (last < 0) return true;
+      guesses.answers = [...guesses.answers.slice(0, last), false];
+    }
+    return false;
+  }
+}

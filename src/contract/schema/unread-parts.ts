@@ -1,0 +1,139 @@
+import { formatPath, isObject, type Json, type JsonObject, objectAt, type Path, partsOf } from "../../core/json.js";
+import { messageOf } from "../../core/text.js";
+import { createAjv, type Dialect, dialectOf } from "../../protocol/json-schema.js";
+import { compilePattern } from "../../protocol/patterns.js";
+import { BOOKKEEPING, UNREAD } from "../../protocol/schema-document.js";
+import { childrenOf, referenceResolver } from "../../protocol/schema-walk.js";
+import { spellingOf } from "../../protocol/spelling.js";
+
+/** The keywords whose meaning depends on another, and which therefore cannot be read without it. */
+const DEPENDENTS = new Map([
+  ["properties", ["additionalProperties"]],
+  ["patternProperties", ["additionalProperties"]],
+  ["prefixItems", ["items"]],
+  ["items", ["additionalItems"]],
+  ["if", ["then", "else"]],
+  ["contains", ["minContains", "maxContains"]],
+  ["minContains", ["contains", "maxContains"]],
+  ["nullable", ["type"]],
+  ["exclusiveMinimum", ["minimum"]],
+  ["exclusiveMaximum", ["maximum"]],
+]);
+const UNEVALUATED = ["unevaluatedProperties", "unevaluatedItems"];
+/** What these mean depends on what stands around them. */
+const CONTEXTUAL = /"(\$ref|\$dynamicRef|\$recursiveRef|if|unevaluated\w+)":/;
+
+/**
+ * A copy of a schema in which each keyword that the validator cannot read has moved under `UNREAD`, and why each has.
+ * Two of these parts mean the same if they are spelt the same: each has a `context` with all else that it depends on.
+ */
+export function setUnreadAside(original: JsonObject, spend: (steps: number) => void) {
+  const root = structuredClone(original);
+  const find = referenceResolver(root);
+  const targetOf = ({ $ref }: JsonObject) => (typeof $ref === "string" ? find($ref) : undefined);
+  const places = new Map<JsonObject, Path>([[root, []]]);
+  for (const [schema, path] of places) {
+    for (const child of childrenOf(schema, path)) places.set(child.schema, child.path);
+    const target = targetOf(schema);
+    if (isObject(target) && !places.has(target)) places.set(target, [`${schema.$ref}`]);
+  }
+  const targets = new Map([...places.keys()].map((schema) => [schema, targetOf(schema)]));
+  const reasons: string[] = [];
+  let hidesKeys = false;
+  const setAside = (schema: JsonObject, keyword: string, why: string, context?: Json) => {
+    const moved = [keyword, ...(DEPENDENTS.get(keyword) ?? [])].filter((each) => each in schema);
+    const keywords = Object.fromEntries(moved.map((each) => [each, schema[each]]));
+    if (keyword !== "$ref" && CONTEXTUAL.test(spellingOf(keywords))) context = spellingOf(original);
+    else if ("additionalProperties" in keywords) context = partsOf(schema.properties).map(([key]) => key);
+    const earlier = schema[UNREAD];
+    schema[UNREAD] = [...(Array.isArray(earlier) ? earlier : []), { keywords, context }];
+    for (const each of moved) delete schema[each];
+    hidesKeys ||= keyword !== "pattern";
+    reasons.push(`${formatPath([...(places.get(schema) ?? []), keyword])} (${why})`);
+  };
+
+  for (const [schema, path] of places) {
+    for (const [key, part] of partsOf(objectAt(schema, "properties")).filter(([, each]) => !isSchema(each))) {
+      objectAt(schema, "properties")[key] = { [UNREAD]: [{ keywords: { schema: part } }] };
+      reasons.push(`${formatPath([...path, "properties", key])} (it is no schema)`);
+    }
+  }
+  const faultOf = createFaultFinder(original, spend);
+  for (const schema of places.keys())
+    for (const [keyword, why] of faultsIn(schema, faultOf)) setAside(schema, keyword, why);
+  const looping = [...places.keys()].filter((schema) => loops(schema, targets));
+  for (const [schema, target] of targets) {
+    if (!("$ref" in schema)) continue;
+    const now = targetOf(schema);
+    if (looping.includes(schema)) setAside(schema, "$ref", "it forms a loop that never reaches a schema");
+    else if (now === "remote") setAside(schema, "$ref", "another document is never fetched", root.$id);
+    else if (target === undefined) setAside(schema, "$ref", "it points to nothing", root.$id);
+    else if (!isSchema(now)) setAside(schema, "$ref", "it points to no valid schema", spellingOf(original));
+  }
+  for (const schema of hidesKeys ? places.keys() : [])
+    for (const keyword of UNEVALUATED.filter((each) => each in schema))
+      setAside(schema, keyword, "it may depend on another such part");
+  // Walks of `root` are remembered, and are of the schema as it was.
+  return { schema: structuredClone(root), reasons };
+}
+
+const isSchema = (value: Json | undefined) => isObject(value) || typeof value === "boolean";
+
+function loops(start: JsonObject, targets: Map<JsonObject, Json | undefined>): boolean {
+  const chain = new Set([start]);
+  for (const schema of chain) {
+    const target = targets.get(schema);
+    if (target === start) return true;
+    if (isObject(target)) chain.add(target);
+  }
+  return false;
+}
+
+type FaultFinder = (schema: JsonObject) => string | undefined;
+
+/** Why the validator cannot compile a schema in any dialect that its document may be in. */
+function createFaultFinder(root: JsonObject, spend: (steps: number) => void): FaultFinder {
+  const dialects: Dialect[] = root.$schema === undefined ? ["2020-12", "draft-07"] : [dialectOf(root) ?? "draft-07"];
+  const regExp = Object.assign((source: string) => compilePattern(source) ?? new RegExp(source), { code: "RegExp" });
+  const validators = dialects.map((dialect) => createAjv(dialect, { meta: false, code: { regExp, optimize: false } }));
+  return (schema) => {
+    spend(20);
+    let fault: string | undefined;
+    for (const validator of validators) {
+      try {
+        validator.compile({ ...schema });
+        return undefined;
+      } catch (error) {
+        fault ??= messageOf(error);
+      }
+    }
+    return fault;
+  };
+}
+
+/** The faults of a schema's own keywords. */
+function faultsIn(schema: JsonObject, faultOf: FaultFinder): [string, string][] {
+  const own = shallow(schema);
+  if (faultOf(own) === undefined) return [];
+  // Other keywords need `type` beside them.
+  const keywords = Object.keys(own).sort((a, b) => Number(b === "type") - Number(a === "type"));
+  const sound: JsonObject = {};
+  return keywords.flatMap((keyword): [string, string][] => {
+    const fault = faultOf({ ...sound, [keyword]: own[keyword] });
+    if (fault === undefined) sound[keyword] = own[keyword];
+    return fault === undefined ? [] : [[keyword, fault]];
+  });
+}
+
+/** Without its references, and with a stand-in for each schema inside it. The validator skips one that demands nothing. */
+function shallow(schema: JsonObject): JsonObject {
+  const children = new Set<Json>(childrenOf(schema).map((child) => child.schema));
+  const standIn = (value: Json): Json => (children.has(value) ? { type: "null" } : value);
+  const cut = (value: Json): Json => {
+    if (Array.isArray(value)) return value.map(standIn);
+    if (children.has(value) || !isObject(value)) return standIn(value);
+    return Object.fromEntries(partsOf(value).map(([key, part]) => [key, standIn(part)]));
+  };
+  const own = partsOf(schema).filter(([key]) => ![...BOOKKEEPING, "$ref", "$async"].includes(`${key}`));
+  return Object.fromEntries(own.map(([key, value]) => [key, cut(value)]));
+}
