@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod";
 import { InvalidInput, NoVerdict } from "../core/errors.js";
@@ -9,6 +9,7 @@ import { describeFileError } from "../environment/file-error.js";
 import { CLIENT_FEATURES, type Contract } from "../protocol/contract.js";
 import { readJson } from "../suite/files/json-source.js";
 import { Place } from "../suite/files/place.js";
+import { writeStored } from "../suite/files/stored-file.js";
 import { TextFile } from "../suite/files/text-file.js";
 import { flawsOf } from "../suite/validate.js";
 
@@ -27,6 +28,7 @@ const fileSchema = z.looseObject({
   templates: z.array(z.looseObject({ uriTemplate: z.string() })),
   prompts: named,
 });
+export const CONTRACT_KEYS = ["serverInfo", ...Object.keys(fileSchema.shape)];
 
 /** A saved contract or a manifest, unchecked but for what keeps anyone from reading it. */
 export function readContractData(file: TextFile): Place {
@@ -68,15 +70,10 @@ export function refuseToReplace(path: string, shown: string): void {
 /** Either all of the new file is there afterwards, or all of the old one. */
 export function writeContract(contract: Contract, path: string, shown: string): void {
   const file = existsSync(path) ? realpathSync(path) : path;
-  const draft = `${file}.${process.pid}.tmp`;
   try {
     mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(draft, `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...contract }, null, 2)}\n`, {
-      flush: true,
-    });
-    renameSync(draft, file);
+    writeStored(file, contract);
   } catch (error) {
-    if (existsSync(draft)) rmSync(draft);
     throw new NoVerdict(`cannot write ${shown}: ${describeFileError(error)}`);
   }
 }
