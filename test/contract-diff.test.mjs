@@ -1,8 +1,12 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { changedWords } from "../src/contract/change.js";
+import { comparable } from "../src/contract/comparable.js";
 import { diffContracts } from "../src/contract/diff.js";
+import { normalForm } from "../src/contract/normal-form.js";
+import { withoutSecrets } from "../src/contract/secrets.js";
 import { cleanerOf } from "../src/contract/take.js";
 import { Redactor } from "../src/core/redactor.js";
+import { withVariables } from "../src/suite/with-variables.js";
 
 const EMPTY = { revisions: [], capabilities: {}, tools: [], resources: [], templates: [], prompts: [] };
 const inputOf = (...keys) => ({
@@ -119,16 +123,97 @@ test("an interruption ends a diff between two tools", async () => {
   await expect(pending).rejects.toThrow("interrupted");
 });
 
-test("the port of a fixed URL is taken out of the server's own address, and nowhere else", () => {
+function redactorOf(...secrets) {
+  const redactor = new Redactor();
+  for (const secret of secrets) redactor.add(secret);
+  return redactor;
+}
+
+function cleaner(...secrets) {
+  const builtIn = new Map([["root", "/home/postgres/app"]]);
   const site = {
     settings: { server: { url: "http://127.0.0.1:3000/mcp" } },
-    scope: { text: (text) => text },
-    project: { redactor: new Redactor() },
-    withVariables: (value) => value,
+    scope: { text: (text) => text, bindings: { builtIn } },
+    project: { redactor: redactorOf(...secrets) },
+    withVariables: (value) => withVariables(value, builtIn),
   };
+  return cleanerOf({ site });
+}
+
+test("the port of a fixed URL is taken out of the server's own address, and nowhere else", () => {
   const others = ["Waits 3000 ms.", 3000, "http://localhost:30001"];
-  expect(cleanerOf({ site })(["http://localhost:3000/a", ...others])).toEqual([
-    "http://localhost:${port}/a",
-    ...others,
-  ]);
+  expect(cleaner().portable(["http://localhost:3000/a", ...others])).toEqual(["http://localhost:${port}/a", ...others]);
+});
+
+test("a secret and a variable do not hide each other", () => {
+  expect(cleaner("postgres").portable("Reads /home/postgres/app/a")).toBe("Reads ${root}/a");
+  expect(cleaner("hunter2@localhost:3000").portable("Uses hunter2@localhost:3000")).toBe("Uses [redacted]");
+});
+
+describe("whatever secrets the caller has", () => {
+  const database = ({
+    engines = ["mysql", "postgres", "postgres_ro", "sqlite"],
+    end = "",
+    maximum = 12345678,
+  } = {}) => ({
+    ...EMPTY,
+    instructions: "Logs in as postgres:password.",
+    tools: [
+      {
+        name: "postgres",
+        description: `Queries postgres.${end}`,
+        inputSchema: {
+          type: "object",
+          properties: {
+            password: { $ref: "#/$defs/password" },
+            engine: { anyOf: [{ enum: engines }, { type: "null" }], default: "postgres" },
+            url: { type: "string", pattern: "^postgres:" },
+            port: { maximum, default: 12345678 },
+          },
+          required: ["password"],
+          $defs: { password: { type: "string", format: "password" } },
+        },
+      },
+    ],
+    resources: ["mysql://a", "postgres://a", "postgres://b"].map((uri) => ({ uri, name: uri })),
+    prompts: [{ name: "password", arguments: [{ name: "password", required: true }] }],
+  });
+  const SECRETS = [[], ["postgres"], ["password"], ["postgres", "password", "string", "12345678"]];
+  const verdicts = async (saved, now, secrets) =>
+    (await diffContracts(...comparable(saved, now, redactorOf(...secrets)))).map(({ verdict, message, evidence }) =>
+      verdict === "behavioral" ? evidence.replace("[redacted]", "postgres") : `${verdict} ${message}`,
+    );
+  const stored = (contract, secrets) => normalForm(withoutSecrets(contract, redactorOf(...secrets)));
+
+  test.for([
+    ["no change", {}, []],
+    ["an added sentence", { end: " Drops tables." }, ["Queries postgres.{+ Drops tables.+}"]],
+    [
+      "a lost value",
+      { engines: ["postgres", "postgres_ro", "sqlite"] },
+      ['breaking input.engine: "mysql" is no longer allowed'],
+    ],
+    ["a lower bound", { maximum: 1 }, ["breaking input.port: maximum was 12345678, and is now 1"]],
+  ])("%s has one verdict", async ([, change, expected]) => {
+    for (const then of SECRETS)
+      for (const now of SECRETS) {
+        const saved = stored(database(), then);
+        expect(await verdicts(saved, database(change), now), `${then} | ${now}`).toEqual(expected);
+        expect(await verdicts(saved, stored(database(change), now), []), `${then} | ${now}`).toEqual(expected);
+      }
+  });
+
+  test("no value that is stored holds one", () => {
+    const { tools, resources, instructions } = stored(database(), ["postgres"]);
+    expect(JSON.stringify([{ ...tools[0], name: "" }, resources, instructions])).not.toContain("postgres");
+  });
+
+  test("a secret of several words matches, and none is shown in pieces", async () => {
+    const saying = (instructions) => ({ ...EMPTY, instructions });
+    expect(await verdicts(saying("Use [redacted]."), saying("Use open sesame."), ["open sesame"])).toEqual([]);
+    const [change] = await diffContracts(
+      ...comparable(saying("Use key-one."), saying("Use key-two."), redactorOf("key-two")),
+    );
+    expect(change.evidence).not.toContain("two");
+  });
 });

@@ -80,6 +80,36 @@ test.concurrent("save writes all pages, in the same bytes whatever the order, th
   });
 });
 
+test.concurrent("the caller's secrets change no verdict, and one that the server echoes is neither stored nor shown", async () => {
+  const offer = {
+    tools: [
+      {
+        name: "login",
+        description: "Opens postgres with %API_TOKEN%.",
+        inputSchema: { type: "object", properties: { password: { const: "%API_TOKEN%" } }, required: ["password"] },
+      },
+    ],
+  };
+  const config = { server: { ...server, env: { API_TOKEN: "a-real-secret" } } };
+  const folder = serving(offer, { "wiretrial.yaml": config });
+  const unrelated = { env: { POSTGRES_PASSWORD: "postgres", X_PASSWORD: "password" } };
+  for (const [saving, comparing] of [
+    [unrelated, {}],
+    [{}, unrelated],
+  ]) {
+    expect((await folder.run(["contract", "save"], saving)).code).toBe(0);
+    expect(folder.read(FILE)).not.toContain("a-real-secret");
+    expect(folder.read(FILE).includes("postgres")).toBe(saving !== unrelated);
+    expect((await folder.run(["contract", "diff", "--fail-on", "any"], comparing)).code).toBe(0);
+  }
+  const outputSchema = (id) => ({ type: "object", properties: { id: { const: id } }, required: ["id"] });
+  folder.write(FILE, contractOf({ tools: [{ ...plain("login"), outputSchema: outputSchema(1) }] }));
+  folder.write("offer.json", { ...OFFER, tools: [{ ...plain("login"), outputSchema: outputSchema("%API_TOKEN%") }] });
+  const report = await reportOf(folder, "diff");
+  expect(report.findings[0].witness).toEqual({ id: "[redacted]" });
+  expect(JSON.stringify(report)).not.toContain("a-real-secret");
+});
+
 test.concurrent("save finds all five revisions over HTTP", async () => {
   const folder = project({ "wiretrial.yaml": { server: httpFixture() } });
   expect((await folder.run(["contract", "save", "a b/c.json"])).code).toBe(0);
@@ -221,12 +251,12 @@ test.concurrent("assertContract passes on the same lists, and otherwise gives ev
     "manifest.js": `export const { tools, resources, templates, prompts } = ${JSON.stringify(OFFER)};`,
     "a.js": `${block("assert").replace("await mcp.close();", "")}
       const wrong = { tools: [${JSON.stringify(search(upTo(10)))}, { name: "ping", description: "Pings." }, "lost"], resources, templates };
-      for (const manifest of [{ tools: ["search", "ping", { name: "émoji" }], resources, templates, prompts }, "${FILE}", wrong, { tools: [{}] }])
+      for (const manifest of [{ tools: ["search", "ping", { name: "émoji" }], resources, templates, prompts }, "${FILE}", wrong, { tools: [{}] }, { tools, resourceTemplates: templates }, { tools, prompt: prompts }, { tools, instructions: "" }])
         console.log(await assertContract(mcp, manifest).then(() => "same", (error) => error.message), "\\n---");
       await mcp.close();`,
   });
   const { code, stdout, stderr } = await folder.run(["a.js"], { program: [process.execPath], env });
-  const [names, file, wrong, invalid] = stdout.split("---").map((each) => each.trim());
+  const [names, file, wrong, invalid, ...unknown] = stdout.split("---").map((each) => each.trim());
   expect([code, stderr, names, file]).toEqual([0, "", "same", "same"]);
   expect(wrong.split("\n").filter((line) => /^\S/.test(line))).toEqual([
     "against the manifest, lost: the tool is gone",
@@ -236,4 +266,9 @@ test.concurrent("assertContract passes on the same lists, and otherwise gives ev
     "against the manifest, hello: the prompt is new",
   ]);
   expect(invalid).toBe('manifest.tools[0].name: "name" is missing');
+  expect(unknown.slice(0, 3)).toEqual([
+    expect.stringMatching(/unknown key "resourceTemplates".*Did you mean "templates"\?/s),
+    expect.stringMatching(/unknown key "prompt".*Did you mean "prompts"\?/s),
+    expect.stringMatching(/unknown key "instructions"/),
+  ]);
 });

@@ -1,5 +1,4 @@
 import { Skipped } from "../core/errors.js";
-import type { Json } from "../core/json.js";
 import { count } from "../core/text.js";
 import type { Contract } from "../protocol/contract.js";
 import { LIST_NAMES } from "../protocol/messages.js";
@@ -11,9 +10,11 @@ import type { Trial } from "../runner/trial.js";
 import { openingsOf } from "../suite/openings.js";
 import { testId } from "../suite/plan.js";
 import { openSession, type ServerPlan } from "../suite/session.js";
+import { comparable } from "./comparable.js";
 import { writeContract } from "./contract-file.js";
 import { diffContracts } from "./diff.js";
 import { normalForm } from "./normal-form.js";
+import { withoutSecrets } from "./secrets.js";
 import { cleanerOf, takeContract, takeRevisions } from "./take.js";
 
 /** Runs one test to its end, the shutdown of its server included. */
@@ -46,7 +47,7 @@ async function readServer(run: Run, plan: ServerPlan): Promise<{ contract?: Cont
     const name = "contract";
     const session = await openSession(stage, { ...plan, name, suite: name, opening, steps: [], offer: { apps: true } });
     const listed = await takeContract(session);
-    contract = normalForm({ ...listed, revisions: await takeRevisions(session) }, cleanerOf(session));
+    contract = normalForm({ ...listed, revisions: await takeRevisions(session) }, cleanerOf(session).portable);
   });
   return { contract, sound: outcome === "passed" };
 }
@@ -58,7 +59,7 @@ export async function save(run: Run, plan: ServerPlan, path: string, shown: stri
   );
   await runTest(run, plan, 1, `saves ${sizes.length > 0 ? `${sizes.join(", ")} to ` : ""}${shown}`, () => {
     if (!contract || !sound) throw new Skipped("the listing did not pass, so the file is left as it was");
-    writeContract(contract, path, shown);
+    writeContract(normalForm(withoutSecrets(contract, run.log.redactor)), path, shown);
   });
 }
 
@@ -69,20 +70,22 @@ export interface Saved {
 
 /** Compares a saved contract with another, or else with the live server. */
 export async function diff(run: Run, plan: ServerPlan, old: Saved, other?: Saved): Promise<void> {
-  const live = other ? undefined : (await readServer(run, plan)).contract;
-  const normal = ({ contract }: Saved) => normalForm(contract, (value: Json) => run.log.redactor.value(value));
+  const now = (other ?? (await readServer(run, plan))).contract;
   await runTest(
     run,
     plan,
     1,
     `${other?.shown ?? "the server"} keeps the contract in ${old.shown}`,
     async ({ trial, signal }) => {
-      const now = other ? normal(other) : live;
       if (!now) throw new Skipped("there is nothing to compare it with");
-      for (const { verdict, ...change } of await diffContracts(normal(old), now, signal))
+      const { redactor } = run.log;
+      for (const { verdict, ...change } of await diffContracts(...comparable(old.contract, now, redactor), signal)) {
+        // The log spares fields such as `id` and `type`, which in a witness are the server's.
+        const witness = change.witness === undefined ? undefined : redactor.value(change.witness);
         trial.report(
-          findingOf(CONTRACT_RULES[verdict], { ...change, variant: `${change.message} ${change.evidence}` }),
+          findingOf(CONTRACT_RULES[verdict], { ...change, witness, variant: `${change.message} ${change.evidence}` }),
         );
+      }
     },
   );
 }

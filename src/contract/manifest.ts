@@ -1,31 +1,45 @@
 import * as z from "zod";
 import { InvalidInput } from "../core/errors.js";
-import { isObject, type Json, type JsonObject, listAt } from "../core/json.js";
+import { at, isObject, type JsonObject, listAt } from "../core/json.js";
+import { nearest } from "../core/nearest.js";
 import { type Contract, ITEM_KEYS, keyOfItem } from "../protocol/contract.js";
 import { LIST_NAMES, type ListName } from "../protocol/messages.js";
 import type { Place } from "../suite/files/place.js";
 import { flawsOf } from "../suite/validate.js";
 import type { Change } from "./change.js";
+import { comparable } from "./comparable.js";
+import { CONTRACT_KEYS } from "./contract-file.js";
 import { diffLists, type Lists } from "./diff.js";
 import { normalForm } from "./normal-form.js";
+import type { Cleaner } from "./take.js";
 
 /** What a server must send for an item, beside its key. An item without it is not a whole definition. */
 const WHOLE_WITH = { tools: "inputSchema", resources: "name", templates: "name", prompts: "name" };
 
 const listOf = (list: ListName) =>
   z.array(z.union([z.looseObject({ [ITEM_KEYS[list]]: z.string() }), z.string()])).optional();
-const manifestSchema = z.looseObject(Object.fromEntries(LIST_NAMES.map((list) => [list, listOf(list)])));
+const LISTS = Object.fromEntries(LIST_NAMES.map((list) => [list, listOf(list)]));
+const manifestSchema = z.strictObject(LISTS);
+/** A saved contract holds more than its lists, and that is not compared. */
+const savedSchema = z.strictObject({
+  ...Object.fromEntries(CONTRACT_KEYS.map((key) => [key, z.unknown().optional()])),
+  ...LISTS,
+});
 
 /** Validates a manifest, and gives the function that finds how a server differs from it. */
-export function readManifest(place: Place): (live: Contract, clean: (value: Json) => Json) => Promise<Change[]> {
-  const flaws = flawsOf(manifestSchema, place.value);
+export function readManifest(place: Place): (live: Contract, cleaner: Cleaner) => Promise<Change[]> {
+  const saved = at(place.value, "formatVersion") !== undefined;
+  // The protocol's own name for the templates is as near to "resources" as to ours.
+  const flaws = flawsOf(saved ? savedSchema : manifestSchema, place.value).map((flaw) =>
+    flaw.onKey && /template/i.test(`${flaw.at[0]}`) ? { ...flaw, fix: nearest("templates", LIST_NAMES) } : flaw,
+  );
   if (flaws.length > 0) throw new InvalidInput(...flaws.map((flaw) => place.problem(flaw)));
-  return (listed, clean) => {
-    const live = normalForm(listed, clean);
+  return (listed, { portable, redactor }) => {
+    const live = normalForm(listed, portable);
     const lists = LIST_NAMES.map((list) => {
       const served = new Map(live[list].map((item) => [keyOfItem(list, item), item]));
       const items = listAt(place.value, list)
-        .map(clean)
+        .map(portable)
         .map((entry): JsonObject => {
           const item = isObject(entry) ? entry : { [ITEM_KEYS[list]]: entry };
           const whole = isObject(entry) && WHOLE_WITH[list] in entry;
@@ -33,9 +47,6 @@ export function readManifest(place: Place): (live: Contract, clean: (value: Json
         });
       return [list, items];
     });
-    return diffLists(
-      normalForm({ ...live, ...(Object.fromEntries(lists) as Lists) }, (value) => value),
-      live,
-    );
+    return diffLists(...comparable({ ...live, ...(Object.fromEntries(lists) as Lists) }, live, redactor));
   };
 }

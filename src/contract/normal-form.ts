@@ -9,8 +9,8 @@ const LEADING = ["name", "uri", "uriTemplate", "title", "description", "type"];
 /** Their order means nothing, and a server that keeps them in a hash set gives another on each start. */
 const SETS = ["required", "enum", "type"];
 
-/** A contract in the one form that it has in a file. `clean` takes out what must not be stored. */
-export function normalForm(contract: Contract, clean: (value: Json) => Json): Contract {
+/** A contract in the one form that it has in a file. `clean` takes out what differs from run to run. */
+export function normalForm(contract: Contract, clean = (value: Json) => value): Contract {
   const { serverInfo, revisions, capabilities, instructions, needs } = contract;
   const list = (name: ListName) => {
     const items = contract[name].map((item) => normalItem(clean(item) as JsonObject));

@@ -5,11 +5,13 @@ import { contractOf, type Listings, PATIENCE_MS, whyIncomplete } from "../connec
 import { Deadline } from "../core/deadline.js";
 import { Failed, NoVerdict } from "../core/errors.js";
 import { type Json, mapScalars } from "../core/json.js";
+import { REDACTED, type Redactor } from "../core/redactor.js";
 import { type Contract, ITEM_KEYS, keyOfItem } from "../protocol/contract.js";
 import { LIST_NAMES, LISTS } from "../protocol/messages.js";
 import { REVISIONS, type Revision, STATELESS } from "../protocol/revisions.js";
 import { DEFAULT_TIMEOUT } from "../suite/server.js";
 import type { Session } from "../suite/session.js";
+import { withVariables } from "../suite/with-variables.js";
 
 /** All that a server lists. A list that fails or never ends fails the test, and is never taken for an empty one. */
 export async function takeContract(session: Session): Promise<Contract> {
@@ -80,10 +82,31 @@ async function speaks(revision: Revision, first: Connection, { server, stage }: 
   }
 }
 
-/** Takes out secrets, and puts variables in place of what differs from run to run. */
-export function cleanerOf({ site }: Session): (value: Json) => Json {
+export interface Cleaner {
+  /** Puts variables in place of what differs from run to run. It leaves secrets whole, or takes them out. */
+  portable(value: Json): Json;
+  redactor: Redactor;
+}
+
+export function cleanerOf({ site }: Session): Cleaner {
+  const { redactor } = site.project;
   const port = URL.parse(site.scope.text(site.settings.server.url ?? ""))?.port;
   const ownAddress = new RegExp(`(?<=(?:localhost|127\\.0\\.0\\.1|\\[::1\\]):)${port}(?!\\d)`, "g");
   const withoutPort = (each: Json) => (port && typeof each === "string" ? each.replace(ownAddress, "${port}") : each);
-  return (value) => mapScalars(site.withVariables(site.project.redactor.value(value)), withoutPort);
+  const portable = (value: Json) => mapScalars(site.withVariables(value), withoutPort);
+  // A secret may happen to be a part of a path, which must still become its variable.
+  const hiddenPaths = new Map(
+    [...site.scope.bindings.builtIn].flatMap(([name, value]) => {
+      const hidden = redactor.value(value);
+      return hidden === value || hidden === REDACTED ? [] : [[name, hidden] as const];
+    }),
+  );
+  // A secret with a path or a port in it would not be found once that is a variable.
+  const guarded = (scalar: Json) => {
+    const hidden = redactor.value(scalar);
+    if (hidden === scalar) return scalar;
+    const safe = portable(hiddenPaths.size > 0 ? withVariables(hidden, hiddenPaths) : hidden);
+    return redactor.value(portable(scalar)) === safe ? scalar : safe;
+  };
+  return { portable: (value) => portable(mapScalars(value, guarded)), redactor };
 }

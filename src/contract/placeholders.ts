@@ -1,0 +1,122 @@
+import { diffArrays } from "diff";
+import { at, isObject, type Json, partsOf, textAt } from "../core/json.js";
+import { REDACTED, type Redactor } from "../core/redactor.js";
+import { spellingOf } from "../protocol/spelling.js";
+
+type Both = [Json, Json];
+
+/** Past this many edits, a text is simply another text. */
+const MOST_EDITS = 300;
+
+const hasPlaceholder = (value: Json) => spellingOf(value).includes(REDACTED);
+
+/**
+ * Two values in which each `[redacted]` has become what the other has in its place: a secret that is known now, or else
+ * any text within one word. Were it any text at all, it would hide a sentence that was added behind it.
+ */
+export function fillPlaceholders(one: Json, other: Json, redactor: Redactor): Both {
+  if (spellingOf(one) === spellingOf(other) || !(hasPlaceholder(one) || hasPlaceholder(other))) return [one, other];
+  if (Array.isArray(one) && Array.isArray(other)) return fillLists(one, other, redactor);
+  if (isObject(one) && isObject(other)) {
+    const [mine, theirs] = [new Map(partsOf(one)), new Map(partsOf(other))];
+    for (const [key, part] of mine) {
+      const counterpart = at(other, key);
+      if (counterpart === undefined) continue;
+      const [filled, filledCounterpart] = fillPlaceholders(part, counterpart, redactor);
+      mine.set(key, filled);
+      theirs.set(key, filledCounterpart);
+    }
+    return [Object.fromEntries(mine), Object.fromEntries(theirs)];
+  }
+  if (typeof one === "string" && typeof other === "string") {
+    if (redactor.text(one) !== redactor.text(other)) return fillWords(one, other);
+  } else if (![one, other].includes(REDACTED) || ![one, other].some((each) => typeof each === "number"))
+    return [one, other];
+  const plain = hasPlaceholder(one) ? other : one;
+  return [plain, plain];
+}
+
+function fillWords(...texts: [string, string]): Both {
+  const [mine, theirs] = texts.map((text) => text.split(/(\s)/)) as [string[], string[]];
+  let [here, there] = [0, 0];
+  const runs = diffArrays(mine, theirs, { comparator: wordsMatch, maxEditLength: MOST_EDITS }) ?? [];
+  for (const { added, removed, count } of runs) {
+    for (let index = 0; index < count && !added && !removed; index++) {
+      const [word = "", counterpart = ""] = [mine[here + index], theirs[there + index]];
+      mine[here + index] = theirs[there + index] = word.includes(REDACTED) ? counterpart : word;
+    }
+    if (!added) here += count;
+    if (!removed) there += count;
+  }
+  return [mine.join(""), theirs.join("")];
+}
+
+function wordsMatch(one: string, other: string): boolean {
+  return one === other || standsFor(one, other) || standsFor(other, one) || mayBothStandFor(one, other);
+}
+
+function standsFor(pattern: string, word: string): boolean {
+  const [first = "", ...pieces] = pattern.split(REDACTED);
+  const last = pieces.pop();
+  if (last === undefined || /\s/.test(word) || !word.startsWith(first) || !word.endsWith(last)) return false;
+  let end = first.length;
+  for (const piece of pieces) {
+    const start = word.indexOf(piece, end);
+    if (start < 0) return false;
+    end = start + piece.length;
+  }
+  return end <= word.length - last.length;
+}
+
+/** Each may hide another piece of one word, as in `[redacted]:admin` and `postgres:[redacted]`. */
+function mayBothStandFor(...words: [string, string]): boolean {
+  if (!words.every((word) => word.includes(REDACTED))) return false;
+  const [[start = "", otherStart = ""], [end = "", otherEnd = ""]] = [0, -1].map((index) =>
+    words.map((word) => word.split(REDACTED).at(index)),
+  ) as [string[], string[]];
+  return (
+    (start.startsWith(otherStart) || otherStart.startsWith(start)) && (end.endsWith(otherEnd) || otherEnd.endsWith(end))
+  );
+}
+
+/** A placeholder sorts elsewhere than what it stands for, so the parts of two lists are paired by what they are. */
+function fillLists(ones: Json[], others: Json[], redactor: Redactor): Both {
+  const [mine, theirs] = [[...ones], [...others]];
+  const [waiting, free] = [ones, others].map(mostTellingFirst) as [Set<number>, Set<number>];
+  const pairUp = (counterpartOf: (identity: Json) => number | undefined) => {
+    for (const index of waiting) {
+      const partner = counterpartOf(identityOf(ones[index]));
+      if (partner === undefined) continue;
+      waiting.delete(index);
+      free.delete(partner);
+      [mine[index], theirs[partner]] = fillPlaceholders(ones[index] ?? null, others[partner] ?? null, redactor);
+    }
+  };
+  const firstFree = (fits: (identity: Json) => boolean) => {
+    for (const index of free) if (fits(identityOf(others[index]))) return index;
+    return undefined;
+  };
+  for (const spell of [spellingOf, (identity: Json) => spellingOf(redactor.value(identity))]) {
+    const bySpelling = new Map<string, number[]>();
+    for (const index of free) {
+      const spelling = spell(identityOf(others[index]));
+      if (!bySpelling.get(spelling)?.push(index)) bySpelling.set(spelling, [index]);
+    }
+    pairUp((identity) => bySpelling.get(spell(identity))?.shift());
+  }
+  pairUp((identity) =>
+    firstFree((other) => new Set(fillPlaceholders(identity, other, redactor).map(spellingOf)).size === 1),
+  );
+  // What is left of a union are the branches that changed.
+  pairUp((identity) => (isObject(identity) ? firstFree(isObject) : undefined));
+  return [mine, theirs];
+}
+
+const identityOf = (part: Json = null) =>
+  textAt(part, "uri") ?? textAt(part, "uriTemplate") ?? textAt(part, "name") ?? part;
+
+/** The indexes of a list. The more that a part spells out, the less it can stand for, so it chooses first. */
+function mostTellingFirst(parts: Json[]): Set<number> {
+  const sizes = parts.map((part) => spellingOf(identityOf(part)).replaceAll(REDACTED, "").length);
+  return new Set([...parts.keys()].sort((a, b) => (sizes[b] ?? 0) - (sizes[a] ?? 0)));
+}
