@@ -203,6 +203,20 @@ describe("whatever secrets the caller has", () => {
       }
   });
 
+  test("a placeholder is no value of an enum that has moved, and no part of a pattern", async () => {
+    const taking = (a, more) => ({ ...EMPTY, ...tool({ inputSchema: { properties: { a }, ...more } }) });
+    const engines = { enum: ["mysql", "postgres"] };
+    const saved = stored(taking(engines), ["postgres"]);
+    expect(await verdicts(saved, taking({ $ref: "#/$defs/a" }, { $defs: { a: engines } }), [])).toEqual([]);
+    expect(await verdicts(saved, taking({ const: "mysql" }), [])).toEqual([
+      'breaking input.a: "[redacted]" is no longer allowed',
+    ]);
+    const [before, after] = ["^postgres$", "^postgres$|^mysql"].map((pattern) => taking({ type: "string", pattern }));
+    expect(await diffContracts(...comparable(stored(before, ["postgres"]), after, redactorOf()))).toMatchObject([
+      { verdict: "behavioral", message: expect.stringContaining("a secret was taken out of it") },
+    ]);
+  });
+
   test("no value that is stored holds one", () => {
     const { tools, resources, instructions } = stored(database(), ["postgres"]);
     expect(JSON.stringify([{ ...tools[0], name: "" }, resources, instructions])).not.toContain("postgres");

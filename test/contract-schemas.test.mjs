@@ -151,6 +151,12 @@ test.for([
   for (const role of ["input", "output"]) expect(gravest(compareSchemas(one, other, role))).toBe("behavioral");
 });
 
+test("a pattern that cannot be read leaves a tuple in its dialect", () => {
+  const tuple = (type) => ({ type: "array", prefixItems: [{ type }, { type: "string", pattern: "(?i)a" }] });
+  const [before, after] = ["integer", "string"].map((type) => ({ properties: { a: tuple(type) } }));
+  expect(compareSchemas(before, after, "input")).toMatchObject([{ verdict: "breaking", witness: { a: [0] } }]);
+});
+
 test("a witness takes the branch that can be read", () => {
   const part = { anyOf: [{ type: "string", pattern: "(?i)a" }, { type: "null" }] };
   const [before, after] = ["integer", "string"].map((type) => ({
@@ -176,10 +182,16 @@ test("a doubt is not taken for a break because another change refuses its exampl
   ]);
 });
 
-test("on random pairs every witness holds, and no value refutes a safe verdict", () => {
+/** The same schema, with patterns that mean the same in Python and that JavaScript cannot compile. */
+const inPython = (schema) => JSON.parse(JSON.stringify(schema).replace(/"(\^a|b\$|\^x)"/g, '"(?P<all>$1)"'));
+
+test.for([
+  ["as they are", (schema) => schema, 1 / 20],
+  ["with patterns that cannot be read", inPython, 1 / 10],
+])("on random pairs %s, every witness holds, and no value refutes a safe verdict", ([, spell, mostUnproved]) => {
   const seen = { breaking: 0, safe: 0, unproved: 0, values: 0 };
   const property = fc.property(randomPairs, fc.constantFrom("input", "output"), ({ before, after, random }, role) => {
-    const changes = compareSchemas(before, after, role);
+    const changes = compareSchemas(spell(before), spell(after), role);
     expectWitnessesToHold(changes, before, after, role);
     const unproved = changes.some(({ message }) => message.startsWith("could not prove"));
     const outcome = gravest(changes) === "breaking" ? "breaking" : unproved ? "unproved" : "safe";
@@ -211,7 +223,7 @@ test("on random pairs every witness holds, and no value refutes a safe verdict",
   if (process.env.PAIRS) console.log(seen);
   // A comparison that always said "could not prove" would keep both laws.
   expect(Math.min(seen.breaking, seen.safe)).toBeGreaterThan(numRuns / 5);
-  expect(seen.unproved).toBeLessThan(numRuns / 20);
+  expect(seen.unproved).toBeLessThan(numRuns * mostUnproved);
   expect(seen.values).toBeGreaterThan(numRuns * 10);
 });
 

@@ -1,6 +1,7 @@
 import { diffArrays } from "diff";
-import { at, isObject, type Json, partsOf, textAt } from "../core/json.js";
+import { at, isObject, type Json, listAt, partsOf, textAt } from "../core/json.js";
 import { REDACTED, type Redactor } from "../core/redactor.js";
+import { subschemasOf } from "../protocol/schema-walk.js";
 import { spellingOf } from "../protocol/spelling.js";
 
 type Both = [Json, Json];
@@ -22,7 +23,9 @@ export function fillPlaceholders(one: Json, other: Json, redactor: Redactor): Bo
     for (const [key, part] of mine) {
       const counterpart = at(other, key);
       if (counterpart === undefined) continue;
-      const [filled, filledCounterpart] = fillPlaceholders(part, counterpart, redactor);
+      const [filled, filledCounterpart] = /^(in|out)putSchema$/.test(`${key}`)
+        ? fillMovedValues(fillPlaceholders(part, counterpart, redactor), redactor)
+        : fillPlaceholders(part, counterpart, redactor);
       mine.set(key, filled);
       theirs.set(key, filledCounterpart);
     }
@@ -34,6 +37,29 @@ export function fillPlaceholders(one: Json, other: Json, redactor: Redactor): Bo
     return [one, other];
   const plain = hasPlaceholder(one) ? other : one;
   return [plain, plain];
+}
+
+/** An `enum` that has moved, as behind a `$ref`, is in another place in each schema. */
+function fillMovedValues(schemas: Both, redactor: Redactor): Both {
+  if (!schemas.some(hasPlaceholder)) return schemas;
+  const copies = structuredClone(schemas);
+  const valuesIn = (root: Json) => [
+    ...new Set(
+      subschemasOf(root).flatMap(({ schema }) =>
+        [schema.const, ...listAt(schema.enum)].filter((value) => typeof value === "string"),
+      ),
+    ),
+  ];
+  const values = copies.map(valuesIn) as [Json[], Json[]];
+  const filled = fillLists(...values, redactor);
+  for (const side of [0, 1] as const) {
+    const meanings = new Map(values[side].map((value, index) => [value, filled[side][index]]));
+    for (const { schema } of subschemasOf(copies[side])) {
+      if (typeof schema.const === "string") schema.const = meanings.get(schema.const);
+      if (Array.isArray(schema.enum)) schema.enum = schema.enum.map((value) => meanings.get(value) ?? value);
+    }
+  }
+  return copies;
 }
 
 function fillWords(...texts: [string, string]): Both {
@@ -80,7 +106,7 @@ function mayBothStandFor(...words: [string, string]): boolean {
 }
 
 /** A placeholder sorts elsewhere than what it stands for, so the parts of two lists are paired by what they are. */
-function fillLists(ones: Json[], others: Json[], redactor: Redactor): Both {
+function fillLists(ones: Json[], others: Json[], redactor: Redactor): [Json[], Json[]] {
   const [mine, theirs] = [[...ones], [...others]];
   const [waiting, free] = [ones, others].map(mostTellingFirst) as [Set<number>, Set<number>];
   const pairUp = (counterpartOf: (identity: Json) => number | undefined) => {

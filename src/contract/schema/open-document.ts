@@ -1,17 +1,28 @@
 import { isObject, type Json, type JsonObject, listAt, objectAt } from "../../core/json.js";
 import { SchemaDocument, type Term, UNREAD, Undecidable } from "../../protocol/schema-document.js";
-import { setUnreadAside } from "./unread-parts.js";
+import { subschemasOf } from "../../protocol/schema-walk.js";
+import { hasRedactedPattern, setUnreadAside } from "./unread-parts.js";
 
 const MOST_TRIES = 64;
 
 /** `unread` names each part of the schema that the validator cannot read, with the reason. */
 export function openDocument(whole: Json, spend: (steps?: number) => void): { root: Term; unread: string[] } {
+  if (!isObject(whole)) return { root: new SchemaDocument(whole, spend).root, unread: [] };
+  const root = readWhole(whole, spend);
+  if (root) return { root, unread: [] };
+  const { schema, reasons } = setUnreadAside(whole, spend);
+  return { root: new PartlyReadDocument(schema, spend).root, unread: reasons };
+}
+
+function readWhole(whole: JsonObject, spend: (steps?: number) => void): Term | undefined {
+  if (subschemasOf(whole).some(({ schema }) => hasRedactedPattern(schema))) return undefined;
   try {
-    return { root: new SchemaDocument(whole, spend).root, unread: [] };
+    const { root, dialect } = new SchemaDocument(whole, spend);
+    // Draft-07 may have compiled only because it skips the newer keyword that holds the fault.
+    return whole.$schema === undefined && dialect === "draft-07" ? undefined : root;
   } catch (error) {
-    if (!isObject(whole) || !(error instanceof Undecidable || error instanceof RangeError)) throw error;
-    const { schema, reasons } = setUnreadAside(whole, spend);
-    return { root: new PartlyReadDocument(schema, spend).root, unread: reasons };
+    if (error instanceof Undecidable || error instanceof RangeError) return undefined;
+    throw error;
   }
 }
 
@@ -37,7 +48,7 @@ class PartlyReadDocument extends SchemaDocument {
       if (guesses.asked === guesses.answers.length) guesses.answers.push(true);
       return guesses.answers[guesses.asked++] === true;
     };
-    super(whole, spend, { allErrors: false, keywords: [{ keyword: UNREAD, validate, errors: false }] });
+    super(whole, spend, { keywords: [{ keyword: UNREAD, validate, errors: false }] });
     this.guesses = guesses;
   }
 

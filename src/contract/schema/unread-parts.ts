@@ -1,4 +1,5 @@
 import { formatPath, isObject, type Json, type JsonObject, objectAt, type Path, partsOf } from "../../core/json.js";
+import { REDACTED } from "../../core/redactor.js";
 import { messageOf } from "../../core/text.js";
 import { createAjv, type Dialect, dialectOf } from "../../protocol/json-schema.js";
 import { compilePattern } from "../../protocol/patterns.js";
@@ -58,6 +59,8 @@ export function setUnreadAside(original: JsonObject, spend: (steps: number) => v
       reasons.push(`${formatPath([...path, "properties", key])} (it is no schema)`);
     }
   }
+  for (const schema of places.keys())
+    if (hasRedactedPattern(schema)) setAside(schema, "pattern", "a secret was taken out of it");
   const faultOf = createFaultFinder(original, spend);
   for (const schema of places.keys())
     for (const [keyword, why] of faultsIn(schema, faultOf)) setAside(schema, keyword, why);
@@ -76,6 +79,10 @@ export function setUnreadAside(original: JsonObject, spend: (steps: number) => v
   // Walks of `root` are remembered, and are of the schema as it was.
   return { schema: structuredClone(root), reasons };
 }
+
+/** It compiles, but the placeholder would be read as a class of characters. */
+export const hasRedactedPattern = ({ pattern }: JsonObject) =>
+  typeof pattern === "string" && pattern.includes(REDACTED);
 
 const isSchema = (value: Json | undefined) => isObject(value) || typeof value === "boolean";
 
