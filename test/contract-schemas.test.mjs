@@ -60,6 +60,9 @@ test("each change is told once, at its place, with a small witness", () => {
   expect(told("a change inside a recursive $ref")).toEqual([
     ["input.a.value: type was number, and is now integer", { a: { value: 0.5 } }],
   ]);
+  expect(told("a free-form map becomes a model")).toEqual([
+    ["input.a.b: type was any, and is now integer", { a: { b: "a" } }],
+  ]);
   expect(told("a new required property")).toEqual([["input.a is new, and required", {}]]);
   expect(told("an object is closed")).toEqual([["input: other keys are no longer allowed", { extra: "a" }]]);
   expect(told("a property is no longer required", "output")).toEqual([["output.a is no longer required", {}]]);

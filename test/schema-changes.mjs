@@ -1,50 +1,34 @@
 // Changes of a schema, each with its model-labelled verdict for an input and for an output.
 
-const [string, number, integer, nothing] = ["string", "number", "integer", "null"].map((type) => ({ type }));
-const object = (properties, required = [], more = {}) => ({ type: "object", properties, required, ...more });
-const closed = (properties, required) => object(properties, required, { additionalProperties: false });
-const list = (items, more) => ({ type: "array", items, ...more });
-const tagged = (kind, more = {}) => object({ kind: { const: kind }, ...more }, ["kind", ...Object.keys(more)]);
-const field = (schema, more) => object({ a: schema }, ["a"], more);
-const DRAFT_07 = { $schema: "http://json-schema.org/draft-07/schema#" };
-const tree = (value, name = "node") => {
-  const self = { $ref: `#/$defs/${name}` };
-  return field(self, { $defs: { [name]: object({ value, children: list(self) }, ["value"]) } });
-};
-const expression = (leaf) => {
-  const self = { $ref: "#/$defs/e" };
-  return field(self, {
-    $defs: { e: { anyOf: [tagged("sum", { left: self, right: self }), tagged("leaf", { leaf })] } },
-  });
-};
-const when = (demand) =>
-  object(
-    { mode: { enum: ["x", "y"] }, b: string, c: string },
-    [],
-    JSON.parse(`{"if":{"properties":{"mode":{"const":"x"}},"required":["mode"]},"then":${JSON.stringify(demand)}}`),
-  );
-
-const model = (tag, more) => object({ kind: { ...string, const: tag, default: tag }, ...more });
-const discriminated = (models) => {
-  const mapping = Object.fromEntries(Object.keys(models).map((tag) => [tag, `#/$defs/${tag}`]));
-  const oneOf = Object.values(mapping).map(($ref) => ({ $ref }));
-  return field({ oneOf, discriminator: { propertyName: "kind", mapping } }, { $defs: models });
-};
-const MODELS = { x: model("x", { b: integer }), y: model("y") };
-const formatted = (format, more) => ({ ...string, format, ...more });
-const anyMap = (additionalProperties, more) => ({ type: "object", additionalProperties, ...more });
-
-const whole = (verdicts) => (name, before, after) => ({ name, before, after, ...verdicts });
-const inField = (row) => (name, before, after) => row(name, field(before), field(after));
-const narrowsAll = whole({ input: "breaking", output: "additive" });
-const widensAll = whole({ input: "additive", output: "breaking" });
-const swapsAll = whole({ input: "breaking", output: "breaking" });
-const respellsAll = whole({ input: "none", output: "none" });
-const rewordsAll = whole({ input: "behavioral", output: "behavioral" });
-const grows = whole({ input: "additive", output: "additive" });
-const [narrows, widens, swaps, respells, rewords] = [narrowsAll, widensAll, swapsAll, respellsAll, rewordsAll].map(
+import {
+  closed,
+  DRAFT_07,
+  expression,
+  field,
+  grows,
   inField,
-);
+  integer,
+  list,
+  narrows,
+  narrowsAll,
+  nothing,
+  number,
+  object,
+  respells,
+  respellsAll,
+  rewords,
+  rewordsAll,
+  string,
+  swaps,
+  swapsAll,
+  tagged,
+  tree,
+  when,
+  whole,
+  widens,
+  widensAll,
+} from "./schema-builders.mjs";
+import { MODEL_CHANGES } from "./schema-changes-of-models.mjs";
 
 export const CHANGES = [
   narrows("a lower maximum", { ...number, maximum: 100 }, { ...number, maximum: 50 }),
@@ -329,74 +313,5 @@ export const CHANGES = [
     field({ type: "array", prefixItems: [string] }),
   ),
   rewordsAll("a schema that turns invalid", field(string), field({ type: "text" })),
-
-  narrows("a free-form map becomes a model", anyMap(true), object({ b: integer })),
-  narrows("a zod record becomes a model", anyMap({}, { propertyNames: string }), object({ b: integer })),
-  narrows(
-    "a nullable free-form map becomes a model",
-    { anyOf: [anyMap(true), nothing] },
-    { anyOf: [object({ b: integer }), nothing] },
-  ),
-  inField(whole({ input: "behavioral", output: "breaking" }))(
-    "a model becomes a free-form map",
-    object({ b: integer }),
-    anyMap(true),
-  ),
-  inField(grows)("a first property of an ordinary object", object({}), object({ b: integer })),
-  inField(grows)(
-    "a new property of a loose model",
-    anyMap(true, object({ c: string })),
-    anyMap(true, object({ b: integer, c: string })),
-  ),
-  grows("a first argument", anyMap(true, { properties: {} }), anyMap(true, object({ b: integer }))),
-
-  widensAll(
-    "a variant whose tag has a default is added",
-    discriminated(MODELS),
-    discriminated({ ...MODELS, z: model("z") }),
-  ),
-  narrowsAll(
-    "a variant whose tag has a default is lost",
-    discriminated({ ...MODELS, z: model("z") }),
-    discriminated(MODELS),
-  ),
-  swapsAll(
-    "a change in a variant whose tag has a default",
-    discriminated(MODELS),
-    discriminated({ ...MODELS, x: model("x", { b: string }) }),
-  ),
-
-  rewords("a known format for an unknown one", formatted("uuid"), formatted("uuid4")),
-  rewords("an unknown format for a known one", formatted("uuid4"), formatted("uuid")),
-  rewords(
-    "a nullable unknown format for a known one",
-    { anyOf: [formatted("uuid4"), nothing] },
-    { anyOf: [formatted("uuid"), nothing] },
-  ),
-  inField(whole({ input: "behavioral", output: "additive" }))(
-    "a maxLength on an unknown format",
-    formatted("uuid4"),
-    formatted("uuid4", { maxLength: 36 }),
-  ),
-  inField(whole({ input: "behavioral", output: "additive" }))(
-    "an unknown format on an enum",
-    { enum: ["a"] },
-    formatted("slug", { enum: ["a"] }),
-  ),
-  swaps("an unknown format for a number", formatted("uuid4"), number),
-  swaps(
-    "a change beside an unknown format",
-    object({ b: formatted("path"), c: string }, ["b"]),
-    object({ b: formatted("path"), c: number }, ["b"]),
-  ),
-  narrows(
-    "an unknown format that a pattern spells out",
-    formatted("starts_with", { pattern: "^a" }),
-    formatted("starts_with", { pattern: "^a", maxLength: 3 }),
-  ),
-  narrows(
-    "a maximum on an unknown width",
-    { ...integer, format: "uint32" },
-    { ...integer, format: "uint32", maximum: 9 },
-  ),
+  ...MODEL_CHANGES,
 ];

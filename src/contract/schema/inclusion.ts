@@ -83,7 +83,10 @@ function gapsOfAll(pair: Pair): Gap[] {
   const cause: Cause =
     targets.length === 0 ? { kind: "forbidden" } : keywordCause("type", nameTypes(siblings), nameTypes(targets));
   const examples = lost.slice(0, 20).flatMap((shape) => candidates(shape));
-  return [confirmed(pair, gapOf(cause, examples)), ...gaps];
+  const retyping = confirmed(pair, gapOf(cause, examples));
+  // From any to integer is one change, and not also one from number to integer.
+  const repeats = ({ path, cause }: Gap) => path === "" && cause.kind === "keyword" && cause.keyword === "type";
+  return [retyping, ...gaps.filter((gap) => !(isProved(retyping) && repeats(gap)))];
 }
 
 /** Where there are few values, each is simply tried. */
