@@ -27,7 +27,9 @@ export function readStored(file: string, shown: string, fix: string): JsonObject
 export function writeStored(file: string, content: object): void {
   const draft = `${file}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...content }, null, 2)}\n`);
+    writeFileSync(draft, `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...content }, null, 2)}\n`, {
+      flush: true,
+    });
     renameSync(draft, file);
   } finally {
     rmSync(draft, { force: true });
