@@ -9,6 +9,7 @@ import type { GlobalSetup } from "./global-setup.js";
 import type { HeadStart } from "./head-start.js";
 import { stepsOf } from "./hooks.js";
 import { Logs } from "./logs.js";
+import type { Observer } from "./observer.js";
 import { earlyScope, type Project } from "./project.js";
 import { requireAll } from "./requirements.js";
 import { runSetup, runTeardown } from "./run-hooks.js";
@@ -32,6 +33,7 @@ export interface Session {
   lastRequestAt?: number;
   /** Set in a run of an agent test. */
   ask?: Ask;
+  observer?: Observer;
 }
 
 /** What every command plans its servers with. */
@@ -60,6 +62,7 @@ export interface SessionPlan extends Surroundings {
   offer?: Offer;
   headStart?: HeadStart;
   ask?: Ask;
+  observer?: Observer;
 }
 
 /** Checks the requirements, makes the workspace and runs its set-up. The stage undoes all of it when it closes. */
@@ -74,7 +77,7 @@ export async function openSession(stage: Stage, plan: SessionPlan): Promise<Sess
   return Object.assign(session, { ask: plan.ask });
 }
 
-interface Furnishing extends Pick<SessionPlan, "opening" | "steps" | "offer"> {
+interface Furnishing extends Pick<SessionPlan, "opening" | "steps" | "offer" | "observer"> {
   setup: Step[];
   teardown: Step[];
   /** A server that is already booting. */
@@ -82,12 +85,22 @@ interface Furnishing extends Pick<SessionPlan, "opening" | "steps" | "offer"> {
 }
 
 /** Brings a site to life. The end comes in reverse: teardown, the server, the services, the backends. */
-export async function furnish(stage: Stage, site: Site, { opening, steps, offer, setup, teardown, child }: Furnishing) {
+export async function furnish(stage: Stage, site: Site, furnishing: Furnishing) {
+  const { opening, steps, offer, setup, teardown, child, observer } = furnishing;
   const { settings, scope, workspace } = site;
   const fields: JsonObject[] = flatten([...setup, ...steps, ...teardown]).map((step) => step.fields);
   const server = new Server(stage, site, opening, () => ({ ...offerOf(settings, fields, scope), ...offer }), child);
   const backends = new Backends(stage, site);
-  const session: Session = { stage, site, server, backends, logs: new Logs(workspace), services: [], tests: 0 };
+  const session: Session = {
+    stage,
+    site,
+    server,
+    backends,
+    logs: new Logs(workspace),
+    services: [],
+    tests: 0,
+    observer,
+  };
   const test = { session, settings, scope };
   stage.workspace = workspace;
   stage.defer(() => site.close());
@@ -102,6 +115,7 @@ export async function furnish(stage: Stage, site: Site, { opening, steps, offer,
     await backends.use(settings, scope);
     await runTeardown(teardown, test);
   });
+  stage.defer(() => observer?.leaving?.(session));
   await stage.asHost(() => runSetup(setup, test));
   return session;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Observation } from "../observation.js";
 import { defineStep } from "../step.js";
 
 export const parallelStep = defineStep({
@@ -11,11 +12,14 @@ export const parallelStep = defineStep({
     );
     // Every one is awaited and judged, whichever fails first.
     await Promise.allSettled(children);
-    const all = await Promise.all(children);
-    return {
-      text: all.map(({ text }) => text).join("\n"),
-      data: all.map(({ data }) => data ?? null),
-      result: all.map(({ result }) => result ?? null),
-    };
+    return observeTogether(await Promise.all(children));
   },
 });
+
+export function observeTogether(all: Observation[]): Observation {
+  return {
+    text: all.map(({ text }) => text).join("\n"),
+    data: all.map(({ data }) => data ?? null),
+    result: all.map(({ result }) => result ?? null),
+  };
+}

@@ -6,7 +6,7 @@ import { defineStep } from "../step.js";
 import { askServer } from "./ask-server.js";
 import { unlisted, whyUnlisted } from "./tool.js";
 
-const WITH_CONTENT = ["tools/call", "tasks/result", "resources/read", "prompts/get"];
+export const WITH_CONTENT = ["tools/call", "tasks/result", "resources/read", "prompts/get"];
 
 export const requestStep = defineStep({
   key: "request",
