@@ -1,6 +1,8 @@
 import type { AgentEvent } from "./agent-events.js";
+import type { CoverageEvent } from "./coverage.js";
 import type { Finding, Location } from "./finding.js";
 import type { Json, JsonObject } from "./json.js";
+import type { Mutants } from "./mutation.js";
 
 export const FORMAT_VERSION = 1;
 
@@ -110,6 +112,8 @@ export interface HostVerdict {
 
 export type RunEvent =
   | AgentEvent
+  | CoverageEvent
+  | ({ type: "mutation" } & Mutants)
   | { type: "server"; server: ServerFacts }
   | ({ type: "host" } & HostVerdict)
   | { type: "run-start"; command: string; argv: string[]; startedAt: string; version: string; planned: number }

@@ -9,3 +9,6 @@ export function wilsonInterval(successes: number, trials: number): [number, numb
 }
 
 export const percent = (rate: number) => `${Number((rate * 100).toFixed(1))}%`;
+
+/** A share in percent, rounded down to one decimal, so that only the whole is 100. */
+export const percentOf = (part: number, whole: number) => Math.floor((1000 * part) / whole) / 10;

@@ -1,4 +1,5 @@
 import type { AgentResult } from "./agent-events.js";
+import { type Coverage, CoverageTally } from "./coverage.js";
 import {
   type Event,
   FORMAT_VERSION,
@@ -8,6 +9,7 @@ import {
   type TestResult,
 } from "./events.js";
 import { type Finding, identityOf } from "./finding.js";
+import { type Mutants, type Mutation, mutationOf } from "./mutation.js";
 import { StderrTails } from "./stderr-tails.js";
 
 export interface ReportedTest extends Omit<TestResult, "order"> {
@@ -15,6 +17,7 @@ export interface ReportedTest extends Omit<TestResult, "order"> {
   /** The end of the server's stderr, for a test that failed or errored. */
   stderr?: string;
   agent?: AgentResult;
+  mutants?: Mutants;
 }
 
 export interface ReportedFinding extends Omit<Finding, "variant"> {
@@ -34,6 +37,8 @@ export interface Report {
   snapshots?: string[];
   server?: ServerFacts;
   hosts?: HostVerdict[];
+  coverage?: Coverage;
+  mutation?: Mutation;
 }
 
 export const EXIT_CODES = { passed: 0, failed: 1, invalid: 2, errored: 3, interrupted: 130 } as const;
@@ -47,6 +52,8 @@ export class Summary {
   private readonly findings = new Map<string, { finding: Finding; tests: Set<string> }>();
   private readonly kept = new Map<string, string>();
   private readonly agents = new Map<string | undefined, AgentResult>();
+  private readonly mutants = new Map<string | undefined, Mutants>();
+  private readonly coverage = new CoverageTally();
   private readonly stderr = new StderrTails();
   private readonly snapshots: string[] = [];
   private readonly hosts: HostVerdict[] = [];
@@ -93,6 +100,15 @@ export class Summary {
       case "agent":
         this.agents.set(event.test, event.agent);
         break;
+      case "offer":
+      case "use":
+        this.coverage.add(event);
+        break;
+      case "mutation": {
+        const { type, formatVersion, atMs, test, ...mutants } = event;
+        this.mutants.set(test, mutants);
+        break;
+      }
       case "kept":
         for (const id of event.tests) this.kept.set(id, event.folder);
         break;
@@ -119,10 +135,13 @@ export class Summary {
       counts: { ...this.counts },
       server: this.server,
       hosts: this.hosts.length > 0 ? this.hosts : undefined,
+      coverage: this.coverage.result(),
+      mutation: mutationOf([...this.mutants.values()]),
       tests: tests.map(({ order, ...test }) => ({
         ...test,
         kept: this.kept.get(test.id),
         agent: this.agents.get(test.id),
+        mutants: this.mutants.get(test.id),
       })),
       findings: findings.sort((a, b) => rank(a) - rank(b) || orderOf(a.tests[0]) - orderOf(b.tests[0])),
       snapshots: this.snapshots.length > 0 ? this.snapshots : undefined,

@@ -69,9 +69,14 @@ export class Run implements RunContext {
     this.log.flush();
   }
 
+  /** What the log says so far. */
+  report(): Report {
+    return this.summary.report();
+  }
+
   /** Writes the report. Afterwards, `log.failure` says if the run could not be stored. */
   store(): Report {
-    const report = this.summary.report();
+    const report = this.report();
     try {
       this.folder.finish(report);
     } catch (error) {

@@ -10,6 +10,7 @@ import type { Source } from "./files/place.js";
 import type { HeadStart } from "./head-start.js";
 import { stepsOf } from "./hooks.js";
 import { type Instance, instancesOf, type Selection } from "./instances.js";
+import type { Observer } from "./observer.js";
 import { lackedBy, openingsOf } from "./openings.js";
 import type { Suite } from "./parse-suite.js";
 import { type Bill, planAgentGroup } from "./plan-agent.js";
@@ -33,6 +34,7 @@ export interface Planning extends Surroundings {
   snapshots?(source: Source, names: Set<string>): Snapshots;
   /** Set if models are called. It adds up the conversations. */
   bill?: Bill;
+  observer?: Observer;
   /** For a suite from code: the file beside which its recordings lie. */
   caller?: Pick<Source, "file" | "shown">;
 
@@ -68,7 +70,7 @@ export async function planSuite(
   planning: Planning,
   headStart?: HeadStart,
 ): Promise<Group[]> {
-  const { project, global, over, strict, problems } = planning;
+  const { project, global, over, strict, problems, observer } = planning;
   const { shared, instances } = instancesOf(suite, [...project.config, ...planning.under], over, selection, problems);
   const { file, shown } = suite.place.source;
   // A suite from code has no file to tell its tests from those of another.
@@ -93,7 +95,9 @@ export async function planSuite(
     for (const opening of openingsOf(instance.settings)) {
       const entry = byRevision.get(opening.revision) ?? { opening, members: [] };
       byRevision.set(opening.revision, entry);
-      entry.members.push({ ...instance, skip: instance.skip ?? lackedBy(opening.revision, instance.definition.steps) });
+      const { steps } = instance.definition;
+      const skip = instance.skip ?? lackedBy(opening.revision, steps) ?? observer?.skips?.(steps);
+      entry.members.push({ ...instance, skip });
     }
   }
 
@@ -147,6 +151,7 @@ export async function planSuite(
       suite: suite.name,
       opening,
       steps,
+      observer,
       headStart: alone ? undefined : headStart,
     };
     const [first] = tests;

@@ -11,6 +11,7 @@ import { clip, count, show } from "../core/text.js";
 import { type Identity, identitySchema } from "./auth-settings.js";
 import { takeCaptures } from "./capture.js";
 import { type Expectation, expectationFlaws } from "./expectation-flaws.js";
+import type { Instance } from "./instances.js";
 import { type Circumstances, judge, marksAsError } from "./judge.js";
 import { type Miss, type Observation, observeData } from "./observation.js";
 import type { Scope } from "./scope.js";
@@ -27,6 +28,8 @@ export interface TestScope {
   session: Session;
   settings: Settings;
   scope: Scope;
+  /** The test of a suite, if it is one. */
+  instance?: Instance;
   /** Gets the missed expectations, in place of the test. */
   onMiss?(finding: Finding): void;
   snapshot?(step: Step, value: Json, otherwisePassed: boolean): Miss[];
@@ -152,11 +155,6 @@ async function tryOnce(
     scope.duration(step.timeout ?? settings.timeout ?? step.kind.timeout ?? DEFAULT_TIMEOUT),
     signal,
   );
-  const judgeWith = (observation: Observation, snapshot?: Circumstances["snapshot"]) =>
-    judge(expect, observation, { durationMs: observation.durationMs ?? deadline.elapsedMs, snapshot }).map((miss) => ({
-      ...miss,
-      at: ["expect", ...miss.at],
-    }));
   const attempt: Attempt = {
     session,
     step,
@@ -167,24 +165,41 @@ async function tryOnce(
     misses,
     call: { deadline, step: context },
     connection: connection as Connection,
-    judge: (observation) => judgeWith(observation, () => []),
+    judge: (observation) =>
+      inExpect(judge(expect, observation, { durationMs: deadline.elapsedMs, snapshot: () => [] })),
     runChild: (child) => runStep(child, test),
   };
   const yielded = connection instanceof Refused ? observeData(connection.reply) : await step.kind.run(fields, attempt);
-  const observation = step.kind.uses === "reply" ? markErrors(yielded, test, step.row) : yielded;
   if (connection) session.lastRequestAt = performance.now();
-  const { snapshot } = test;
-  misses.push(
-    ...judgeWith(observation, snapshot && ((value, passed) => snapshot(step, value, passed && misses.length === 0))),
-  );
+  const durationMs = yielded.durationMs ?? deadline.elapsedMs;
+  const { observation, captures } = assess({ step, expect, misses, durationMs }, yielded, test);
+  const passed = misses.length === 0;
+  const reached = connection instanceof Refused ? undefined : connection;
+  session.observer?.tried({ step, fields, test, connection: reached, observation, durationMs, passed });
+  if (passed) for (const [name, value] of captures) scope.bindings.captures.set(name, value);
+  return observation;
+}
+
+const inExpect = (misses: Miss[]) => misses.map((miss) => ({ ...miss, at: ["expect", ...miss.at] }));
+
+/** Judges what a try yielded, adds to its `misses`, and gives what it would capture. */
+export function assess(
+  { step, expect, misses, durationMs }: Pick<Try, "step" | "expect" | "misses"> & { durationMs: number },
+  yielded: Observation,
+  test: TestScope,
+): { observation: Observation; captures: Map<string, Json> } {
+  const { scope, snapshot: compare } = test;
+  const observation = step.kind.uses === "reply" ? markErrors(yielded, test, step.row) : yielded;
+  const snapshot: Circumstances["snapshot"] =
+    compare && ((value, passed) => compare(step, value, passed && misses.length === 0));
+  misses.push(...inExpect(judge(expect, observation, { durationMs, snapshot })));
   if (misses.length === 0) misses.push(...(step.row?.judge(observation, scope) ?? []));
   const last = misses.at(-1);
   if (last && observation.evidence) last.evidence = observation.evidence;
-  if (last || !step.capture) return observation;
+  if (last || !step.capture) return { observation, captures: new Map() };
   const captured = takeCaptures(step.capture, observation, scope);
   misses.push(...captured.misses);
-  if (misses.length === 0) for (const [name, value] of captured.values) scope.bindings.captures.set(name, value);
-  return observation;
+  return { observation, captures: captured.values };
 }
 
 /** Waits until `delay` has passed since the last request. */

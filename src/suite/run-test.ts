@@ -38,12 +38,8 @@ export async function beginTest({ session, settings, scope }: TestScope, steps: 
   await logs.mark(flatten(steps).flatMap(({ fields: { log } }) => (log === undefined ? [] : scope.lenient.text(log))));
 }
 
-export async function runTest(
-  { name, definition, settings }: Instance,
-  session: Session,
-  strict: boolean,
-  snapshots?: Snapshots,
-) {
+export async function runTest(instance: Instance, session: Session, strict: boolean, snapshots?: Snapshots) {
+  const { name, definition, settings } = instance;
   const { site, stage } = session;
   const scope = site.scope.with(settings.vars);
   const { captures } = scope.bindings;
@@ -51,7 +47,7 @@ export async function runTest(
     snapshots &&
     ((step, value, passed) =>
       snapshots.compare(snapshotName(name, step), site.withVariables(value), stage.run.log, passed));
-  const test = { session, settings, scope, snapshot };
+  const test = { session, settings, scope, snapshot, instance };
   const own = ownLayers(settings, site.settings);
   await site.prepare(own.map(({ values }) => values.requires ?? []));
   await requireAll(own, settings, scope, strict);

@@ -1,0 +1,78 @@
+import { type CoveredItem, type Inputs, ITEM_KINDS, isUsed } from "../core/coverage.js";
+import { groupBy } from "../core/group-by.js";
+import type { Report } from "../core/summary.js";
+import { clip, some } from "../core/text.js";
+import { paragraphs } from "./blocks.js";
+import { inert, type Paint } from "./paint.js";
+
+const MOST_NAMED = 50;
+const LONGEST_NAME = 200;
+const WIDTH = 110;
+
+/** For each server, how much of it the tests used, and by name what they did not. */
+export function formatCoverage({ coverage, status }: Report, paint: Paint): string[] {
+  if (!coverage || status === "interrupted") return [];
+  const { percent, used, total, items, incomplete } = coverage;
+  const servers = groupBy(items, ({ server }) => server).map((own) =>
+    paragraphs(
+      [paint("bold", `Coverage of ${inert(clip(own[0].server, LONGEST_NAME))}`), ...countLines(own)],
+      gapLines(own, paint),
+    ),
+  );
+  const verdict =
+    percent === undefined
+      ? "Coverage: the server lists nothing."
+      : `Coverage: ${percent}% (${used} of ${total} tools, resources, templates and prompts)`;
+  const caveats = incomplete.map((why) => paint("yellow", `  incomplete: ${inert(why)}`));
+  return [...servers, paragraphs([paint("bold", verdict), ...caveats])];
+}
+
+function countLines(items: CoveredItem[]): string[] {
+  const line = (label: string, part: number, whole: number, rest: string) =>
+    whole > 0 ? [`  ${label.padEnd(11)}  ${`${part}`.padStart(3)} of ${`${whole}`.padEnd(3)} ${rest}`] : [];
+  const kinds = ITEM_KINDS.flatMap((kind) => {
+    const own = items.filter((item) => item.kind === kind);
+    const having = (outcome: "successes" | "errors") => own.filter((item) => item[outcome] > 0).length;
+    const outcomes = `used, ${having("successes")} with a success, ${having("errors")} with an error`;
+    return line(`${kind}s`, own.filter(isUsed).length, own.length, outcomes);
+  });
+  const inputs = (label: string, part: keyof Inputs) => {
+    const sum = (side: "sent" | "unsent") => items.reduce((total, item) => total + item[side][part].length, 0);
+    return line(label, sum("sent"), sum("sent") + sum("unsent"), "sent");
+  };
+  return [...kinds, ...inputs("arguments", "arguments"), ...inputs("enum values", "values")];
+}
+
+function gapLines(items: CoveredItem[], paint: Paint): string[] {
+  const used = items.filter(isUsed);
+  const section = (title: string, entries: [string, string[]][]) => {
+    const lines = entries.filter(([, names]) => names.length > 0).flatMap(([label, names]) => listed(label, names));
+    return lines.length > 0 ? [`  ${paint("yellow", title)}`, ...lines] : [];
+  };
+  const byKind = (chosen: CoveredItem[]) =>
+    groupBy(chosen, ({ kind }) => kind).map((same): [string, string[]] => [
+      `${same[0].kind}s`,
+      same.map(({ name }) => name),
+    ]);
+  // All the inputs of an unused item are unsent, which says nothing more.
+  const byItem = (part: keyof Inputs) => used.map(({ name, unsent }): [string, string[]] => [name, unsent[part]]);
+  return [
+    ...section("Never used", byKind(items.filter((item) => !isUsed(item)))),
+    ...section("Never with a success", byKind(used.filter(({ successes }) => successes === 0))),
+    ...section("Never with an error", byKind(used.filter(({ errors }) => errors === 0))),
+    ...section("Arguments never sent", byItem("arguments")),
+    ...section("Enum values never sent", byItem("values")),
+  ];
+}
+
+/** Names after a label, wrapped between two of them. */
+function listed(label: string, names: string[]): string[] {
+  const short = (name: string) => inert(clip(name, LONGEST_NAME));
+  const lines = [`    ${short(label)}:`];
+  for (const name of some(names.map(short), MOST_NAMED).split(/(?<=,) /)) {
+    const longer = `${lines.at(-1)} ${name}`;
+    if (longer.length > WIDTH) lines.push(`      ${name}`);
+    else lines[lines.length - 1] = longer;
+  }
+  return lines;
+}

@@ -1,0 +1,73 @@
+import type { Connection } from "../../connection/connection.js";
+import { type Listing, listAll } from "../../connection/lists.js";
+import { whyIncomplete, withoutRepeats } from "../../connection/offerings.js";
+import type { Inputs, Item, ItemKind } from "../../core/coverage.js";
+import { Deadline } from "../../core/deadline.js";
+import { Failed, NoVerdict } from "../../core/errors.js";
+import { type JsonObject, listAt, textAt } from "../../core/json.js";
+import { keyOfItem } from "../../protocol/contract.js";
+import { LIST_NAMES, LISTS, type ListName } from "../../protocol/messages.js";
+import { DEFAULT_TIMEOUT } from "../server.js";
+import type { Session } from "../session.js";
+import { declaredInputs } from "./inputs.js";
+
+const KINDS: Record<ListName, ItemKind> = {
+  tools: "tool",
+  resources: "resource",
+  templates: "template",
+  prompts: "prompt",
+};
+
+/** The same in every suite, however that starts the server. */
+export function serverName({ opening }: Connection, { server }: Session): string {
+  return textAt(opening.serverInfo, "name") || server.label;
+}
+
+/** The same in every workspace. */
+export function itemName(name: string, { site }: Session): string {
+  return `${site.withVariables(name)}`;
+}
+
+/** Logs what the server lists. It comes after the tests, so that asking cannot change what they see. */
+export async function recordOffer(session: Session, connection: Connection): Promise<void> {
+  const { stage } = session;
+  const server = serverName(connection, session);
+  const [items, incomplete]: [Item[][], string[]] = [[], []];
+  for (const list of LIST_NAMES) {
+    // Many hosts use the tools of a server that forgets to declare them.
+    const known = list === "tools" && connection.lastToolList?.items.length;
+    if (!known && !connection.opening.capabilities[LISTS[list].capability]) continue;
+    const listing = await ask(list, session);
+    const why = whyIncomplete(list, listing);
+    if (why) incomplete.push(`${server}: ${why}`);
+    items.push(
+      withoutRepeats(listing).flatMap((item) => {
+        const name = keyOfItem(list, item);
+        return name === undefined ? [] : { kind: KINDS[list], name: itemName(name, session), ...inputsOf(list, item) };
+      }),
+    );
+  }
+  stage.record({ type: "offer", server, items: items.flat(), incomplete });
+}
+
+/** A list that fails leaves the coverage incomplete. It does not fail tests that never asked for it. */
+async function ask(list: ListName, { server, site, stage }: Session): Promise<Listing | undefined> {
+  const { judges } = server;
+  server.judges = () => false;
+  try {
+    await server.revive();
+    const connection = await server.connection();
+    const deadline = new Deadline(site.scope.duration(site.settings.timeout ?? DEFAULT_TIMEOUT), stage.signal);
+    return await listAll(connection, list, { deadline });
+  } catch (error) {
+    if (error instanceof Failed || error instanceof NoVerdict) return undefined;
+    throw error;
+  } finally {
+    server.judges = judges;
+  }
+}
+
+function inputsOf(list: ListName, item: JsonObject): Inputs {
+  if (list === "tools") return declaredInputs(item.inputSchema);
+  return { arguments: listAt(item, "arguments").flatMap((each) => textAt(each, "name") ?? []), values: [] };
+}
