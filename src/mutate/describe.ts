@@ -1,0 +1,46 @@
+import { formatPath } from "../core/json.js";
+import { CUT, show } from "../core/text.js";
+import type { Observation } from "../suite/observation.js";
+import type { Recorded } from "./recording.js";
+import type { Survivor } from "./suggest.js";
+
+const LONGEST_VALUE = 60;
+const LONGEST_REPLY = 300;
+
+/** The redactor would not know a secret that a mutant has changed by one character, so no edit of such a reply is quoted. */
+function holdsSecret({ test, observation: { result = null } }: Recorded): boolean {
+  const { redactor } = test.session.site.project;
+  return JSON.stringify(redactor.value(result)) !== JSON.stringify(result);
+}
+
+export const subjectOf = ({ step, fields }: Recorded) => step.kind.describe(fields).subject;
+
+/** What is wrong with a mutant, such as `4 in place of 3 at data.sum, from add`. */
+export function describe({ recorded, mutant: { wrong } }: Survivor): string {
+  const from = `from ${subjectOf(recorded)}`;
+  if (typeof wrong === "string") return `${wrong}, ${from}`;
+  const { view, path, was, now } = wrong;
+  const place = formatPath([view, ...path]);
+  if (now === undefined) return `a reply without ${place}, ${from}`;
+  if (holdsSecret(recorded)) return `another value at ${place}, ${from}`;
+  const [before, after] = typeof was === "string" && typeof now === "string" ? fromDifference(was, now) : [was, now];
+  return `${show(after, LONGEST_VALUE)} in place of ${show(before, LONGEST_VALUE)} at ${place}, ${from}`;
+}
+
+/** Two texts, without most of a long start that they share. */
+function fromDifference(a: string, b: string): string[] {
+  let same = 0;
+  while (same < a.length && a[same] === b[same]) same++;
+  const start = same - LONGEST_VALUE / 2;
+  return [a, b].map((text) => (start > 0 ? CUT + text.slice(start) : text));
+}
+
+/** The true reply above the wrong one. */
+export function compareReplies({ recorded, mutant }: Survivor): string {
+  const isText = typeof mutant.wrong !== "string" && mutant.wrong.view === "text";
+  const isResult = typeof mutant.wrong !== "string" && mutant.wrong.view === "result";
+  const quote = ({ text, data, result, error }: Observation) =>
+    error?.description ?? show(isResult ? result : isText ? text : (data ?? text), LONGEST_REPLY);
+  const wrong = holdsSecret(recorded) ? "not shown, since the reply holds a secret" : quote(mutant.reply);
+  return `true reply:   ${quote(recorded.observation)}\nwrong reply:  ${wrong}`;
+}

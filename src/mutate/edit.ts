@@ -1,0 +1,31 @@
+import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
+import { at, isObject, type Json, type Path } from "../core/json.js";
+
+/** Sets the part at a path, or without a value, drops it. */
+export interface Edit {
+  path: Path;
+  value?: Json;
+}
+
+/** A copy that shares all but the way to the edited part. */
+export function applyEdit(whole: Json | undefined, { path: [key, ...path], value }: Edit): Json | undefined {
+  if (key === undefined) return value;
+  const part = applyEdit(at(whole, key), { path, value });
+  if (Array.isArray(whole)) return whole.toSpliced(Number(key), 1, ...(part === undefined ? [] : [part]));
+  const { [key]: _, ...others } = isObject(whole) ? whole : {};
+  return part === undefined ? others : { ...(whole as object), [key]: part };
+}
+
+/** The same in JSON text. Its layout stays, so that a test which matches the text is not tripped by that. */
+export function editText(text: string, { path, value }: Edit): string {
+  const root = parseTree(text);
+  const node = root && findNodeAtLocation(root, [...path]);
+  if (!node) return text;
+  const endOf = ({ offset, length }: Node) => offset + length;
+  const splice = (from: number, to: number, put = "") => text.slice(0, from) + put + text.slice(to);
+  if (value !== undefined) return splice(node.offset, endOf(node), JSON.stringify(value));
+  const entry = node.parent?.type === "property" ? node.parent : node;
+  const siblings = entry.parent?.children ?? [];
+  const [before, after] = [-1, 1].map((offset) => siblings[siblings.indexOf(entry) + offset]);
+  return before ? splice(endOf(before), endOf(entry)) : splice(entry.offset, after?.offset ?? endOf(entry));
+}

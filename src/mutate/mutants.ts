@@ -1,0 +1,126 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Json, type JsonObject, listAt, type Path, partsOf, typeOf } from "../core/json.js";
+import { ERROR_CODES } from "../protocol/messages.js";
+import { type Observation, observeContent } from "../suite/observation.js";
+import type { StepRequest } from "../suite/request-of.js";
+import { type Change, changesOf, type Hints } from "./changes.js";
+import type { Document } from "./documents.js";
+import type { Recorded } from "./recording.js";
+import { formOf, type ReplyForm, resultOf } from "./reply-form.js";
+import { scramble } from "./scramble.js";
+
+/** How many parts of one reply are changed. */
+const MOST_CHANGES = 50;
+const OTHER_ERROR = "out of order";
+
+/** A wrong reply. */
+export interface Mutant {
+  reply: Observation;
+  /** What is wrong with it: in words, or as the part that was edited. */
+  wrong: string | { kind: Change["kind"]; view: Document["view"]; path: Path; was: Json; now?: Json };
+  /** It has the outcome and the form of the true reply, but says something else. */
+  changesValue: boolean;
+  /** It need not be valid. So it can clear a test of being weak, but is not in the score. */
+  probe?: boolean;
+}
+
+/** The wrong replies for a step. `others` are steps that sent the same method, those about the same item first. */
+export function mutantsOf(recorded: Recorded, request: StepRequest, others: Recorded[]): Mutant[] {
+  const { observation: real } = recorded;
+  const form = formOf(recorded, request);
+  const { empty } = form;
+  const mutants: Mutant[] = [];
+  const add = (wrong: string, reply: Observation | undefined, changesValue = false) => {
+    if (reply && !saysTheSame(reply, real)) mutants.push({ wrong, reply, changesValue });
+  };
+  const observe = (result?: JsonObject) => (result && form.allows(result) ? form.observe(result) : undefined);
+  const borrowed = (isError: boolean) => {
+    for (const other of others) {
+      const reply = observe(resultOf(other));
+      if (reply && Boolean(reply.error) === isError && !saysTheSame(reply, real)) return { other, reply };
+    }
+    return undefined;
+  };
+  const success = borrowed(false);
+  if (real.error) {
+    add("a success in place of the error", success?.reply ?? observe(empty));
+    add("another error", otherError(recorded, form), true);
+  } else {
+    const failure = { content: [{ type: "text", text: OTHER_ERROR }], isError: true };
+    add("an error in place of the success", request.method === "tools/call" ? form.observe(failure) : protocolError());
+    add("an empty result", observe(empty));
+    const alike =
+      success?.other.request?.params.name === request.params.name && sameForm(success?.reply.data, real.data);
+    add("the reply to another call", success?.reply, alike);
+  }
+  return [...editedReplies(real, form, others), ...mutants];
+}
+
+function protocolError(code: number = ERROR_CODES.internal): Observation {
+  return observeContent({ error: { code, message: OTHER_ERROR } });
+}
+
+/** An error of the same sort with other words and numbers. An error result is edited like any other. */
+function otherError({ observation: { error, unlisted } }: Recorded, { result }: ReplyForm): Observation | undefined {
+  if (result) return undefined;
+  if (error?.status === undefined)
+    return { ...protocolError(error?.code === ERROR_CODES.internal ? -32000 : undefined), unlisted };
+  const status = error.status === 500 ? 503 : 500;
+  return observeContent({ http: { status, contentType: "text/plain", headers: {}, body: OTHER_ERROR } });
+}
+
+const sameOutcome = (a: Observation, b: Observation) => Boolean(a.error) === Boolean(b.error);
+
+/** Such a mutant is no fault, so no test could catch it. */
+function saysTheSame(a: Observation, b: Observation): boolean {
+  if (!sameOutcome(a, b) || a.error?.status !== b.error?.status) return false;
+  if (a.data !== undefined && !a.error) return isDeepStrictEqual(a.data, b.data);
+  return (
+    isDeepStrictEqual(a.result, b.result) || (a.text !== "" && a.text === b.text && a.error?.code === b.error?.code)
+  );
+}
+
+function sameForm(a: Json | undefined, b: Json | undefined): boolean {
+  const formOf = (value: Json | undefined) =>
+    value === undefined ? "" : `${typeOf(value)} ${Array.isArray(value) ? "" : partsOf(value).map(([key]) => key)}`;
+  return formOf(a) === formOf(b);
+}
+
+/** One mutant for each change of each document, or for an even sample of them. */
+function editedReplies(real: Observation, form: ReplyForm, others: Recorded[]): Mutant[] {
+  const hints: Hints = {
+    named: form.named,
+    itemsAt: (path) => others.flatMap(({ observation }) => listAt(observation.data, ...path).slice(0, 1)),
+    wholeTexts: real.error !== undefined,
+  };
+  const all = form.documents.flatMap((document) =>
+    changesOf(document.value, { ...hints, wholeTexts: hints.wholeTexts || document.secondary === true }).map(
+      (change) => ({ document, change }),
+    ),
+  );
+  const stride = Math.max(all.length / MOST_CHANGES, 1);
+  const sample = all.filter((_, index) => Math.floor(index / stride) !== Math.floor((index - 1) / stride));
+  const mutants = sample.flatMap(({ document, change }) => edited(document, change, real, form) ?? []);
+  const { result } = form;
+  if (!result || all.length === 0) return mutants;
+  // A test may look for a word that the reply has twice, or at a part that the sample left out.
+  const probes = (sample.length < all.length ? [false, true] : [false]).map((wholly) => {
+    const reply = form.observe(scramble(result, wholly));
+    return { wrong: "every value changed", reply, changesValue: wholly || sameOutcome(reply, real), probe: true };
+  });
+  return [...mutants, ...probes];
+}
+
+function edited(document: Document, { kind, path, was, values }: Change, real: Observation, form: ReplyForm) {
+  let probe: Mutant | undefined;
+  for (const now of values.filter((value) => value !== was)) {
+    const result = document.edit({ path, value: now });
+    const reply = form.observe(result);
+    const wrong = { kind, view: document.view, path: [...document.path, ...path], was, now };
+    // A change of what `failsWhen` reads is a change of the outcome.
+    const changesValue = kind !== "field" && sameOutcome(reply, real);
+    if (form.allows(result)) return { wrong, reply, changesValue };
+    if (changesValue) probe ??= { wrong, reply, changesValue, probe: true };
+  }
+  return probe;
+}

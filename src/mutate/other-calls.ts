@@ -1,0 +1,41 @@
+import { groupBy } from "../core/group-by.js";
+import type { Json } from "../core/json.js";
+import { subjectOf } from "./describe.js";
+import type { Recorded } from "./recording.js";
+
+const MOST_CANDIDATES = 5;
+
+/**
+ * For each step, some others of its suite and revision that sent the same method. Those about the same item come first,
+ * and of these the one just before it, whose reply a server with a stale cache would give.
+ */
+export function otherCalls(steps: Recorded[]): Map<Recorded, Recorded[]> {
+  const usable = steps.filter(({ request, tooLarge }) => request && !tooLarge);
+  const gists = new Map(usable.map((recorded) => [recorded, gistOf(recorded)]));
+  const others = new Map<Recorded, Recorded[]>();
+  const sameMethod = ({ trial: { info }, request, step }: Recorded) => [
+    info.file,
+    info.revision,
+    request?.method,
+    step.kind.key,
+  ];
+  for (const keyOf of [(each: Recorded) => [sameMethod(each), subjectOf(each)], sameMethod]) {
+    for (const group of groupBy(usable, keyOf)) {
+      for (const [index, recorded] of group.entries()) {
+        const before = group.slice(Math.max(index - MOST_CANDIDATES, 0), index).reverse();
+        const near = [...before, ...group.slice(index + 1, index + 1 + MOST_CANDIDATES)];
+        const different = near.filter((other) => gists.get(other) !== gists.get(recorded));
+        others.set(recorded, [...new Set([...(others.get(recorded) ?? []), ...different])]);
+      }
+    }
+  }
+  return others;
+}
+
+/** Two replies to one request that differ only in times and ids are both right. */
+function gistOf({ step, fields, test, observation: { text, data } }: Recorded): string {
+  const spell = (value: Json) => JSON.stringify(test.session.site.withVariables(value));
+  return (
+    spell({ fields, as: step.as }) + spell({ text, data }).replace(/\w+/g, (word) => (/\d/.test(word) ? "" : word))
+  );
+}

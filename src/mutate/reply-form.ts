@@ -1,0 +1,105 @@
+import { at, isObject, type Json, type JsonObject, listAt, partsOf } from "../core/json.js";
+import { examplesOf, take } from "../protocol/examples.js";
+import { compileSchema } from "../protocol/json-schema.js";
+import { LISTS } from "../protocol/messages.js";
+import { resultProblems } from "../protocol/results.js";
+import { has, STATELESS } from "../protocol/revisions.js";
+import { SchemaDocument, Undecidable } from "../protocol/schema-document.js";
+import { subschemasOf } from "../protocol/schema-walk.js";
+import { type Observation, observeContent, observeData } from "../suite/observation.js";
+import type { StepRequest } from "../suite/request-of.js";
+import { markErrors } from "../suite/run-step.js";
+import { WITH_CONTENT } from "../suite/steps/request.js";
+import { contentDocuments, type Document, dataDocuments, ENVELOPE } from "./documents.js";
+import type { Recorded } from "./recording.js";
+
+const MOST_NAMED = 50;
+const MOST_SCHEMA_STEPS = 20_000;
+
+const EMPTY = new Map<string, JsonObject>([
+  ["tools/call", { content: [] }],
+  ["resources/read", { contents: [] }],
+  ["prompts/get", { messages: [] }],
+  ["completion/complete", { completion: { values: [] } }],
+  ...Object.values(LISTS).map(({ method, key }): [string, JsonObject] => [method, { [key]: [] }]),
+]);
+
+/** What the replies to one step's request look like. */
+export interface ReplyForm {
+  /** The true result. A JSON-RPC error or an HTTP refusal has none. */
+  result?: JsonObject;
+  documents: Document[];
+  /** The values that the tool's `outputSchema` names. */
+  named: Json[];
+  /** The least that a success can hold, if we can tell. */
+  empty?: JsonObject;
+  /** Whether the protocol and the tool's `outputSchema` allow a result, as far as they allow the true one. */
+  allows(result: JsonObject): boolean;
+  /** What the step would yield. */
+  observe(result: JsonObject): Observation;
+}
+
+/** The result that a step got, if it got one. */
+export function resultOf({ observation: { result, error } }: Recorded): JsonObject | undefined {
+  return isObject(result) && error?.code === undefined && error?.status === undefined ? result : undefined;
+}
+
+export function formOf(recorded: Recorded, { method, params }: StepRequest): ReplyForm {
+  const { step, test, connection, observation, tool } = recorded;
+  const revision = connection?.opening.revision ?? STATELESS;
+  const result = resultOf(recorded);
+  const schema = has(revision, "structuredOutput") && isObject(tool?.outputSchema) ? tool.outputSchema : undefined;
+  const hasContent = WITH_CONTENT.includes(method);
+  const dataPath = ["list", "complete"].includes(step.kind.key) ? Object.keys(EMPTY.get(method) ?? {}) : [];
+  const checks = [
+    (each: JsonObject) => resultProblems(method, params, each, revision).length === 0,
+    (each: JsonObject) => !schema || fitsSchema(each, schema),
+  ].filter((check) => !result || check(result));
+  const defaults = has(revision, "stateless") ? { resultType: "complete", ttlMs: 0, cacheScope: "private" } : {};
+  const envelope = result
+    ? Object.fromEntries(partsOf(result).filter(([key]) => ENVELOPE.includes(`${key}`)))
+    : defaults;
+  const empty = schema ? leastFor(schema) : (EMPTY.get(method) ?? {});
+  return {
+    result,
+    documents: !result ? [] : hasContent ? contentDocuments(result) : dataDocuments(result, dataPath),
+    named: [...new Set(subschemasOf(schema).flatMap((each) => listAt(each.schema, "enum")))].slice(0, MOST_NAMED),
+    empty: empty && { ...envelope, ...empty },
+    allows: (each) => checks.every((check) => check(each)),
+    observe(each) {
+      const seen = hasContent ? observeContent({ result: each }) : observeData({ result: each }, at(each, ...dataPath));
+      const marked = step.kind.uses === "reply" ? markErrors(seen, test, step.row) : seen;
+      return { ...marked, unlisted: observation.unlisted };
+    },
+  };
+}
+
+function fitsSchema({ structuredContent, isError }: JsonObject, schema: JsonObject): boolean {
+  const validate = compileSchema(schema);
+  if (structuredContent === undefined) return isError === true;
+  try {
+    return typeof validate === "string" || validate(structuredContent).length === 0;
+  } catch {
+    return false;
+  }
+}
+
+const least = new WeakMap<JsonObject, JsonObject | undefined>();
+
+/** The smallest result that fits an `outputSchema`. */
+function leastFor(schema: JsonObject): JsonObject | undefined {
+  if (least.has(schema)) return least.get(schema);
+  let steps = 0;
+  const spend = (more = 1) => {
+    steps += more;
+    if (steps > MOST_SCHEMA_STEPS) throw new Undecidable("the schema is too large");
+  };
+  least.set(schema, undefined);
+  try {
+    for (const value of take(examplesOf([new SchemaDocument(schema, spend).root]), 1))
+      least.set(schema, { content: [{ type: "text", text: JSON.stringify(value) }], structuredContent: value });
+  } catch (error) {
+    if (!(error instanceof Undecidable || error instanceof RangeError)) throw error;
+  }
+  return least.get(schema);
+}
