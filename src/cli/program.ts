@@ -36,6 +36,9 @@ export interface RunFlags extends SharedFlags {
   bail?: boolean;
   update?: boolean;
   live?: boolean;
+  coverage?: boolean;
+  minCoverage?: number;
+  minScore?: number;
 }
 
 export interface CheckFlags extends SharedFlags {
@@ -69,6 +72,12 @@ function positiveInteger(text: string): number {
   return Number(text);
 }
 
+function percentage(text: string): number {
+  const number = /^\d+(\.\d+)?%?$/.test(text) ? Number.parseFloat(text) : Number.NaN;
+  if (!(number <= 100)) throw new InvalidArgumentError("Expected a percentage from 0 to 100.");
+  return number;
+}
+
 function withSharedFlags(command: Command): Command {
   return command
     .optionsGroup("The server (or end the line with -- COMMAND ARG…, or set it in wiretrial.yaml):")
@@ -98,20 +107,35 @@ export function createProgram(invocation: Invocation): Command {
     .configureOutput({ writeErr: (text) => process.stderr.write(invocation.redactor.text(text)) })
     .showHelpAfterError("Add --help to see what is valid.");
 
-  withSharedFlags(
+  const onSuites = (name: string, description: string) =>
     program
-      .command("run")
-      .description("run suites")
+      .command(name)
+      .description(description)
       .usage("[options] [path[:line]...] [-- command arg...]")
       .argument("[path[:line]...]", "suite files or folders (default: all suites below the root)")
       .option("--grep <pattern>", "only tests whose name matches")
       .option("--tag <tag>", "only tests with this tag (repeatable)", collect)
-      .option("--workers <count>", "how many servers may run at once", positiveInteger)
+      .option("--workers <count>", "how many servers may run at once", positiveInteger);
+
+  withSharedFlags(
+    onSuites("run", "run suites")
+      .option("--coverage", "show what the server offers and no test uses")
+      .option("--min-coverage <percent>", "fail if less of it is used", percentage)
       .option("--bail", "start no test after the first that fails")
       .option("--update", "save snapshots")
       .option("--live", "call the models of agent tests, and record them"),
   ).action(async (paths: string[], flags: RunFlags) => {
     process.exitCode = await (await import("./run.js")).runCommand(paths, flags, invocation);
+  });
+
+  withSharedFlags(
+    onSuites("mutate", "name the tests that still pass when the server's replies are wrong").option(
+      "--min-score <percent>",
+      "fail if the tests catch fewer of the wrong replies",
+      percentage,
+    ),
+  ).action(async (paths: string[], flags: RunFlags) => {
+    process.exitCode = await (await import("./run.js")).runCommand(paths, flags, invocation, "mutate");
   });
 
   withSharedFlags(

@@ -3,11 +3,13 @@ import { InvalidInput, type Problem } from "../core/errors.js";
 import { refuseRegExp, toRegExp } from "../core/operators.js";
 import { inert } from "../report/paint.js";
 import type { Group } from "../runner/group.js";
+import type { Run } from "../runner/run.js";
 import { checkGlobalUses } from "../suite/check-uses.js";
 import { SUITE_PATTERN } from "../suite/files/discover.js";
 import type { Place } from "../suite/files/place.js";
 import { GlobalSetup } from "../suite/global-setup.js";
 import type { HeadStart } from "../suite/head-start.js";
+import type { Observer } from "../suite/observer.js";
 import { checkLayer, parseSuite } from "../suite/parse-suite.js";
 import { type Planning, planSuite } from "../suite/plan.js";
 import { Bill } from "../suite/plan-agent.js";
@@ -19,7 +21,10 @@ import { DEFAULT_WORKERS, execute } from "./execute.js";
 import { rerunLine } from "./flags.js";
 import type { Invocation, RunFlags } from "./program.js";
 
+export type SuiteCommand = "run" | "mutate";
+
 interface Loaded {
+  command: SuiteCommand;
   project: Project;
   over: Layer[];
   suites: { place: Place; lines: number[] }[];
@@ -31,7 +36,7 @@ interface Loaded {
 
 /** Validates every file, and only then runs any. */
 export async function runSuites(
-  { project, over, suites, problems, headStart }: Loaded,
+  { command, project, over, suites, problems, headStart }: Loaded,
   flags: RunFlags,
   invocation: Invocation,
 ) {
@@ -50,6 +55,7 @@ export async function runSuites(
   const strict = flags.strict ?? false;
   const global = new GlobalSetup(project, over, strict);
   problems.push(...checkGlobalUses(project, global));
+  const observer = await observerOf(command, flags);
   const planning: Planning = {
     project,
     global,
@@ -59,10 +65,10 @@ export async function runSuites(
     strict,
     under: [],
     bill: flags.live ? new Bill() : undefined,
-
+    observer,
     snapshots: (source, names) => new Snapshots(source, flags.update ?? false, names),
     rerun: (path, revision) =>
-      rerunLine(["run", path.startsWith("-") ? `./${path}` : path], flags, invocation, revision),
+      rerunLine([command, path.startsWith("-") ? `./${path}` : path], flags, invocation, revision),
   };
   const grep = flags.grep ? new RegExp(toRegExp(flags.grep), "i") : undefined;
   let groups: Group[] = [];
@@ -76,12 +82,20 @@ export async function runSuites(
   const planned = groups.reduce((sum, { tests }) => sum + tests.length, 0);
   if (planned === 0) process.stderr.write(`No tests found: ${whyNone(parsed.length, flags, project)}.\n`);
   const options = { workers: flags.workers ?? DEFAULT_WORKERS, bail: flags.bail };
-  return execute(
-    { command: "run", planned, perform: (run) => run.groups(groups, options) },
-    planning,
-    flags,
-    invocation,
-  );
+  const perform = async (run: Run) => {
+    await run.groups(groups, options);
+    if (!run.signal.aborted) await observer?.conclude(run);
+  };
+  return execute({ command, planned, perform }, planning, flags, invocation);
+}
+
+async function observerOf(
+  command: SuiteCommand,
+  { coverage, minCoverage, minScore }: RunFlags,
+): Promise<Observer | undefined> {
+  if (command === "mutate") return (await import("../mutate/mutate.js")).mutationObserver(minScore);
+  if (!coverage && minCoverage === undefined) return undefined;
+  return (await import("../suite/coverage/observer.js")).coverageObserver(minCoverage);
 }
 
 function whyNone(suites: number, { grep, tag }: RunFlags, { cwd, root }: Project): string {

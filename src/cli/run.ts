@@ -6,9 +6,15 @@ import { readHead, readSource } from "../suite/files/read-source.js";
 import { HeadStart, suiteHeader } from "../suite/head-start.js";
 import { layersOf } from "./flags.js";
 import type { Invocation, RunFlags } from "./program.js";
+import type { SuiteCommand } from "./run-suites.js";
 
-/** `wiretrial run`, up to the point where the first server is booting. All that is slow to load comes after that. */
-export async function runCommand(paths: string[], flags: RunFlags, invocation: Invocation): Promise<number> {
+/** `run` and `mutate`, up to the point where the first server is booting. All that is slow to load comes after that. */
+export async function runCommand(
+  paths: string[],
+  flags: RunFlags,
+  invocation: Invocation,
+  command: SuiteCommand = "run",
+): Promise<number> {
   const { cwd, redactor } = invocation;
   const over = await layersOf(flags, invocation);
   const project = await openProject(cwd, flags, redactor);
@@ -38,7 +44,7 @@ export async function runCommand(paths: string[], flags: RunFlags, invocation: I
       }
     }
     const { runSuites } = await import("./run-suites.js");
-    return await runSuites({ project, over, suites, problems, headStart }, flags, invocation);
+    return await runSuites({ command, project, over, suites, problems, headStart }, flags, invocation);
   } finally {
     await headStart?.discard();
   }

@@ -4,8 +4,10 @@ import type { Report } from "../core/summary.js";
 import { count } from "../core/text.js";
 import { rateLines, turnLines } from "./agent-lines.js";
 import { formatChanges } from "./changes.js";
+import { formatCoverage } from "./coverage.js";
 import { formatErrors, formatFindings, formatKept, titleOf } from "./failures.js";
 import { LiveLines } from "./live-lines.js";
+import { formatMutation } from "./mutation.js";
 import { inert, type Paint, painter, type Style } from "./paint.js";
 import type { Output, Reporter, ReporterOptions } from "./reporter.js";
 import { traceLine } from "./trace.js";
@@ -77,6 +79,8 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
         ...(VERDICTS[command]?.(report, paint) ?? formatFindings(report.findings, report, paint)),
         ...formatErrors(report, paint),
         ...formatKept(report, paint),
+        ...formatCoverage(report, paint),
+        ...formatMutation(report, paint),
         formatTotals(report, paint),
       ];
       output.write(`${listsTests && ended > 0 ? "\n" : ""}${blocks.join("\n")}`);

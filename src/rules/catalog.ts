@@ -9,6 +9,7 @@ import { openRefused } from "./open-refused.js";
 import { PROBED_RULES, type ProbedId, probedRule } from "./probed.js";
 import type { Rule } from "./rule.js";
 import { serviceExit } from "./service-exit.js";
+import { coverageThreshold, mutationThreshold, weakTest } from "./test-quality.js";
 import { WATCHED_RULES } from "./watcher.js";
 
 export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
@@ -18,13 +19,20 @@ export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
   { title: "Authorization", rules: [authAccepted, authRefused, authStatus] },
   { title: "Agent tests", rules: [agentThreshold, agentResultChanged, answerInPrompt] },
   { title: "Contracts", rules: Object.values(CONTRACT_RULES) },
+  { title: "Mutation and coverage", rules: [weakTest, mutationThreshold, coverageThreshold] },
   { title: "Other commands", rules: [expectation, conformance] },
 ];
 
 export const RULES = RULE_GROUPS.flatMap(({ rules }) => rules);
 
 /** Users may not set the severity of these: without them, a test could not fail. */
-export const FIXED_RULE_IDS = [expectation, agentThreshold, agentResultChanged].map(({ id }) => id);
+export const FIXED_RULE_IDS = [
+  expectation,
+  agentThreshold,
+  agentResultChanged,
+  mutationThreshold,
+  coverageThreshold,
+].map(({ id }) => id);
 
 export const ADJUSTABLE_RULE_IDS = RULES.map(({ id }) => id).filter((id) => !FIXED_RULE_IDS.includes(id));
 
