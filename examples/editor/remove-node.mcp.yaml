@@ -13,11 +13,12 @@ tests:
     arguments: { scene: "${scene}", name: Crate }
     expected: success
     assertions: [{ path: structuredContent.result.remaining, equals: [Floor] }]
-  # Either outcome will do here. Any other error fails, and so does a reply without `success: true`.
   - scenario: clears a node that is there
     toolName: remove_node
     arguments: { scene: "${scene}", name: Floor }
-    expected: success|not found
+    expected: success
+    assertions: [{ path: structuredContent.result.remaining, equals: [] }]
+  # Either outcome will do here. Any other error fails, and so does a reply without `success: true`.
   - scenario: clears a node that is gone
     toolName: remove_node
     arguments: { scene: "${scene}", name: Crate }
