@@ -44,6 +44,14 @@ const WEAK = {
   "a prompt": [{ prompt: "hello", arguments: { to: "Ada" } }, { "$.to": "Ada" }],
   "a list": [{ list: "prompts" }, { "$[0].name": "hello" }],
   "a time in prose": [{ tool: "clock" }, { text: { $contains: "It is" } }],
+  "a date in one line": [
+    { tool: "echo", arguments: { text: "made: Fri Dec 25 2026, by the night shift\nsize: 9" } },
+    { text: { $contains: "size: 9" } },
+  ],
+  "says hi": [
+    { name: "says ${word}", each: [{ word: "hi" }], tool: "echo", arguments: { text: "this ${word}" } },
+    { text: "this ${word}" },
+  ],
   "a time beside a value": [data({ createdAt: 1700000000000, "odd key": "new" }), { '$["odd key"]': "new" }],
   "only an id": [data({ id: "9f8e7d6c-1a2b" }), { "$.id": { $matches: "^\\w+-\\w+$" } }],
   "a path": [{ tool: "echo", arguments: { text: "${workspace}/a $${b}" } }, { text: "${workspace}/a $${b}" }],
@@ -138,7 +146,11 @@ describe("a suite of weak and sound tests", () => {
   test("each suggested expectation passes on a new server, and mends its test", async () => {
     const suggested = (name) => JSON.parse(/expect: (.*)/.exec(report.test(name).findings[0].fix)[1]);
     for (const [name, [, expectation]] of Object.entries(WEAK)) expect(suggested(name), name).toEqual(expectation);
-    const tests = named(weak).map((each) => ({ ...each, expect: { ...each.expect, ...suggested(each.name) } }));
+    const tests = Object.entries(weak).map(([name, body]) => ({
+      name,
+      ...body,
+      expect: { ...body.expect, ...suggested(name) },
+    }));
     expect(await mutate({ tests }, ["--strict"])).toMatchObject({ code: 0, findings: [] });
   });
 });

@@ -16,9 +16,13 @@ export function applyEdit(whole: Json | undefined, { path: [key, ...path], value
   return part === undefined ? others : { ...(whole as object), [key]: part };
 }
 
+/** All the edits of one text come in a row, and parsing is most of their cost. */
+let parsed: { text: string; root?: Node } | undefined;
+
 /** The same in JSON text. Its layout stays, so that a test which matches the text is not tripped by that. */
 export function editText(text: string, { path, value }: Edit): string {
-  const root = parseTree(text);
+  if (parsed?.text !== text) parsed = { text, root: parseTree(text) };
+  const { root } = parsed;
   const node = root && findNodeAtLocation(root, [...path]);
   if (!node) return text;
   const endOf = ({ offset, length }: Node) => offset + length;

@@ -18,7 +18,7 @@ export function formatMutation({ command, mutation, tests, counts, status }: Rep
   const verdict = [
     paint(
       "bold",
-      `Mutation score: ${score}% (${caught} of ${count(caught + accepted, "wrong reply", "wrong replies")} caught)`,
+      `Mutation score: ${score}% (${caught.toLocaleString("en-US")} of ${count(caught + accepted, "wrong reply", "wrong replies")} caught)`,
     ),
     ...(undecided > 0 ? [`  ${undecided} more could be judged only by the live server, and are not counted.`] : []),
   ];
