@@ -4,6 +4,8 @@ tests:
   - name: trades its credentials for a token, and uses it
     steps:
       - tool: falcon_search_detections
+        expect:
+          $.results[*].composite_id: [det-7, det-2, det-5]
       - backend: falcon
         expect:
           data:

@@ -25,6 +25,7 @@ tests:
     steps:
       - tool: kubectl_create
         arguments: { resourceType: configmap, namespace: shop, name: prices, fromLiteral: [kettle=25] }
+        expect: { text: { $contains: "name: prices" } }
       - run: ${kubectl} --kubeconfig ${global}/kubeconfig get configmap prices --namespace shop --output json
         expect: { $.data: { $equals: { kettle: "25" } } }
 

@@ -28,7 +28,11 @@ export const tests = [
   {
     name: "reports progress",
     steps: [
-      { tool: "trigger-long-running-operation", arguments: { duration: 0.1, steps: 2 } },
+      {
+        tool: "trigger-long-running-operation",
+        arguments: { duration: 0.1, steps: 2 },
+        expect: { text: "Long running operation completed. Duration: 0.1 seconds, Steps: 2." },
+      },
       { wait: "notifications/progress", expect: { data: { progress: 1, total: 2 } } },
     ],
   },
@@ -54,9 +58,9 @@ export const tests = [
     name: "tells a subscriber of an update",
     steps: [
       { subscribe: document },
-      { tool: "toggle-subscriber-updates" },
+      { tool: "toggle-subscriber-updates", expect: { text: { $matches: "^Started" } } },
       { wait: "notifications/resources/updated", expect: { data: { uri: document } } },
-      { tool: "toggle-subscriber-updates" },
+      { tool: "toggle-subscriber-updates", expect: { text: { $matches: "^Stopped" } } },
       { unsubscribe: document },
     ],
   },
