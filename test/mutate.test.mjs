@@ -57,6 +57,7 @@ const WEAK = {
   "a path": [{ tool: "echo", arguments: { text: "${workspace}/a $${b}" } }, { text: "${workspace}/a $${b}" }],
   "only that it says no error": [{ ...add, expect: { text: { $not: { $contains: "error" } } } }, { "$.sum": 3 }],
   "an empty list": [data({ orders: [] }), { "$.orders": [] }],
+  "no content": [reply({ content: [] }), { text: "" }],
   "an image": [
     reply({ content: [{ type: "image", mimeType: "image/png", data: "aGk=" }] }),
     { result: { content: { $includes: { mimeType: "image/png" } } } },
@@ -74,6 +75,7 @@ const SOUND = {
   "an error's code": { resource: "note://none", expect: { error: { code: -32602 } } },
   "one value of many": data(many, { "$[301].index": 301 }),
   "one flag of many": data(many, { "$[301].done": false }),
+  "that nothing is said": [add, reply({ content: [] }, { result: { content: [] } })],
   "a snapshot": data({ city: "Lyon" }, { snapshot: true }),
   "a later call": [{ tool: "echo", arguments: { text: "stored" } }, data(5, { data: 5 })],
   "that something is gone": [data(["a"]), data(["b"], { data: { $not: { $includes: "a" } } })],

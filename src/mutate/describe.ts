@@ -1,7 +1,7 @@
 import { formatPath } from "../core/json.js";
 import { CUT, show } from "../core/text.js";
 import type { Observation } from "../suite/observation.js";
-import type { Recorded } from "./recording.js";
+import { type Recorded, subjectOf } from "./recording.js";
 import type { Survivor } from "./suggest.js";
 
 const LONGEST_VALUE = 60;
@@ -12,8 +12,6 @@ function holdsSecret({ test, observation: { result = null } }: Recorded): boolea
   const { redactor } = test.session.site.project;
   return JSON.stringify(redactor.value(result)) !== JSON.stringify(result);
 }
-
-export const subjectOf = ({ step, fields }: Recorded) => step.kind.describe(fields).subject;
 
 /** What is wrong with a mutant, such as `4 in place of 3 at data.sum, from add`. */
 export function describe({ recorded, mutant: { wrong } }: Survivor): string {

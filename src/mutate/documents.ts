@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { at, type Json, type JsonObject, listAt, type Path, partsOf, textAt } from "../core/json.js";
+import { at, isObject, type Json, type JsonObject, listAt, type Path, partsOf, textAt } from "../core/json.js";
 import { asText } from "../core/text.js";
 import { firstJson } from "../suite/observation.js";
 import { applyEdit, type Edit, editText } from "./edit.js";
@@ -70,8 +70,8 @@ function blocksOf(result: JsonObject): { texts: Text[]; media: Path[] } {
       const block = list === "messages" ? [list, index, "content"] : [list, index];
       const path = [...block, ...(at(result, ...block, "resource") === undefined ? [] : ["resource"]), "text"];
       const text = textAt(result, ...path);
-      if (text === undefined) media.push(block);
-      else texts.push({ block, path, text, json: firstJson([text]) });
+      if (text !== undefined) texts.push({ block, path, text, json: firstJson([text]) });
+      else if (isObject(at(result, ...block))) media.push(block);
     }
   }
   return { texts, media };

@@ -3,10 +3,10 @@ import type { Mutants } from "../core/mutation.js";
 import { count } from "../core/text.js";
 import { findingOf } from "../rules/rule.js";
 import { weakTest } from "../rules/test-quality.js";
-import { compareReplies, describe, subjectOf } from "./describe.js";
+import { compareReplies, describe } from "./describe.js";
 import { excuseOf } from "./excuse.js";
 import { mutantsOf } from "./mutants.js";
-import { LARGEST_REPLY, type Recorded } from "./recording.js";
+import { LARGEST_REPLY, type Recorded, subjectOf } from "./recording.js";
 import { replay, type Verdict } from "./replay.js";
 import { type Survivor, suggest } from "./suggest.js";
 

@@ -3,9 +3,9 @@ import { type Json, type JsonObject, listAt, type Path, partsOf, typeOf } from "
 import { ERROR_CODES } from "../protocol/messages.js";
 import { type Observation, observeContent } from "../suite/observation.js";
 import type { StepRequest } from "../suite/request-of.js";
-import { type Change, changesOf, type Hints } from "./changes.js";
+import { type Change, changesOf, type Hints, WRONG } from "./changes.js";
 import type { Document } from "./documents.js";
-import type { Recorded } from "./recording.js";
+import { type Recorded, subjectOf } from "./recording.js";
 import { formOf, type ReplyForm, resultOf } from "./reply-form.js";
 import { scramble } from "./scramble.js";
 
@@ -20,7 +20,7 @@ export interface Mutant {
   wrong: string | { kind: Change["kind"]; view: Document["view"]; path: Path; was: Json; now?: Json };
   /** It has the outcome and the form of the true reply, but says something else. */
   changesValue: boolean;
-  /** It need not be valid. So it can clear a test of being weak, but is not in the score. */
+  /** It may be invalid. Catching it clears a test of being weak, but is not in the score. */
   probe?: boolean;
 }
 
@@ -34,23 +34,26 @@ export function mutantsOf(recorded: Recorded, request: StepRequest, others: Reco
     if (reply && !saysTheSame(reply, real)) mutants.push({ wrong, reply, changesValue });
   };
   const observe = (result?: JsonObject) => (result && form.allows(result) ? form.observe(result) : undefined);
-  const borrowed = (isError: boolean) => {
+  const borrowed = () => {
     for (const other of others) {
       const reply = observe(resultOf(other));
-      if (reply && Boolean(reply.error) === isError && !saysTheSame(reply, real)) return { other, reply };
+      if (reply && !reply.error && !saysTheSame(reply, real)) return { other, reply };
     }
     return undefined;
   };
-  const success = borrowed(false);
+  const success = borrowed();
+  const isTool = request.method === "tools/call";
+  if (isTool && form.result && form.documents.length === 0)
+    add("a text where there was none", observe({ ...form.result, content: [{ type: "text", text: WRONG }] }), true);
   if (real.error) {
     add("a success in place of the error", success?.reply ?? observe(empty));
     add("another error", otherError(recorded, form), true);
   } else {
     const failure = { content: [{ type: "text", text: OTHER_ERROR }], isError: true };
-    add("an error in place of the success", request.method === "tools/call" ? form.observe(failure) : protocolError());
+    add("an error in place of the success", isTool ? form.observe(failure) : protocolError());
     add("an empty result", observe(empty));
     const alike =
-      success?.other.request?.params.name === request.params.name && sameForm(success?.reply.data, real.data);
+      success && subjectOf(success.other) === subjectOf(recorded) && sameForm(success.reply.data, real.data);
     add("the reply to another call", success?.reply, alike);
   }
   return [...editedReplies(real, form, others), ...mutants];

@@ -1,7 +1,6 @@
 import { groupBy } from "../core/group-by.js";
 import type { Json } from "../core/json.js";
-import { subjectOf } from "./describe.js";
-import type { Recorded } from "./recording.js";
+import { type Recorded, subjectOf } from "./recording.js";
 
 const MOST_CANDIDATES = 5;
 

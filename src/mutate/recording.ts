@@ -21,7 +21,9 @@ export interface Recorded extends Tried {
   history: Recorded[];
 }
 
-export const isHook = ({ test }: Tried) => test.onMiss !== undefined;
+export const subjectOf = ({ step, fields }: Tried) => step.kind.describe(fields).subject;
+
+const isHook = ({ test }: Tried) => test.onMiss !== undefined;
 
 /** The steps of a run. */
 export class Recording {

@@ -40,7 +40,7 @@ function expectationFor({ recorded, mutant: { wrong } }: Survivor): JsonObject |
     const matcher = typeof words === "string" ? textMatcher(words, recorded) : undefined;
     return matcher === undefined ? undefined : { error: isObject(matcher) ? matcher.$contains : matcher };
   };
-  if (typeof wrong === "string") return error && errorWith(text);
+  if (typeof wrong === "string") return error ? errorWith(text) : { text: textMatcher(text, recorded) };
   const { kind, view, path, was } = wrong;
   if (error) return kind === "value" ? errorWith(was) : undefined;
   if (kind === "item")
