@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { Summary } from "../src/core/summary.js";
 import { matchesTemplate } from "../src/core/uri-template.js";
 import { declaredInputs } from "../src/suite/coverage/inputs.js";
+import { adds, agentProject } from "./agent-harness.mjs";
 import { add, fixture, fixturePath, project, runSuite, stable } from "./harness.mjs";
 
 const object = (properties) => ({ type: "object", properties });
@@ -131,6 +132,12 @@ describe.concurrent("run --coverage", () => {
     const report = await folder.report(["run", "--min-coverage", "0", "--timeout", answer ? "20s" : "2s"]);
     expect(report).toMatchObject({ code: 3, counts: { passed: 1, errored: 1 }, findings: [] });
     expect(report.coverage.incomplete).toEqual([`offering: ${why}`]);
+  });
+
+  test("counts the calls of a model", async ({ expect }) => {
+    const { code, coverage } = await agentProject().live(adds, ["--coverage"]);
+    const used = coverage.items.filter(({ successes }) => successes > 0);
+    expect([code, used]).toMatchObject([0, [{ name: "add", sent: { arguments: ["a", "b"] } }]]);
   });
 
   test("without the flag, nothing more is asked or reported", async ({ expect }) => {
