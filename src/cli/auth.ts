@@ -2,6 +2,7 @@ import { planMatrix } from "../auth/matrix/matrix.js";
 import { configuredSource } from "../auth/matrix/source.js";
 import { InvalidInput } from "../core/errors.js";
 import { openProject } from "../features.js";
+import { countTests } from "../runner/group.js";
 import { NEEDS_AUTH, NEEDS_HTTP } from "../suite/auth-settings.js";
 import { execute } from "./execute.js";
 import { layersOf } from "./flags.js";
@@ -17,7 +18,7 @@ export async function authCommand(flags: SharedFlags, invocation: Invocation): P
   if (server.url === undefined || !auth?.kind)
     throw new InvalidInput(...(server.url === undefined ? [NEEDS_HTTP] : []), ...(auth ? [] : [NEEDS_AUTH]));
   const groups = planMatrix(plan, auth.kind, configuredSource);
-  const planned = groups.reduce((sum, { tests }) => sum + tests.length, 0);
+  const planned = countTests(groups);
   return execute(
     { command: "auth", planned, perform: (run) => run.groups(groups, { workers: 1 }) },
     plan,

@@ -1,6 +1,7 @@
 import { planConformance } from "../conformance/conformance.js";
 import { findRunner } from "../conformance/runner.js";
 import { openProject } from "../features.js";
+import { countTests } from "../runner/group.js";
 import { execute } from "./execute.js";
 import { layersOf } from "./flags.js";
 import type { ConformanceFlags, Invocation } from "./program.js";
@@ -17,7 +18,7 @@ export async function conformanceCommand(flags: ConformanceFlags, invocation: In
   const runner = await findRunner(project.root, node);
   const rerun = (name: string, revision?: string) => planFor(["--scenario", name]).rerun(revision);
   const groups = planConformance(runner, plan, { named: scenario, all: allScenarios, rerun });
-  const planned = groups.reduce((sum, { tests }) => sum + tests.length, 0);
+  const planned = countTests(groups);
   return execute(
     { command: "conformance", planned, perform: (run) => run.groups(groups, { workers: 1 }) },
     plan,

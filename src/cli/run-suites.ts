@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { InvalidInput, type Problem } from "../core/errors.js";
 import { refuseRegExp, toRegExp } from "../core/operators.js";
 import { inert } from "../report/paint.js";
-import type { Group } from "../runner/group.js";
+import { countTests, type Group } from "../runner/group.js";
 import type { Run } from "../runner/run.js";
 import { checkGlobalUses } from "../suite/check-uses.js";
 import { SUITE_PATTERN } from "../suite/files/discover.js";
@@ -79,7 +79,7 @@ export async function runSuites(
   stopIfInvalid();
   if (planning.bill) process.stderr.write(`${inert(project.redactor.text(planning.bill.text))}\n`);
 
-  const planned = groups.reduce((sum, { tests }) => sum + tests.length, 0);
+  const planned = countTests(groups);
   if (planned === 0) process.stderr.write(`No tests found: ${whyNone(parsed.length, flags, project)}.\n`);
   const options = { workers: flags.workers ?? DEFAULT_WORKERS, bail: flags.bail };
   const perform = async (run: Run) => {

@@ -1,7 +1,7 @@
 import { awake } from "../core/awake.js";
 import type { Report } from "../core/summary.js";
 import { terminalReporter } from "../report/terminal.js";
-import type { Group } from "../runner/group.js";
+import { countTests, type Group } from "../runner/group.js";
 import { Run } from "../runner/run.js";
 import type { GlobalSetup } from "../suite/global-setup.js";
 import type { Project } from "../suite/project.js";
@@ -28,7 +28,7 @@ export function runToReport(what: string, site: CallSite, plan: Planner): Promis
 
 async function run(project: Project, plan: Planner): Promise<Report> {
   const { groups, global } = await plan(project);
-  const planned = groups.reduce((sum, { tests }) => sum + tests.length, 0);
+  const planned = countTests(groups);
   const running = new Run(runOptionsOf(project), planned);
   await running.groups(groups, { workers: 1 }).finally(() => global.close());
   return running.finish();

@@ -74,3 +74,5 @@ export async function runGroup<Session>(group: Group<Session>, run: RunContext, 
   await stage?.settleWorkspace(host ? [...trials, host] : trials);
   end(host ?? trials.at(-1));
 }
+
+export const countTests = (groups: Group[]) => groups.reduce((sum, { tests }) => sum + tests.length, 0);

@@ -76,6 +76,15 @@ describe.each(Object.keys(TESTS))("%s", (name) => {
     expect(statuses(report)).toEqual(all(name, "passed"));
   });
 
+  test("has no weak test", async () => {
+    const report = await run(name, ["mutate", ...runSuites(name).slice(1)], await prepare(name));
+    expect(report).toMatchObject({
+      code: 0,
+      findings: [],
+      mutation: { caught: expect.toSatisfy((caught) => caught > 0) },
+    });
+  });
+
   test.each(["error", "empty"])("fails in every test when each call is answered with: %s", async (mode) => {
     const { command } = parse(readFileSync(example(name, "wiretrial.yaml"), "utf8")).server;
     const real = Array.isArray(command) ? command : command.split(" ");
