@@ -224,8 +224,8 @@ test.concurrent("the healthy server: the verdict, and no tool is run", async () 
   expect(stable(stdout, folder)).toBe(`fixture 1.0.0
   speaks  2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25, 2026-07-28 over stdio
   opens   in <time>
-  offers  12 tools, 1 resource, 0 templates, 1 prompt
-  costs   about 380 tokens of a model's context
+  offers  14 tools, 1 resource, 0 templates, 1 prompt
+  costs   about 430 tokens of a model's context
 
 Hosts
   tools-only      degraded      the host does not use the server's resources, prompts, logging
