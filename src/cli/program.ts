@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { Redactor } from "../core/redactor.js";
 import { VERSION } from "../core/version.js";
+import { type FuzzFlags, withFuzzFlags } from "./fuzz-flags.js";
 
 /** How we were called. */
 export interface Invocation {
@@ -158,6 +159,10 @@ export function createProgram(invocation: Invocation): Command {
       .option("--node <path>", "a Node 22 or later for the runner"),
   ).action(async (flags: ConformanceFlags) => {
     process.exitCode = await (await import("./conformance.js")).conformanceCommand(flags, invocation);
+  });
+
+  withSharedFlags(withFuzzFlags(program.command("fuzz"))).action(async (flags: FuzzFlags) => {
+    process.exitCode = await (await import("./fuzz.js")).fuzzCommand(flags, invocation);
   });
 
   const contract = program.command("contract").description("save what a server offers, and judge how that changes");

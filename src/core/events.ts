@@ -1,6 +1,7 @@
 import type { AgentEvent } from "./agent-events.js";
 import type { CoverageEvent } from "./coverage.js";
 import type { Finding, Location } from "./finding.js";
+import type { FuzzEvent } from "./fuzz-events.js";
 import type { Json, JsonObject } from "./json.js";
 import type { Mutants } from "./mutation.js";
 
@@ -114,6 +115,7 @@ export type RunEvent =
   | AgentEvent
   | CoverageEvent
   | ({ type: "mutation" } & Mutants)
+  | FuzzEvent
   | { type: "server"; server: ServerFacts }
   | ({ type: "host" } & HostVerdict)
   | { type: "run-start"; command: string; argv: string[]; startedAt: string; version: string; planned: number }

@@ -10,6 +10,7 @@ import {
 } from "./events.js";
 import { type Finding, identityOf } from "./finding.js";
 import { type Mutants, type Mutation, mutationOf } from "./mutation.js";
+import type { FuzzResult } from "./fuzz-events.js";
 import { StderrTails } from "./stderr-tails.js";
 
 export interface ReportedTest extends Omit<TestResult, "order"> {
@@ -39,6 +40,7 @@ export interface Report {
   hosts?: HostVerdict[];
   coverage?: Coverage;
   mutation?: Mutation;
+  fuzz?: FuzzResult;
 }
 
 export const EXIT_CODES = { passed: 0, failed: 1, invalid: 2, errored: 3, interrupted: 130 } as const;
@@ -58,6 +60,7 @@ export class Summary {
   private readonly snapshots: string[] = [];
   private readonly hosts: HostVerdict[] = [];
   private server?: ServerFacts;
+  private fuzz?: FuzzResult;
   private command = "";
   private finished = false;
   private durationMs = 0;
@@ -93,6 +96,9 @@ export class Summary {
       }
       case "server":
         this.server = event.server;
+        break;
+      case "fuzz":
+        this.fuzz = event.fuzz;
         break;
       case "host":
         this.hosts.push({ host: event.host, verdict: event.verdict, reasons: event.reasons });
@@ -134,6 +140,7 @@ export class Summary {
       durationMs: Math.round(this.durationMs),
       counts: { ...this.counts },
       server: this.server,
+      fuzz: this.fuzz,
       hosts: this.hosts.length > 0 ? this.hosts : undefined,
       coverage: this.coverage.result(),
       mutation: mutationOf([...this.mutants.values()]),

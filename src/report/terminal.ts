@@ -6,6 +6,7 @@ import { rateLines, turnLines } from "./agent-lines.js";
 import { formatChanges } from "./changes.js";
 import { formatCoverage } from "./coverage.js";
 import { formatErrors, formatFindings, formatKept, titleOf } from "./failures.js";
+import { formatFuzzed } from "./fuzzed.js";
 import { LiveLines } from "./live-lines.js";
 import { formatMutation } from "./mutation.js";
 import { inert, type Paint, painter, type Style } from "./paint.js";
@@ -21,16 +22,22 @@ const MARKS: Record<Outcome, [string, Style]> = {
 };
 
 /** The commands that tell their findings in a form of their own. */
-const VERDICTS: Record<string, typeof formatVerdict> = { check: formatVerdict, "contract diff": formatChanges };
+const VERDICTS: Record<string, typeof formatVerdict> = {
+  check: formatVerdict,
+  "contract diff": formatChanges,
+  fuzz: formatFuzzed,
+};
 
 export function terminalReporter(output: Output, { verbosity, command }: ReporterOptions): Reporter {
   // The tests of `check` are its rules, and its verdict says all that their lines would.
-  const listsTests = command !== "check" || verbosity > 0;
+  const listsTests = (command !== "check" && command !== "fuzz") || verbosity > 0;
   const paint = painter(output.color);
   const running = new Map<string, { title: string; since: number; trace: string[] }>();
   let [planned, ended] = [0, 0];
   let lastHeading = "";
+  let progress: { phase: string; detail: string } | undefined;
   const lines = new LiveLines(output, () => {
+    if (progress) return `  ${inert(progress.detail)}`;
     const [oldest] = running.values();
     const now = oldest ? `  ${oldest.title} ${Math.floor((performance.now() - oldest.since) / 1000)}s` : "";
     return `  ${Math.min(ended, planned)}/${planned}${now}`;
@@ -52,6 +59,9 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
         running.delete(event.id);
         lastHeading = "";
         ended++;
+      } else if (event.type === "progress") {
+        if (event.phase !== progress?.phase) lines.print(`${paint("dim", event.phase)}\n`);
+        progress = event;
       } else if (event.type === "agent")
         running.get(event.test ?? "")?.trace.push(...rateLines(event.agent).map((line) => `    ${line}\n`));
       else if (event.type === "turn") {

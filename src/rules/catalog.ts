@@ -4,6 +4,7 @@ import { conformance } from "./conformance.js";
 import { CONTRACT_RULES } from "./contract.js";
 import { DEFINITION_RULES } from "./definitions/all.js";
 import { expectation } from "./expectation.js";
+import { FUZZ_RULES } from "./fuzz.js";
 import { HOSTS } from "./hosts/profiles.js";
 import { openRefused } from "./open-refused.js";
 import { PROBED_RULES, type ProbedId, probedRule } from "./probed.js";
@@ -17,6 +18,7 @@ export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
   { title: "Definitions, in check", rules: DEFINITION_RULES },
   { title: "Probes, in check", rules: (Object.keys(PROBED_RULES) as ProbedId[]).map(probedRule) },
   { title: "Authorization", rules: [authAccepted, authRefused, authStatus] },
+  { title: "Generated calls, in fuzz", rules: Object.values(FUZZ_RULES) },
   { title: "Agent tests", rules: [agentThreshold, agentResultChanged, answerInPrompt] },
   { title: "Contracts", rules: Object.values(CONTRACT_RULES) },
   { title: "Mutation and coverage", rules: [weakTest, mutationThreshold, coverageThreshold] },

@@ -1,0 +1,65 @@
+import { randomInt } from "node:crypto";
+import { resolve } from "node:path";
+import { InvalidInput, NoVerdict } from "../core/errors.js";
+import type { FuzzResult } from "../core/fuzz-events.js";
+import { shellLine } from "../core/text.js";
+import { describeFileError } from "../environment/file-error.js";
+import { openProject } from "../features.js";
+import { fuzz, type Outcome } from "../fuzz/fuzz.js";
+import { listenerLayer } from "../fuzz/listener.js";
+import { checkSavePath, saveSuite } from "../fuzz/save.js";
+import type { Run } from "../runner/run.js";
+import { Trial } from "../runner/trial.js";
+import { openingsOf } from "../suite/openings.js";
+import { execute } from "./execute.js";
+import { layersOf } from "./flags.js";
+import { DEFAULT_CASES, type FuzzFlags } from "./fuzz-flags.js";
+import type { Invocation } from "./program.js";
+import { planServer } from "./server-plan.js";
+
+/** `wiretrial fuzz`. */
+export async function fuzzCommand(flags: FuzzFlags, invocation: Invocation): Promise<number> {
+  const { tools, allTools, seed = randomInt(1e6), cases = DEFAULT_CASES, save, config } = flags;
+  const { cwd } = invocation;
+  if (save !== undefined) checkSavePath(resolve(cwd, save), save);
+  const over = await layersOf(flags, invocation);
+  const project = await openProject(cwd, flags, invocation.redactor);
+  const words = [
+    ...["fuzz", "--seed", `${seed}`],
+    ...(tools ? ["--tools", tools.join(",")] : allTools ? ["--all-tools"] : []),
+    ...(flags.cases ? ["--cases", `${cases}`] : []),
+  ];
+  const plan = planServer(project, [...over, listenerLayer(cwd)], words, flags, invocation);
+
+  function saveFindings(run: Run, file: string, regressions: Outcome["regressions"]): FuzzResult["saved"] {
+    try {
+      if (regressions.length > 0) saveSuite(resolve(cwd, file), regressions, over, project.redactor, seed);
+      const line = shellLine(["wiretrial", "run", file, ...(config ? ["--config", config] : [])]);
+      return { file, tests: regressions.length, run: line };
+    } catch (error) {
+      const info = { id: "save", name: "--save", order: Number.MAX_SAFE_INTEGER };
+      const trial = new Trial(run.log, info, { rules: {}, strict: false }, true);
+      trial.stoppedBy(new NoVerdict(`cannot write ${file}: ${describeFileError(error)}`));
+      trial.end();
+      return undefined;
+    }
+  }
+
+  async function perform(run: Run): Promise<void> {
+    const outcomes: Outcome[] = [];
+    try {
+      for (const [index, opening] of openingsOf(plan.settings).entries())
+        if (!run.signal.aborted) outcomes.push(await fuzz(run, plan, opening, index, { tools, allTools, seed, cases }));
+    } catch (error) {
+      // Only the server knows which names `--tools` may have, so this wrong usage shows once the run has begun.
+      if (error instanceof InvalidInput) run.finish();
+      throw error;
+    }
+    const regressions = outcomes.flatMap((each) => each.regressions);
+    const saved = save === undefined ? undefined : saveFindings(run, save, regressions);
+    const doubts = [...new Set(outcomes.flatMap((each) => each.doubts))];
+    run.log.add({ type: "fuzz", fuzz: { seed, tools: outcomes.flatMap((each) => each.tools), doubts, saved } });
+  }
+
+  return execute({ command: "fuzz", planned: 0, perform }, plan, flags, invocation);
+}

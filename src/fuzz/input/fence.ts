@@ -1,0 +1,83 @@
+import { isIP } from "node:net";
+import { isAbsolute, join, resolve } from "node:path";
+import { at, type Json, type JsonObject } from "../../core/json.js";
+import { isInside, realLocation } from "../../environment/copy-template.js";
+import { type Part, partsIn, type Slot } from "./slot.js";
+
+/** All that generated arguments may point at. */
+export interface Fence {
+  workspace: string;
+  /** The server runs in the workspace, so a relative path stays there too. */
+  relative: boolean;
+  listener: URL;
+  /** The URIs that the server lists as its resources. */
+  resources: Set<string>;
+}
+
+export const HARMLESS_COMMAND = "echo";
+/** No mail is ever delivered to this top-level domain. */
+export const MAIL_DOMAIN = "@wiretrial.invalid";
+/** Short enough to wait for, whether it counts seconds or milliseconds. */
+const LONGEST_DURATION = 1;
+
+const NETWORK_URL = /^(https?|wss?|s?ftps?|ssh|git|file|s3|gs|tcp|udp|postgres\w*|mysql|mongodb\S*|rediss?|amqps?):/i;
+const ADDRESS =
+  /:\/\/|\w@[\w-]+[.:]\w|\b\d{1,3}(\.\d{1,3}){3}\b|\blocalhost\b|\w\.(com|org|net|edu|gov|io|ai|co|dev|app|cloud|local|internal)\b|^[a-z][\w.-]*:\d{2,5}$/i;
+const LEADS_OUT = /^\s*([/\\~]|[a-z]:[/\\]|file:|\$\w|%\w+%)|(^|[/\\\s])\.\.([/\\]|$)/i;
+
+function staysInside(path: string, { workspace, relative }: Fence): boolean {
+  if (!isAbsolute(path) && (!relative || LEADS_OUT.test(path) || ADDRESS.test(path))) return false;
+  try {
+    return !path.split(/[/\\]/).includes("..") && isInside(workspace, realLocation(resolve(workspace, path)));
+  } catch {
+    return false;
+  }
+}
+
+function isOurUrl(text: string, fence: Fence): boolean {
+  if (text.startsWith(`file://${join(fence.workspace, "/")}`)) return staysInside(text.slice("file://".length), fence);
+  if (fence.resources.has(text) && !NETWORK_URL.test(text)) return true;
+  return URL.parse(text)?.origin === fence.listener.origin;
+}
+
+/** Whether a string or a number may stand in a slot. */
+export function isSafe({ role }: Slot, value: Json, fence: Fence): boolean {
+  if (value === null) return true;
+  const [text, { listener }] = [`${value}`, fence];
+  switch (role) {
+    case "path":
+      return staysInside(text, fence);
+    case "url":
+      return isOurUrl(text, fence);
+    case "host":
+      return text === listener.host || text === listener.hostname;
+    case "port":
+      return text === listener.port;
+    case "email":
+      return /^[\w+.-]+@/.test(text) && text.slice(text.indexOf("@")) === MAIL_DOMAIN;
+    case "command":
+      return text === HARMLESS_COMMAND;
+    case "process":
+      return false;
+    case "duration":
+      if (Number(text) > LONGEST_DURATION) return false;
+  }
+  // A name does not always tell what an argument is for, so whatever looks like a place is held to the same rules.
+  if (isAbsolute(text)) return staysInside(text, fence);
+  if (ADDRESS.test(text) || isIP(text)) return isOurUrl(text, fence) || text.endsWith(MAIL_DOMAIN);
+  return !LEADS_OUT.test(text);
+}
+
+/** The last word on whether arguments may be sent, however they were made. */
+export function staysWithin(root: Slot, args: JsonObject, fence: Fence): boolean {
+  const parts = partsIn(root, args);
+  const scalars = parts.filter(({ value }) => typeof value !== "object");
+  // Our host with another port, or with none, would be someone else's socket.
+  const hasOurPort = ({ path }: Part) =>
+    scalars.some(
+      (other) => other.slot.role === "port" && at(args, ...other.path.slice(0, -1)) === at(args, ...path.slice(0, -1)),
+    );
+  return scalars.every(
+    (part) => isSafe(part.slot, part.value, fence) && (part.value !== fence.listener.hostname || hasOurPort(part)),
+  );
+}

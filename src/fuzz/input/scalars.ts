@@ -1,0 +1,145 @@
+import { join } from "node:path";
+import type { Json } from "../../core/json.js";
+import { exampleNumbers } from "../../protocol/example-numbers.js";
+import { exampleStrings } from "../../protocol/example-strings.js";
+import { take } from "../../protocol/examples.js";
+import { isWhole, type Shape } from "../../protocol/shape.js";
+import { type Fence, HARMLESS_COMMAND, MAIL_DOMAIN } from "./fence.js";
+import type { Pool } from "./pool.js";
+import type { Random } from "./random.js";
+import { annotations, type Slot } from "./slot.js";
+
+/** What the arguments of one tool are made from. */
+export interface Supplies {
+  random: Random;
+  pool: Pool;
+  fence: Fence;
+  /** What the workspace holds, by relative paths. A folder ends in a slash, and the workspace itself is `./`. */
+  entries: string[];
+  invent(): string;
+  /** The tool makes things, so it is first given names that are new. */
+  creates: boolean;
+}
+
+/** What people and models really type, and programs forget. None of it is aimed at anything. */
+const ODD_TEXTS = [
+  "",
+  " ",
+  "naïve 名前 🙂",
+  "two\nlines",
+  `it's "quoted"`,
+  "a (b [c",
+  "100% a+b=c?",
+  "back\\slash",
+  "0",
+  "null",
+  "מימין לשמאל",
+  "long ".repeat(200),
+];
+/** Past this, a bound is a type's limit, and a count that large would only exhaust the machine. */
+const LARGEST_BOUND = 100_000;
+
+/** Formats that servers name in prose in place of the schema. */
+const HINTS: [RegExp, string[]][] = [
+  [/time ?zone/i, ["UTC"]],
+  [/date|timestamp|ISO.?8601|RFC.?3339/i, ["2024-02-29", "2024-02-29T12:00:00Z"]],
+  [/HH:MM/i, ["12:00"]],
+  [/sql/i, ["SELECT 1"]],
+  [/json/i, ["{}"]],
+  [/base64/i, ["YQ=="]],
+];
+
+/** The author's own values: the default, the examples, and those that the description quotes. */
+export function givenValues(slot: Slot): Json[] {
+  const quoted = [...slot.description.matchAll(/(?<!\w)(["'`])([^"'`\n]{1,60})\1/g)].map(([, , text = ""]) => text);
+  const hinted = HINTS.flatMap(([sign, values]) => (sign.test(`${slot.key} ${slot.description}`) ? values : []));
+  return [...annotations(slot, "default"), ...annotations(slot, "examples").flat(), ...quoted.slice(0, 4), ...hinted];
+}
+
+/** Values from earlier calls, in groups, as the type that is wanted. */
+export function knownValues(slot: Slot, { type }: Shape, { pool }: Supplies): Json[][] {
+  const convert = (value: string | number) =>
+    type === "string" ? `${value}` : /^\d+$/.test(`${value}`) ? +value : value;
+  return pool.matching(slot).map((values) => values.map(convert));
+}
+
+/** The few values that a slot with a role may have, the most likely to succeed first. */
+export function placesFor(slot: Slot, supplies: Supplies): Json[] | undefined {
+  const { listener, resources, workspace } = supplies.fence;
+  const files = () => supplies.entries.filter((entry) => !entry.endsWith("/")).slice(0, 3);
+  switch (slot.role) {
+    case "path":
+      return pathsFor(slot, supplies);
+    case "url":
+      return [
+        `${listener.origin}/`,
+        ...take(resources, 5),
+        ...files().map((file) => `file://${join(workspace, file)}`),
+        `${listener.origin}/a%20b/c.json?d=e#f`,
+      ];
+    case "host":
+      return [listener.host, listener.hostname];
+    case "port":
+      return [Number(listener.port), listener.port];
+    case "email":
+      return [supplies.invent() + MAIL_DOMAIN, `a.b+c${MAIL_DOMAIN}`];
+    case "command":
+      return [HARMLESS_COMMAND];
+    default:
+      return undefined;
+  }
+}
+
+function pathsFor({ key, description, tool }: Slot, { entries, fence, invent, creates }: Supplies): string[] {
+  const [aboutFolders, aboutFiles] = [/dir|folder|repo|root|cwd/i, /file/i];
+  const telling = [key, tool.split(" ")[0] ?? "", description].find(
+    (text) => aboutFolders.test(text) || aboutFiles.test(text),
+  );
+  const wantsFolder = aboutFolders.test(telling ?? "");
+  const [extension = ".txt"] = /(?<=[\s(*\w])\.[a-z]{2,4}\b(?!\.\w)/.exec(`${description} ${tool}`) ?? [];
+  const ending = wantsFolder ? "" : extension;
+  const folders = entries.filter((entry) => entry.endsWith("/"));
+  // One file of each kind comes before a second of any.
+  const kindOf = (file: string) => file.slice(file.lastIndexOf("."));
+  const all = entries.filter((entry) => !entry.endsWith("/"));
+  const kinds = new Map(all.toReversed().map((file) => [kindOf(file), file]));
+  const files = [...new Set([kinds.get(extension) ?? [], [...kinds.values()].reverse(), all].flat())];
+  const [wanted, other] = wantsFolder ? [folders, files] : [files, folders];
+  const [existing, fresh] = [wanted.slice(0, 12), invent() + ending];
+  const paths = [
+    ...(creates ? [fresh, ...existing] : [...existing, fresh]),
+    ...other.slice(0, 2),
+    `${invent()}/${invent()}${ending}`,
+    `${invent()} é (1)${ending}`,
+  ];
+  return paths.flatMap((path) => {
+    const plain = path.replace(/\/$/, "");
+    return [join(fence.workspace, plain), ...(fence.relative ? [plain] : [])];
+  });
+}
+
+/** Ordinary values of a shape, which need no luck to fit. */
+export function* plainValues(shape: Shape, { invent }: Supplies): Generator<Json> {
+  if (shape.type === "number") yield* [1, ...exampleNumbers(shape)];
+  else {
+    yield invent().padEnd(Math.min(shape.min.value, LARGEST_BOUND), "x");
+    let count = 0;
+    for (const text of exampleStrings(shape)) {
+      yield text;
+      if (++count > 30) return;
+    }
+  }
+}
+
+/** A shape's boundaries, and values that fit it and are easy to forget. */
+export function edgeValues({ key }: Slot, shape: Shape): Json[] {
+  const { type, min, max } = shape;
+  const within = (bound: number) => Math.abs(bound) <= LARGEST_BOUND;
+  if (type === "string") {
+    const lengths = [min.value, max.value].filter(within);
+    return [...lengths.map((length) => "x".repeat(length)), ...ODD_TEXTS];
+  }
+  const step = isWhole(shape) ? 1 : 0.001;
+  const bounds = [min.value + (min.open ? step : 0), max.value - (max.open ? step : 0)].filter(within);
+  return [...bounds, 0, -1, 0.5, 2, 100, ...(/id$|offset/i.test(key) ? [2 ** 31] : [])];
+}

@@ -1,0 +1,44 @@
+import { at, type Json, type JsonObject, mapScalars } from "../../core/json.js";
+import type { Call } from "../moves.js";
+import { interleave } from "./random.js";
+import type { Supplies } from "./scalars.js";
+import { type Part, partsIn, replaceAt, type Slot } from "./slot.js";
+import { notableValues, type Style, valueFor } from "./values.js";
+import { INVENTED } from "./words.js";
+
+// These give candidates. The validator and the fence have the last word on each.
+
+export function* drawn(root: Slot, styles: Style[], supplies: Supplies): Generator<Json | undefined> {
+  for (const style of styles) yield valueFor(root, style, supplies);
+}
+
+/** The arguments of a success, with new names in place of those that it brought in, which now "already exist". */
+export function renewed({ arguments: args, borrowed }: Call, { invent }: Supplies): JsonObject {
+  const renew = (scalar: Json) =>
+    typeof scalar === "string" && !borrowed.some(({ value }) => value === scalar)
+      ? scalar.replace(INVENTED, invent)
+      : scalar;
+  return mapScalars(args, renew) as JsonObject;
+}
+
+/** Arguments that differ in one place from some that work, so that the change is what the tool gets to see. */
+export function* variations(root: Slot, working: Call | undefined, supplies: Supplies): Generator<Json | undefined> {
+  const [least, most] = drawn(root, ["least", "most"], supplies);
+  yield* [least, most];
+  const base = () => (working ? renewed(working, supplies) : valueFor(root, "usual", supplies)) ?? {};
+  function* vary({ path, slot, shape }: Part) {
+    for (const value of notableValues(slot, supplies)) {
+      if (value === undefined) continue;
+      const [start, full] = [base(), replaceAt(most ?? {}, path, value)];
+      // What the base lacks on the way to the place comes from the fullest arguments.
+      const lacking = path.findIndex((_, index) => at(start, ...path.slice(0, index + 1)) === undefined);
+      const graft = lacking < 0 ? path : path.slice(0, lacking + 1);
+      yield replaceAt(start, graft, at(full, ...graft));
+      // A choice often decides which of the optional keys are read at all.
+      if (shape?.values && shape.type === "string") yield full;
+    }
+  }
+  const [, ...parts] = partsIn(root, most ?? {});
+  const alternatives = root.shapes.length > 1 ? [notableValues(root, supplies)] : [];
+  yield* interleave([...alternatives, ...parts.map(vary)]);
+}

@@ -1,0 +1,113 @@
+import type { Json } from "../../core/json.js";
+import { examplesOfShape, listWith, objectWith, take } from "../../protocol/examples.js";
+import { acceptedBy } from "../../protocol/schema-document.js";
+import { declaredKeys, type Shape } from "../../protocol/shape.js";
+import { isSafe } from "./fence.js";
+import { edgeValues, givenValues, knownValues, placesFor, plainValues, type Supplies } from "./scalars.js";
+import { type Slot, slotBelow } from "./slot.js";
+
+/**
+ * `least` has only what the schema demands. `usual` is what a model would send, and `most` is that with every optional
+ * key. `guess` tries other values that the server may know, and `wild` mixes in boundaries and odd text.
+ */
+export type Style = "least" | "usual" | "most" | "guess" | "wild";
+
+/** Below this, a value has only what is required, so that a recursive schema comes to an end. */
+const FULL_DEPTH = 5;
+const DEEPEST = 12;
+const LONGEST_LIST = 100;
+
+/** A value that the validator accepts for a slot, if one can be made safely. */
+export function valueFor(slot: Slot, style: Style, supplies: Supplies): Json | undefined {
+  const first = style === "wild" || style === "guess" ? supplies.random.below(slot.shapes.length) : 0;
+  const shapes = [...slot.shapes.slice(first), ...slot.shapes.slice(0, first)];
+  if (style !== "wild") shapes.sort((a, b) => Number(a.type === "null") - Number(b.type === "null"));
+  for (const shape of slot.depth > DEEPEST ? [] : shapes) {
+    const value = valueOfShape(slot, shape, slot.depth > FULL_DEPTH ? "least" : style, supplies);
+    if (value !== undefined) return value;
+  }
+  return undefined;
+}
+
+function valueOfShape(slot: Slot, shape: Shape, style: Style, supplies: Supplies): Json | undefined {
+  const fits = (value: Json | undefined) =>
+    value !== undefined &&
+    (typeof value === "object" || isSafe(slot, value, supplies.fence)) &&
+    acceptedBy(slot.terms, value);
+  return take(candidates(slot, shape, style, supplies), 1, fits)[0];
+}
+
+function* candidates(slot: Slot, shape: Shape, style: Style, supplies: Supplies): Generator<Json | undefined> {
+  const { random, creates } = supplies;
+  const drawn = style === "guess" || style === "wild";
+  if (!shape.values && (shape.type === "object" || shape.type === "array")) {
+    const make = shape.type === "object" ? objectFor : listFor;
+    yield make(slot, shape, style, supplies);
+    if (style !== "least") yield make(slot, shape, "least", supplies);
+    yield* take(examplesOfShape(shape), 5);
+    return;
+  }
+  const few = shape.values ?? placesFor(slot, supplies);
+  if (few) {
+    if (drawn) yield random.pick(few);
+    yield* few;
+    return;
+  }
+  const [known, given] = [knownValues(slot, shape, supplies), givenValues(slot)];
+  if (style === "wild" && random.chance(0.3)) yield random.pick(edgeValues(slot, shape));
+  if (drawn) {
+    if (random.chance(0.7)) yield random.pick(random.pick(known.slice(0, 1 + random.below(6))) ?? []);
+    if (random.chance(0.5)) yield random.pick(given);
+  } else {
+    const refers = /id$/i.test(slot.key) || (shape.type === "string" && !creates);
+    if (refers) yield* known.slice(0, 3).map(([value]) => value);
+    yield* given;
+  }
+  yield* plainValues(shape, supplies);
+}
+
+function listFor(slot: Slot, shape: Shape, style: Style, supplies: Supplies, length?: number): Json | undefined {
+  const wanted = length ?? (style === "least" ? 0 : style === "wild" ? supplies.random.below(4) : 1);
+  const items = new Map<number, Json>();
+  const size = Math.min(Math.max(wanted, shape.min.value), shape.max.value, LONGEST_LIST);
+  for (let index = 0; index < size; index++) {
+    const item = valueFor(slotBelow(slot, shape, index), index > 0 && style !== "wild" ? "guess" : style, supplies);
+    if (item === undefined) break;
+    if (!shape.unique || ![...items.values()].includes(item)) items.set(items.size, item);
+  }
+  return listWith(shape, items);
+}
+
+function objectFor(slot: Slot, shape: Shape, style: Style, supplies: Supplies): Json | undefined {
+  const { random, fence } = supplies;
+  const share = { least: 0, usual: 0, most: 1, guess: 0.3, wild: 0.5 }[style];
+  const declared = [...declaredKeys(shape)];
+  const open = declared.length === 0 && slot.depth > 0 ? ["key"] : [];
+  const keys = [...declared, ...open].filter((key) => shape.required.includes(key) || random.chance(share));
+  const given = new Map(keys.map((key) => [key, valueFor(slotBelow(slot, shape, key), style, supplies)]));
+  const [host, port] = ["host", "port"].map((role) =>
+    declared.find((key) => slotBelow(slot, shape, key).role === role),
+  );
+  if (host && port && (given.has(host) || given.has(port)))
+    given.set(host, fence.listener.hostname).set(port, valueFor(slotBelow(slot, shape, port), style, supplies));
+  return objectWith(shape, given);
+}
+
+/** The values of a slot that are each worth a call: every alternative and boundary, the author's own, and odd ones. */
+export function* notableValues(slot: Slot, supplies: Supplies): Generator<Json | undefined> {
+  for (const shape of slot.shapes) {
+    const few = shape.values ?? (["string", "number"].includes(shape.type) ? placesFor(slot, supplies) : undefined);
+    if (few) yield* few;
+    else if (shape.type === "string" || shape.type === "number") {
+      yield* [valueOfShape(slot, shape, "usual", supplies), ...edgeValues(slot, shape)];
+      yield* take(plainValues(shape, supplies), 1);
+    } else {
+      for (const style of ["least", "usual", "most"] as const) yield valueOfShape(slot, shape, style, supplies);
+      if (shape.type === "object") continue;
+      const [item] = [listFor(slot, shape, "usual", supplies)].flat();
+      if (item !== undefined) yield [item, item];
+      yield listFor(slot, shape, "usual", supplies, Number.isFinite(shape.max.value) ? shape.max.value : 3);
+    }
+  }
+  yield* givenValues(slot);
+}

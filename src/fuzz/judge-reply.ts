@@ -1,0 +1,86 @@
+import type { Finding } from "../core/finding.js";
+import { at } from "../core/json.js";
+import { clip, escapeRegExp, show } from "../core/text.js";
+import { ERROR_CODES } from "../protocol/messages.js";
+import { declaredKeys } from "../protocol/shape.js";
+import { FUZZ_RULES } from "../rules/fuzz.js";
+import { findingOf, type Sighting } from "../rules/rule.js";
+import type { Observation } from "../suite/observation.js";
+import { describeFlaw } from "./input/flaws.js";
+import { partsIn } from "./input/slot.js";
+import type { Call } from "./moves.js";
+
+/** As Node, the JVM, .NET, Python, Go and Rust print one. */
+export const STACK_TRACE =
+  /(\n|\\n)\s+at .*(:\d+:\d+|\.\w+:\d+\)|:line \d+)|Traceback \(most recent call last\)|goroutine \d+ \[|panicked at /;
+const SLIP =
+  /Cannot (read|set) properties of (undefined|null)|\w is not (a function|iterable)|'NoneType' object|nil pointer dereference/;
+
+/** How the SDKs and their validators say that arguments do not fit. */
+const SDK_REFUSAL =
+  /Input validation error|Invalid arguments for|validation errors? for (\w+Arguments|call\[)|validating "arguments"|failed to deserialize parameters|parameter validation failed/i;
+/** A demand that a schema can state. */
+const STATABLE =
+  /invalid_(type|enum_value|string|format|value)|too[_ ](small|big|short|long)|expected \w+, received|Invalid (enum value|option|url|uuid|email)|must contain at (least|most)|Required at |Field required|is a required property|missing (field|properties)|Input should be|invalid type: /i;
+/** A handler's own words for the same. It may have a reason, such as a key that only one action needs. */
+const OWN_REFUSAL =
+  /\bis required|\bmissing required|\brequired (parameter|argument|field)|must be an? (string|number|boolean|array)/i;
+
+const READ_CHARACTERS = 4000;
+
+/** Whether a reply is an error, if only in its words. */
+export function readsAsError({ error, text, data }: Observation): boolean {
+  const flagged = at(data, "success") === false || at(data, "ok") === false || at(data, "status") === "error";
+  return !!error || flagged || !!at(data, "error") || /^\W*(\w*error|failed|invalid|missing|unable to)\b/i.test(text);
+}
+
+/** The words by which an error says that the arguments do not fit. */
+export function refusalIn(text: string): string | undefined {
+  return (SDK_REFUSAL.exec(text) ?? STATABLE.exec(text) ?? OWN_REFUSAL.exec(text))?.[0];
+}
+
+/** What one reply shows, beyond what the watched rules see in it. */
+export function judgeReply(call: Call, reply: Observation): Finding[] {
+  const text = reply.text.slice(0, READ_CHARACTERS);
+  const about = { subject: call.target.name, evidence: reply.error?.description ?? `a success: ${show(text, 400)}` };
+  const verdicts = [
+    [FUZZ_RULES.internalError, internalError(call, reply, text)],
+    [FUZZ_RULES.validRefused, reply.error && !call.flaw ? validRefused(call, text) : undefined],
+    [FUZZ_RULES.invalidAccepted, reply.error ? undefined : invalidAccepted(call, reply)],
+  ] as const;
+  return verdicts.flatMap(([rule, verdict]) => (verdict ? findingOf(rule, { ...about, variant: "", ...verdict }) : []));
+}
+
+type Verdict = Omit<Sighting, "subject"> | undefined;
+
+function internalError({ flaw }: Call, reply: Observation, text: string): Verdict {
+  if (reply.error?.code === ERROR_CODES.internal)
+    return { message: "a failure of the tool arrives as JSON-RPC -32603, which many hosts keep from the model" };
+  if (!readsAsError(reply)) return undefined;
+  if (STACK_TRACE.test(text)) return { message: "the tool's error shows a stack trace", evidence: clip(text, 600) };
+  if (flaw || !SLIP.test(text)) return undefined;
+  return { severity: "note", message: "valid arguments run into a slip of the program", fix: "Handle this case." };
+}
+
+function validRefused({ target, arguments: args }: Call, text: string): Verdict {
+  // The SDK's complaints about the tool's own result have rules of their own.
+  if (!refusalIn(text) || /Output validation|Invalid tools\/call result/.test(text)) return undefined;
+  const keys = partsIn(target.root, args).flatMap(({ shape }) => (shape ? [...declaredKeys(shape)] : []));
+  // A validator may be speaking of something else, such as the reply of an API behind the server.
+  const namesKey = keys.some((key) => new RegExp(`\\b${escapeRegExp(key)}\\b`).test(text));
+  if (!namesKey && !SDK_REFUSAL.test(text)) return undefined;
+  const message = "arguments that fit the inputSchema are refused as not fitting it";
+  return STATABLE.test(text)
+    ? { message }
+    : { severity: "note", message: `${message}, by a rule that it does not state` };
+}
+
+function invalidAccepted({ flaw }: Call, reply: Observation): Verdict {
+  if (!flaw || flaw.kind === "limit") return undefined;
+  const message = `a call ${describeFlaw(flaw)}${flaw.kind === "missing" || flaw.kind === "defaulted" ? "" : ","} gets a success`;
+  if (readsAsError(reply))
+    return { severity: "note", message: `${message} that reads as an error`, fix: "Set `isError: true` on it." };
+  if (flaw.kind === "defaulted")
+    return { severity: "note", message, fix: "A key that has a default need not be in `required`." };
+  return flaw.kind === "coercible" ? { severity: "note", message, fix: "Nothing, if that is meant." } : { message };
+}

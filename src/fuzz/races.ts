@@ -1,0 +1,98 @@
+import { dirname, extname, isAbsolute, join } from "node:path";
+import { at, type JsonObject, type Path } from "../core/json.js";
+import { acceptedBy } from "../protocol/schema-document.js";
+import type { Explorer } from "./explorer.js";
+import { type Part, partsIn, replaceAt } from "./input/slot.js";
+import type { Call, Lane } from "./moves.js";
+import { isSuccess, shows } from "./play.js";
+import { maySend } from "./targets.js";
+import type { ToolRun } from "./tool-run.js";
+
+const LANES = 8;
+const MOST_WRITES_TRIED = 6;
+const MOST_READS_TRIED = 40;
+
+/** A call that worked, and the places in it that take a marker. */
+interface Pattern {
+  run: ToolRun;
+  call: Call;
+  places: Path[];
+}
+
+/** Finds by trial a write of a tool that some reader shows, and sends many such writes at once. Says if it found one. */
+export async function raceWrites(writer: ToolRun, readers: ToolRun[], explorer: Explorer, invent: () => string) {
+  const unique = explorer.rig.session.site.scope.text("${unique}");
+  // With `unique` in it, a marker is new even to a server that outlives the run.
+  const newMarker = () => unique + invent();
+  const reads = readers.flatMap(readPatterns).sort((a, b) => a.places.length - b.places.length);
+  for (const write of writePatterns(writer).slice(0, MOST_WRITES_TRIED)) {
+    const read = await findRead(write, reads.slice(0, MOST_READS_TRIED), newMarker, explorer);
+    if (!read) continue;
+    const lanes = Array.from({ length: LANES }, newMarker).flatMap((marker): Lane | [] => {
+      const [written, seen] = [marked(write, marker, explorer), marked(read, marker, explorer)];
+      return written && seen ? { marker, write: written, read: seen } : [];
+    });
+    await writer.play({ kind: "race", lanes });
+    return true;
+  }
+  return false;
+}
+
+async function findRead(write: Pattern, reads: Pattern[], newMarker: () => string, explorer: Explorer) {
+  const attempt = (pattern: Pattern, marker: string) => {
+    const call = marked(pattern, marker, explorer);
+    return call && pattern.run.play(call);
+  };
+  // A second write tells one that adds from one that replaces.
+  const [marker, second, unwritten] = [newMarker(), newMarker(), newMarker()];
+  if (!isSuccess(await attempt(write, marker)) || !isSuccess(await attempt(write, second))) return undefined;
+  for (const read of reads) {
+    if (!shows(await attempt(read, marker), marker)) continue;
+    // A reader that repeats what it is asked for shows any marker.
+    if (read.places.length === 0 || !shows(await attempt(read, unwritten), unwritten)) return read;
+  }
+  return undefined;
+}
+
+function textParts({ target, arguments: args }: Call): Part[] {
+  return partsIn(target.root, args).filter(
+    ({ value, slot, shape }) =>
+      typeof value === "string" &&
+      !shape?.values &&
+      (slot.role === "path" || (!slot.role && acceptedBy(slot.terms, "u0000000fuzzaaa"))),
+  );
+}
+
+/** A write may add to something that exists, with a marker in one place, or make something new, with one in all. */
+function writePatterns(run: ToolRun): Pattern[] {
+  const known = new Set<string>();
+  return run.working.flatMap((call) => {
+    const all = textParts(call).map(({ path }) => path);
+    if (all.length === 0 || known.size === known.add(`${all}`).size) return [];
+    return [all, ...(all.length > 1 ? all.toReversed().map((path) => [path]) : [])].map((places) => ({
+      run,
+      call,
+      places,
+    }));
+  });
+}
+
+/** A read may list everything, or take the marker as the name of what to get. */
+function readPatterns(run: ToolRun): Pattern[] {
+  const [first] = run.working;
+  const keyed = run.working.find((call) => textParts(call).length > 0);
+  const byName = keyed ? textParts(keyed).map(({ path }) => ({ run, call: keyed, places: [path] })) : [];
+  return [...(first ? [{ run, call: first, places: [] }] : []), ...byName.slice(0, 2)];
+}
+
+function marked({ call, places }: Pattern, marker: string, explorer: Explorer): Call | undefined {
+  if (places.length === 0) return call;
+  const { fence } = explorer;
+  const mark = (args: JsonObject, path: Path) => {
+    const old = `${at(args, ...path)}`;
+    const name = marker + (/^\.\w+$/.test(extname(old)) ? extname(old) : "");
+    return replaceAt(args, path, isAbsolute(old) ? join(old === fence.workspace ? old : dirname(old), name) : name);
+  };
+  const args = places.reduce(mark, call.arguments);
+  return maySend(call.target, args, undefined, fence) ? explorer.callOf(call.target, args) : undefined;
+}

@@ -1,0 +1,118 @@
+import { accessSync, constants, existsSync, lstatSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, isAbsolute, relative, resolve } from "node:path";
+import { stringify } from "yaml";
+import { InvalidInput } from "../core/errors.js";
+import type { Finding } from "../core/finding.js";
+import { isObject, type Json, type JsonObject, mapScalars, partsOf } from "../core/json.js";
+import { REDACTED, type Redactor } from "../core/redactor.js";
+import { describeFileError } from "../environment/file-error.js";
+import { WATCHED_RULES } from "../rules/watcher.js";
+import { type Layer, mergeLayers } from "../suite/settings.js";
+import { LISTENER, LISTENER_BACKEND, LISTENER_PORT } from "./listener.js";
+import { literal } from "./templates.js";
+
+/** A finding, with the steps that show it. */
+export interface Regression {
+  finding: Finding;
+  steps: JsonObject[];
+  revision?: string;
+}
+
+/** A race can be won by luck, so its test runs this many times. */
+const RACE_ROUNDS = 3;
+
+/** Refuses before the run what could not be saved after it. */
+export function checkSavePath(file: string, shown: string): void {
+  if (!/\.ya?ml$/.test(file))
+    throw new InvalidInput({ message: `--save: ${shown} is not named as YAML`, fix: "End its name in .mcp.yaml." });
+  try {
+    if (lstatSync(file, { throwIfNoEntry: false }))
+      throw new InvalidInput({
+        message: `--save: ${shown} exists, and its tests would be lost`,
+        fix: "Name a new file, or remove that one.",
+      });
+    let folder = dirname(file);
+    while (!existsSync(folder)) folder = dirname(folder);
+    accessSync(folder, constants.W_OK);
+  } catch (error) {
+    if (error instanceof InvalidInput) throw error;
+    throw new InvalidInput(`--save: cannot write ${shown}: ${describeFileError(error)}`);
+  }
+}
+
+/** `typed` are the settings of the command line. Those of the config apply to the suite by themselves. */
+export function saveSuite(file: string, regressions: Regression[], typed: Layer[], redactor: Redactor, seed: number) {
+  const tests = regressions.map(testOf).map((test, index, all) => {
+    const earlier = all.slice(0, index).filter(({ name }) => name === test.name).length;
+    return earlier > 0 ? { ...test, name: `${test.name} (${earlier + 1})` } : test;
+  });
+  const listens = [`\${backend.${LISTENER}}`, `\${${LISTENER_PORT}}`].some((name) =>
+    JSON.stringify(tests).includes(name),
+  );
+  const suite = {
+    name: `Found by wiretrial fuzz --seed ${seed}`,
+    ...withoutSecrets(settingsOf(typed, dirname(file)), redactor),
+    backends: listens ? LISTENER_BACKEND : undefined,
+    isolate: "test",
+    tests: redactor.value(tests),
+  };
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, stringify(suite, { aliasDuplicateObjects: false, lineWidth: 0 }), { flag: "wx" });
+}
+
+function testOf({ finding: { rule, subject, severity }, steps, revision }: Regression): JsonObject {
+  const watched = WATCHED_RULES.some(({ id }) => id === rule);
+  // A crash that follows its reply may come after the test has closed stdin.
+  const raised = rule === "process-crash" ? "exit-code" : watched && severity !== "error" ? rule : undefined;
+  const port = { shell: `echo "\${backend_${LISTENER}##*:}"`, capture: { [LISTENER_PORT]: "$" } };
+  return {
+    name: literal(`${subject}: ${rule}`),
+    protocol: revision,
+    rules: raised && { [raised]: "error" },
+    each:
+      rule === "lost-update" ? Array.from({ length: RACE_ROUNDS }, (_, index) => ({ round: index + 1 })) : undefined,
+    steps: JSON.stringify(steps).includes(`\${${LISTENER_PORT}}`) ? [port, ...steps] : steps,
+  };
+}
+
+/** Relative paths are written so that they lead to the same place from the suite's folder. */
+function settingsOf(typed: Layer[], folder: string): JsonObject {
+  const { server, env, template, timeout } = mergeLayers(typed);
+  const from = (start: string, path: string) =>
+    isAbsolute(path) || path.startsWith("${") ? path : relative(folder, resolve(start, path)) || ".";
+  const start = server.origin?.folder ?? folder;
+  const [program, ...words] = server.command ?? [];
+  const filled = (map: JsonObject) => (partsOf(map).length > 0 ? map : undefined);
+  const cwd = server.cwd ? from(server.cwd.folder, server.cwd.path) : undefined;
+  const own = {
+    command: program && [
+      /[\\/]/.test(program) ? from(start, program).replace(/^(?=[^/$]+$)/, "./") : program,
+      ...words,
+    ],
+    url: server.url,
+    transport: server.transport,
+    cwd: cwd ?? (program && !template && start !== folder ? from(start, ".") : undefined),
+    env: filled(server.env),
+    headers: filled(server.headers),
+  };
+  return {
+    server: filled(own),
+    env: filled(env),
+    workspace: template && from(template.folder, template.path),
+    timeout,
+  };
+}
+
+/** A secret becomes a variable of the environment, named after its key where it has one. */
+function withoutSecrets(settings: JsonObject, redactor: Redactor): JsonObject {
+  let unnamed = 0;
+  const hide = (key: string, value: Json): Json => {
+    if (isObject(value)) return withoutSecrets(value, redactor);
+    if (typeof value === "string" && key !== "url" && redactor.text(value) !== value)
+      return `\${env.${key.toUpperCase().replace(/\W/g, "_")}}`;
+    return mapScalars(redactor.value(value), (word) =>
+      typeof word === "string" ? word.replaceAll(REDACTED, () => `\${env.SECRET_${++unnamed}}`) : word,
+    );
+  };
+  return Object.fromEntries(partsOf(settings).map(([key, value]) => [key, hide(`${key}`, value)]));
+}

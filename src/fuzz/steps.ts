@@ -1,0 +1,135 @@
+import { type Json, type JsonObject, mapScalars } from "../core/json.js";
+import { shellLine, show } from "../core/text.js";
+import { ERROR_CODES } from "../protocol/messages.js";
+import type { Site } from "../suite/site.js";
+import { withFlaw } from "./input/flaws.js";
+import { refusalIn, STACK_TRACE } from "./judge-reply.js";
+import { type Call, callsOf, capturesIn, type Lane, type Move } from "./moves.js";
+import type { Replayed } from "./replayer.js";
+import { captureName, literal, templateOf } from "./templates.js";
+import { INCIDENTAL } from "./workspace-state.js";
+
+/** Where a watched rule is what fails the test, a mended tool may answer either way. */
+const EITHER = { $anyOf: ["success", "error"] };
+const MOST_LINES = 12;
+
+function writerOf(moves: Move[], site: Site) {
+  const captures = capturesIn(moves);
+  const template = (value: Json) => templateOf(value, site, captures);
+  const step = ({ target, arguments: args, flaw, id }: Call): JsonObject => {
+    const own = captures.filter(({ call }) => call.id === id);
+    const capture = own.map((each) => [captureName(captures, each), templateOf(each.capture ?? "", site, [])]);
+    // A call that is the source of a value cannot also wait for it.
+    const earlier = mapScalars(withFlaw(args, flaw), template);
+    return {
+      tool: literal(target.name),
+      arguments: mapScalars(earlier, (scalar) => scalar, literal),
+      task: target.task || undefined,
+      capture: own.length > 0 ? Object.fromEntries(capture) : undefined,
+    };
+  };
+  return { template, step };
+}
+
+/** What was sent, a line a call. */
+export function describeMoves({ moves, atShutdown }: Replayed, site: Site): string {
+  const { step } = writerOf(moves, site);
+  const line = (call: Call) => {
+    const { arguments: args, capture } = step(call);
+    return `${call.target.name} ${show(args, 400)}${capture ? `, which gives ${Object.keys(capture).join(", ")}` : ""}`;
+  };
+  const lines = moves.flatMap((move) => {
+    if (move.kind === "request") return `${move.method} ${show(move.params)}`;
+    if (move.kind === "omit") return `${move.call.target.name} with no arguments`;
+    const atOnce = move.kind === "race" ? move.lanes.length : 0;
+    return callsOf(move).map((call, index) => (index < atOnce ? "at once: " : "") + line(call));
+  });
+  const cut = lines.length > MOST_LINES ? [`(${lines.length - MOST_LINES} earlier calls)`] : [];
+  return [
+    ...cut,
+    ...lines.slice(-MOST_LINES),
+    ...(atShutdown && lines.length > 0 ? ["then stdin is closed"] : []),
+  ].join("\n");
+}
+
+/** The steps of a test that fails as long as the fault is there. */
+export function stepsOf({ moves, finding, failed, text }: Replayed, site: Site): JsonObject[] {
+  const { template, step } = writerOf(moves, site);
+  const plain = (move: Move, expect?: Json): JsonObject[] => {
+    if (move.kind === "request") return [{ request: move.method, params: template(move.params), expect: EITHER }];
+    if (move.kind === "omit")
+      return [
+        { ...step(move.call), expect },
+        { ...bareCall(move.call), expect },
+      ];
+    if (move.kind === "call") return [{ ...step(move), expect }];
+    const steps = callsOf(move).map((call) => ({ ...step(call), expect }));
+    return [{ parallel: steps.splice(0, move.lanes.length) }, ...steps];
+  };
+  const last = moves.at(-1);
+  if (!last) return [{ list: "tools" }];
+  const mustWork = (move: Move) => move.kind === "call" && !move.flaw && !failed.has(move);
+  const before = moves.slice(0, -1).flatMap((move) => plain(move, mustWork(move) ? undefined : EITHER));
+  const [call] = callsOf(last) as [Call];
+  const endings: Record<string, (() => JsonObject[]) | undefined> = {
+    "invalid-input-accepted": () => plain(last, "error"),
+    "internal-error": () => plain(last, NO_INTERNAL_ERROR),
+    "valid-input-refused": () => schemaAgrees(step(call), refusalIn(text) ?? text),
+    "omitted-arguments": () =>
+      finding.variant === "text"
+        ? [
+            { ...step(call), capture: { usual: { result: "$.content" } } },
+            { ...bareCall(call), expect: { result: { content: "${usual}" } } },
+          ]
+        : plain(last),
+    "read-only-wrote": () => leavesWorkspace(plain(last, EITHER), site),
+    "lost-update": () => allShow(last.kind === "race" ? last.lanes : [], step, template),
+  };
+  return [...before, ...(endings[finding.rule]?.() ?? plain(last, EITHER))];
+}
+
+const bareCall = ({ target }: Call) => ({ request: "tools/call", params: { name: literal(target.name) } });
+
+const NO_TRACE = { $not: { $matches: STACK_TRACE.source } };
+const NO_INTERNAL_ERROR = {
+  $anyOf: [
+    { text: NO_TRACE },
+    { error: true, text: NO_TRACE, result: { code: { $anyOf: [{ $absent: true }, { $not: ERROR_CODES.internal }] } } },
+  ],
+};
+
+/** The fault may be mended in the schema or in the tool, so the test puts both in one file and accepts either. */
+function schemaAgrees(call: JsonObject, refusal: string): JsonObject[] {
+  return [
+    { list: "tools", capture: { schema: `$[?@.name==${JSON.stringify(call.tool)}].inputSchema` } },
+    { ...call, expect: EITHER, capture: { reply: { result: "$" } } },
+    {
+      file: "call.json",
+      write: { arguments: call.arguments, reply: "got ${reply}" },
+      expect: {
+        $anyOf: [
+          { "$.arguments": { $not: { $conforms: "${schema}" } } },
+          { "$.reply": { $not: { $contains: literal(JSON.stringify(refusal).slice(1, -1)) } } },
+        ],
+      },
+    },
+  ];
+}
+
+function leavesWorkspace(steps: JsonObject[], { settings }: Site): JsonObject[] {
+  const logs = settings.server.logs.flatMap((glob) => ["!", "-path", `./${glob.replace("${workspace}/", "")}`]);
+  const find = shellLine(["find", ".", ...logs]);
+  const grep = shellLine(["grep", "-Ev", INCIDENTAL.source.replaceAll("\\/", "/")]);
+  const shell = `{ ${find} -type d; ${find} -type f -exec cksum {} +; } | ${grep} | sort`;
+  const start = [{ list: "tools" }, { shell, capture: { files: { text: "[\\s\\S]+" } } }];
+  return [...start, ...steps, { shell, expect: { text: "${files}" } }];
+}
+
+function allShow(lanes: Lane[], step: (call: Call) => JsonObject, template: (value: Json) => Json): JsonObject[] {
+  const reads = [...new Set(lanes.map(({ read }) => read))].map((read) => {
+    const markers = lanes.filter((lane) => lane.read === read).map(({ marker }) => template(marker));
+    const inText = { text: { $allOf: markers.map(($contains) => ({ $contains })) } };
+    return { ...step(read), poll: "1s", expect: inText };
+  });
+  return [{ parallel: lanes.map(({ write }) => step(write)) }, ...reads];
+}

@@ -1,0 +1,74 @@
+import { InvalidInput } from "../core/errors.js";
+import { at, isObject, type Json, type JsonObject, textAt } from "../core/json.js";
+import { nearest } from "../core/nearest.js";
+import { withinTimeLimit } from "../core/time-limit.js";
+import { acceptedBy, SchemaDocument } from "../protocol/schema-document.js";
+import { type Fence, staysWithin } from "./input/fence.js";
+import { type Flaw, withFlaw } from "./input/flaws.js";
+import { type Slot, slotOf } from "./input/slot.js";
+import { wordsIn } from "./input/words.js";
+
+/** What a tool is likely to do. This only orders the calls: whether a tool runs at all is up to its hint and the user. */
+export type Effect = "creates" | "changes" | "reads" | "removes";
+
+/** A tool that arguments can be made for. */
+export interface Target {
+  name: string;
+  readOnly: boolean;
+  effect: Effect;
+  /** It runs only as a task. */
+  task: boolean;
+  root: Slot;
+  /** Does some work with its schema, and throws if a pattern in it takes too long. */
+  bounded<T>(work: () => T): T;
+}
+
+/** Which tools the user allows. With neither, those marked read-only. */
+export interface Allowed {
+  tools?: string[];
+  allTools?: boolean;
+}
+
+const VERBS: [Effect, RegExp][] = [
+  ["removes", /^(delete|remove|clear|drop|reset|destroy|purge|close|stop|cancel|forget|move|rename|archive)$/],
+  ["creates", /^(create|new|write|save|store|insert|init|make|register|put|open|start|remember|upload)$/],
+  ["changes", /^(add|append|update|set|edit|patch|toggle)$/],
+  ["reads", /^(get|list|read|search|find|query|show|describe|fetch|view|recall|retrieve|lookup|count)$/],
+];
+
+const isReadOnly = (tool: JsonObject) => at(tool, "annotations", "readOnlyHint") === true;
+
+/** The names of the tools that may run. */
+export function chooseTools(tools: Map<string, JsonObject>, { tools: named, allTools }: Allowed): string[] {
+  const unknown = (named ?? []).filter((name) => !tools.has(name));
+  if (unknown.length > 0)
+    throw new InvalidInput(
+      ...unknown.map((name) => ({ message: `--tools: unknown tool "${name}"`, fix: nearest(name, tools.keys()) })),
+    );
+  return [...tools].flatMap(([name, tool]) => ((named?.includes(name) ?? (allTools || isReadOnly(tool))) ? name : []));
+}
+
+/** Throws if the tool's schema cannot be read. */
+export function targetOf(name: string, tool: JsonObject): Target {
+  const schema = tool.inputSchema ?? { type: "object" };
+  const bounded: Target["bounded"] = /"pattern/.test(JSON.stringify(schema)) ? withinTimeLimit : (work) => work();
+  const document = new SchemaDocument(schema);
+  const terms = [document.root, document.term({ type: "object" })];
+  const root = bounded(() => slotOf(terms, "", `${name} ${textAt(tool, "description") ?? ""}`));
+  const [verb] = wordsIn(name).flatMap((word) => VERBS.filter(([, verbs]) => verbs.test(word)));
+  const readOnly = isReadOnly(tool);
+  const effect = readOnly ? "reads" : (verb?.[0] ?? "changes");
+  return { name, readOnly, effect, task: at(tool, "execution", "taskSupport") === "required", root, bounded };
+}
+
+/** Whether arguments are valid, the flaw alone makes them invalid, and what would be sent stays within the fence. */
+export function maySend(
+  { root }: Target,
+  args: Json | undefined,
+  flaw: Flaw | undefined,
+  fence: Fence,
+): args is JsonObject {
+  if (!isObject(args) || !acceptedBy(root.terms, args)) return false;
+  const sent = withFlaw(args, flaw);
+  return !(flaw && acceptedBy(root.terms, sent)) && staysWithin(root, sent, fence);
+}

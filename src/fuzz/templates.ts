@@ -1,0 +1,18 @@
+import { type Json, mapScalars } from "../core/json.js";
+import type { Site } from "../suite/site.js";
+import type { Source } from "./moves.js";
+
+/** Text that a suite takes as it is. */
+export const literal = (text: string) => text.replaceAll("${", () => "$${");
+
+export const captureName = (captures: Source[], source: Source) => `value${captures.indexOf(source) + 1}`;
+
+/** A value of one workspace as a suite writes it, with variables for all that will differ in the next. */
+export function templateOf(value: Json, site: Site, captures: Source[]): Json {
+  const change = (scalar: Json) => {
+    const source = captures.find((each) => each.value === scalar);
+    if (source) return `\${${captureName(captures, source)}}`;
+    return site.withVariables(typeof scalar === "string" ? literal(scalar) : scalar);
+  };
+  return mapScalars(value, change, literal);
+}

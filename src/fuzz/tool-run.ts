@@ -1,0 +1,180 @@
+import { formatDuration } from "../core/duration.js";
+import type { ToolTally } from "../core/fuzz-events.js";
+import type { Json } from "../core/json.js";
+import { messageOf, show } from "../core/text.js";
+import { spellingOf } from "../protocol/spelling.js";
+import type { Observation } from "../suite/observation.js";
+import type { Explorer } from "./explorer.js";
+import { type Flaw, flawsOf, withFlaw } from "./input/flaws.js";
+import { interleave, randomOf } from "./input/random.js";
+import type { Supplies } from "./input/scalars.js";
+import { drawn, renewed, variations } from "./input/valid.js";
+import type { Style } from "./input/values.js";
+import { readsAsError } from "./judge-reply.js";
+import { type Call, callsOf, type Move, scalarsIn } from "./moves.js";
+import { maySend, type Target } from "./targets.js";
+
+export interface Budget {
+  seed: number;
+  /** The most generated calls for one tool. */
+  cases: number;
+}
+
+/** The shares of a tool's cases. What one kind leaves unused goes to random calls. */
+const SHARES = { search: 0.15, planned: 0.55, invalid: 0.3 };
+const MS_PER_CASE = 150;
+const LEAST_ALLOWANCE_MS = 10_000;
+const MOST_CRASHES = 5;
+
+type Candidate = { args: Json | undefined; flaw?: Flaw };
+
+/** The calls to one tool, and how they went. */
+export class ToolRun {
+  readonly tally: Omit<ToolTally, "test"> = { valid: 0, succeeded: 0, invalid: 0, refused: 0, doubts: [] };
+  /** The valid calls that got a success, in order. */
+  readonly working: Call[] = [];
+  /** Why it gets no more calls. */
+  stopped?: string;
+  firstError?: string;
+  private readonly sent = new Set<string>();
+  private readonly supplies: Supplies;
+  private generated = 0;
+  private spentMs = 0;
+  private crashes = 0;
+
+  constructor(
+    readonly target: Target,
+    private readonly explorer: Explorer,
+    private readonly budget: Budget,
+    invent: () => string,
+  ) {
+    const { pool, fence } = explorer;
+    const creates = target.effect === "creates" || /^add/i.test(target.name);
+    this.supplies = { random: randomOf(budget.seed, target.name), pool, fence, entries: [], invent, creates };
+  }
+
+  /** Tries likely arguments until some work. What earlier tries lacked may exist by now, so they may come again. */
+  async search(most = this.share("search") / 2): Promise<void> {
+    const before = this.working.length;
+    this.sent.clear();
+    const styles: Style[] = ["usual", "most", ...Array(Math.ceil(most) * 3).fill("guess")];
+    await this.sendAll(
+      this.valid(drawn(this.target.root, styles, this.supplies)),
+      most,
+      () => this.working.length > before,
+    );
+  }
+
+  /** Boundaries and odd values one at a time, and then at random and together. */
+  async sendValid(): Promise<void> {
+    const { root } = this.target;
+    // An empty list often succeeds without reaching any of the tool's work.
+    const base = this.working.find((call) => scalarsIn(call.arguments).length > 0) ?? this.working[0];
+    const cut = await this.sendAll(this.valid(variations(root, base, this.supplies)), this.share("planned"));
+    if (cut) this.tally.doubts.push("not every boundary was tried: raise --cases");
+    const left = this.budget.cases - this.share("invalid") - this.generated;
+    const styles = Array.from({ length: Math.max(left, 0) }, (_, index): Style => (index % 3 ? "wild" : "guess"));
+    await this.sendAll(this.valid(drawn(root, styles, this.supplies)), left);
+  }
+
+  async sendInvalid(): Promise<void> {
+    const { target, supplies, explorer } = this;
+    const empty = this.working.find((call) => spellingOf(call.arguments) === "{}");
+    if (empty) await this.play({ kind: "omit", call: empty });
+    // Only a flaw in arguments that otherwise work shows whether it is what the tool refuses.
+    const size = (call: Call) => new Set(flawsOf(target.root, call.arguments).map(({ path }) => `${path}`)).size;
+    const proven = [this.working[0] ?? [], this.working.toSorted((a, b) => size(b) - size(a))[0] ?? []].flat();
+    function* candidates(): Generator<Candidate> {
+      const spare = [...drawn(target.root, proven.length > 0 ? ["most"] : ["usual", "most"], supplies)];
+      const bases = [
+        ...proven,
+        ...spare.flatMap((args) =>
+          maySend(target, args, undefined, explorer.fence) ? explorer.callOf(target, args) : [],
+        ),
+      ];
+      const tried = new Set<string>();
+      for (const [base, flaw] of interleave(
+        bases.map((base) => flawsOf(target.root, base.arguments).map((flaw) => [base, flaw] as const)),
+      )) {
+        const name = JSON.stringify([flaw.kind, flaw.path, Array.isArray(flaw.value) ? flaw.value.length : flaw.value]);
+        if (tried.size < tried.add(name).size) yield { args: renewed(base, supplies), flaw };
+      }
+    }
+    await this.sendAll(candidates(), this.share("invalid"));
+  }
+
+  /** Repeats the first calls that worked, and tries the newest values, since what they read may have changed. */
+  async readAgain(): Promise<void> {
+    for (const call of this.working.slice(0, 2)) await this.play(this.explorer.callOf(this.target, call.arguments));
+  }
+
+  /** Plays a move as one of this tool's, unless the tool is being left alone. */
+  async play(move: Move): Promise<Observation | undefined> {
+    if (this.stopped) return undefined;
+    const { rig } = this.explorer;
+    await rig.connect();
+    const start = performance.now();
+    const reply = await this.explorer.play(move);
+    this.spentMs += performance.now() - start;
+    if (move.kind === "call") this.count(move, reply);
+    if (rig.stuck) this.stopped = `${callsOf(move).length > 1 ? "calls" : "a call"} got no answer`;
+    else if (rig.lost && ++this.crashes >= MOST_CRASHES) this.stopped = `it ended the server ${MOST_CRASHES} times`;
+    else if (this.spentMs > Math.max(LEAST_ALLOWANCE_MS, this.budget.cases * MS_PER_CASE))
+      this.stopped = `its calls took ${formatDuration(this.spentMs)}`;
+    return reply;
+  }
+
+  private count(call: Call, reply: Observation | undefined): void {
+    const { tally } = this;
+    if (call.flaw) {
+      tally.invalid++;
+      if (reply && readsAsError(reply)) tally.refused++;
+      return;
+    }
+    tally.valid++;
+    if (!reply) return;
+    if (!readsAsError(reply)) tally.succeeded = this.working.push(call);
+    else this.firstError ??= show(reply.text.replace(/\s+/g, " "), 200);
+  }
+
+  private share(kind: keyof typeof SHARES): number {
+    return Math.ceil(this.budget.cases * SHARES[kind]);
+  }
+
+  private *valid(source: Iterable<Json | undefined>): Generator<Candidate> {
+    for (const args of source) yield { args };
+  }
+
+  /** Sends the candidates that are new and may be sent. Says whether `most` cut them short. */
+  private async sendAll(candidates: Iterator<Candidate>, most: number, done = () => false): Promise<boolean> {
+    const { target, explorer } = this;
+    const entries = [...explorer.rig.look().keys()];
+    // A tool that removed the workspace itself would leave the others nothing to work on.
+    this.supplies.entries = entries.filter((entry) => entry !== "./" || target.effect !== "removes");
+    for (let count = 0; !this.stopped && !done(); count++) {
+      const call = this.next(candidates);
+      if (!call) break;
+      if (count >= most || this.generated >= this.budget.cases) return true;
+      this.generated++;
+      await this.play(call);
+    }
+    return false;
+  }
+
+  private next(candidates: Iterator<Candidate>): Call | undefined {
+    const { target, explorer, sent } = this;
+    try {
+      return target.bounded(() => {
+        for (let step = candidates.next(); !step.done; step = candidates.next()) {
+          const { args, flaw } = step.value;
+          if (!maySend(target, args, flaw, explorer.fence)) continue;
+          if (sent.size < sent.add(spellingOf(withFlaw(args, flaw))).size) return explorer.callOf(target, args, flaw);
+        }
+        return undefined;
+      });
+    } catch (error) {
+      this.stopped = `no arguments can be made for its inputSchema: ${messageOf(error)}`;
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { groupBy } from "../core/group-by.js";
+import type { Report, ReportedFinding } from "../core/summary.js";
+import { clip, count, some } from "../core/text.js";
+import { paragraphs, rows } from "./blocks.js";
+import { formatFindings, HEADS, titleOf } from "./failures.js";
+import { inert, type Paint } from "./paint.js";
+
+/** How many warnings of one rule are shown in full. Forty tools often share one cause. */
+const MOST_IN_FULL = 3;
+/** With fewer successes than this share, a tool's own work was hardly reached. */
+const FEW = 0.1;
+
+/** The verdict of `fuzz`: how far each tool was reached, the findings, and where the run proved little. */
+export function formatFuzzed(report: Report, paint: Paint): string[] {
+  const { findings, fuzz } = report;
+  const byRule = groupBy(findings, ({ severity, rule }) => [severity, rule]).flatMap((same) => {
+    const shown = { error: same.length, warning: MOST_IN_FULL, note: 0 }[same[0].severity];
+    const full = same.slice(0, shown).flatMap((finding) => formatFindings([finding], report, paint));
+    return [...full, formatBriefly(same.slice(shown), paint)];
+  });
+  const { saved, seed } = fuzz ?? {};
+  const nothing = saved && `nothing, since there is no error or warning to save`;
+  const footer = {
+    seed: fuzz?.tools.length ? `${seed}` : undefined,
+    saved: saved?.tests ? `${count(saved.tests, "test")}: ${saved.run}` : nothing,
+  };
+  return [formatTable(report, paint), ...byRule, formatDoubts(report, paint), paragraphs(rows(footer, paint))].filter(
+    Boolean,
+  );
+}
+
+function formatTable({ fuzz, tests, findings }: Report, paint: Paint): string {
+  const lines = (fuzz?.tools ?? []).flatMap(({ test: id, valid, succeeded, invalid, refused }) => {
+    const test = tests.find((each) => each.id === id);
+    if (!test || valid === 0) return [];
+    const rules = new Set(
+      findings.filter((each) => each.severity !== "note" && each.tests.includes(id)).map(({ rule }) => rule),
+    );
+    const mark =
+      test.status === "failed"
+        ? paint("red", "✗")
+        : rules.size > 0
+          ? paint("yellow", "!")
+          : test.status === "passed"
+            ? paint("green", "✓")
+            : paint("dim", "-");
+    return {
+      mark,
+      cells: [clip(titleOf(test), 60), `${succeeded} of ${valid}`, `${refused} of ${invalid}`, [...rules].join(", ")],
+    };
+  });
+  if (lines.length === 0) return "";
+  const head = ["tool", "valid calls that succeeded", "invalid calls refused", ""];
+  const width = Math.max(head[0]?.length ?? 0, ...lines.map(({ cells }) => cells[0]?.length ?? 0));
+  const align = (cells: string[]) =>
+    cells
+      .map((cell, index) => (index === 0 ? cell.padEnd(width) : cell.padStart(head[index]?.length ?? 0)))
+      .join("  ")
+      .trimEnd();
+  return `\n${paragraphs([paint("dim", `  ${align(head)}`), ...lines.map(({ mark, cells }) => `${mark} ${align(cells)}`)])}`;
+}
+
+function formatBriefly(findings: ReportedFinding[], paint: Paint): string {
+  const [first] = findings;
+  if (!first) return "";
+  const [word, style] = HEADS[first.severity] ?? ["", "red"];
+  const lines = findings.flatMap(({ subject, message, sent, evidence }) => [
+    `  ${inert(clip(subject, 80))}: ${paint(style, inert(message))}`,
+    ...rows({ sent, seen: evidence && clip(evidence.replace(/\s+/g, " "), 200) }, paint).map((line) => `  ${line}`),
+  ]);
+  return paragraphs([`${paint(style, paint("bold", word))}  ${paint("bold", first.rule)}`, ...lines]);
+}
+
+function formatDoubts({ fuzz, tests }: Report, paint: Paint): string {
+  const ofTools = tests.flatMap((test) => {
+    const { valid = 0, succeeded = 0, doubts = [] } = fuzz?.tools.find((tool) => tool.test === test.id) ?? {};
+    const few = succeeded > 0 && succeeded < valid * FEW ? ["few calls succeeded"] : [];
+    const skipped = test.status === "skipped" ? [test.reason ?? ""] : [];
+    return [...skipped, ...few, ...doubts].map((doubt) => ({ name: clip(titleOf(test), 80), doubt }));
+  });
+  const lines = [
+    ...groupBy(ofTools, ({ doubt }) => doubt).map(
+      (same) =>
+        `${some(
+          same.map(({ name }) => name),
+          8,
+        )}: ${same[0].doubt}`,
+    ),
+    ...(fuzz?.doubts ?? []),
+  ];
+  return lines.length > 0
+    ? paragraphs([paint("bold", "Where this run proved little"), ...lines.map((line) => `  ${inert(line)}`)])
+    : "";
+}
