@@ -148,13 +148,17 @@ async function shrinkAll(explorer: Explorer, newRig: () => Rig, progress: Progre
     return { ...fault, failed, text: fault.finding.evidence ?? "", fresh: false };
   };
   const shown: Replayed[] = [];
-  const ordered = [...faults.values()].sort(
-    (a, b) => Number(b.finding.severity === "error") - Number(a.finding.severity === "error"),
+  const ordered = ["error", "warning", "note"].flatMap((severity) =>
+    [...faults.values()].filter(({ finding }) => finding.severity === severity),
   );
   for (const [index, fault] of ordered.entries()) {
     const { rule, subject, severity } = fault.finding;
-    if (severity === "note") shown.push(asFound({ ...fault, moves: fault.moves.slice(-1) }));
-    else if (fault.moves.length === 0) shown.push(asFound(fault));
+    if (severity === "note") {
+      const graver = shown.some(
+        ({ finding }) => finding.rule === rule && finding.subject === subject && finding.severity !== "note",
+      );
+      if (!graver) shown.push(asFound({ ...fault, moves: fault.moves.slice(-1) }));
+    } else if (fault.moves.length === 0) shown.push(asFound(fault));
     else {
       progress("Shrinking what was found", `${rule} in ${subject} (${index + 1}/${faults.size})`);
       const late = deadline.passed || rig.stage.signal.aborted;

@@ -22,9 +22,8 @@ const SDK_REFUSAL =
 /** A demand that a schema can state. */
 const STATABLE =
   /invalid_(type|enum_value|string|format|value)|too[_ ](small|big|short|long)|expected \w+, received|Invalid (enum value|option|url|uuid|email)|must contain at (least|most)|Required at |Field required|is a required property|missing (field|properties)|Input should be|invalid type: /i;
-/** A handler's own words for the same. It may have a reason, such as a key that only one action needs. */
-const OWN_REFUSAL =
-  /\bis required|\bmissing required|\brequired (parameter|argument|field)|must be an? (string|number|boolean|array)/i;
+/** A handler's own words for a missing key. It may have a reason, such as a key that only one action needs. */
+const OWN_REFUSAL = /\bis required|\bmissing required|\brequired (parameter|argument|field)/i;
 
 const READ_CHARACTERS = 4000;
 
@@ -36,7 +35,7 @@ export function readsAsError({ error, text, data }: Observation): boolean {
 
 /** The words by which an error says that the arguments do not fit. */
 export function refusalIn(text: string): string | undefined {
-  return (SDK_REFUSAL.exec(text) ?? STATABLE.exec(text) ?? OWN_REFUSAL.exec(text))?.[0];
+  return (STATABLE.exec(text) ?? OWN_REFUSAL.exec(text))?.[0];
 }
 
 /** What one reply shows, beyond what the watched rules see in it. */
@@ -62,17 +61,23 @@ function internalError({ flaw }: Call, reply: Observation, text: string): Verdic
   return { severity: "note", message: "valid arguments run into a slip of the program", fix: "Handle this case." };
 }
 
+/** A server may have rules that no schema can state. Only a refusal in a schema's own terms contradicts the schema. */
 function validRefused({ target, arguments: args }: Call, text: string): Verdict {
   // The SDK's complaints about the tool's own result have rules of their own.
   if (!refusalIn(text) || /Output validation|Invalid tools\/call result/.test(text)) return undefined;
-  const keys = partsIn(target.root, args).flatMap(({ shape }) => (shape ? [...declaredKeys(shape)] : []));
-  // A validator may be speaking of something else, such as the reply of an API behind the server.
-  const namesKey = keys.some((key) => new RegExp(`\\b${escapeRegExp(key)}\\b`).test(text));
-  if (!namesKey && !SDK_REFUSAL.test(text)) return undefined;
+  const named = (keys: string[]) => keys.some((key) => new RegExp(`\\b${escapeRegExp(key)}\\b`).test(text));
+  const objects = partsIn(target.root, args).map(({ shape, value }) => ({
+    value,
+    keys: shape ? [...declaredKeys(shape)] : [],
+  }));
   const message = "arguments that fit the inputSchema are refused as not fitting it";
-  return STATABLE.test(text)
-    ? { message }
-    : { severity: "note", message: `${message}, by a rule that it does not state` };
+  // Unless it names a key, a validator may be speaking of something else, such as the reply of an API behind the server.
+  if (STATABLE.test(text))
+    return SDK_REFUSAL.test(text) || named(objects.flatMap(({ keys }) => keys)) ? { message } : undefined;
+  const absent = objects.flatMap(({ keys, value }) => keys.filter((key) => at(value, key) === undefined));
+  return named(absent)
+    ? { severity: "note", message: "the tool asks for a key that its inputSchema does not require" }
+    : undefined;
 }
 
 function invalidAccepted({ flaw }: Call, reply: Observation): Verdict {

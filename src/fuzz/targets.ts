@@ -31,9 +31,9 @@ export interface Allowed {
 
 const VERBS: [Effect, RegExp][] = [
   ["removes", /^(delete|remove|clear|drop|reset|destroy|purge|close|stop|cancel|forget|move|rename|archive)$/],
-  ["creates", /^(create|new|write|save|store|insert|init|make|register|put|open|start|remember|upload)$/],
+  ["creates", /^(create|new|write|save|store|insert|init|make|register|put|start|remember|upload)$/],
   ["changes", /^(add|append|update|set|edit|patch|toggle)$/],
-  ["reads", /^(get|list|read|search|find|query|show|describe|fetch|view|recall|retrieve|lookup|count)$/],
+  ["reads", /^(get|list|read|search|find|query|show|describe|fetch|view|recall|retrieve|lookup|count|open)$/],
 ];
 
 const isReadOnly = (tool: JsonObject) => at(tool, "annotations", "readOnlyHint") === true;

@@ -8,10 +8,11 @@ import type { Explorer } from "./explorer.js";
 import { type Flaw, flawsOf, withFlaw } from "./input/flaws.js";
 import { interleave, randomOf } from "./input/random.js";
 import type { Supplies } from "./input/scalars.js";
+import { partsIn } from "./input/slot.js";
 import { drawn, renewed, variations } from "./input/valid.js";
 import type { Style } from "./input/values.js";
 import { readsAsError } from "./judge-reply.js";
-import { type Call, callsOf, type Move, scalarsIn } from "./moves.js";
+import { type Call, callsOf, type Move } from "./moves.js";
 import { maySend, type Target } from "./targets.js";
 
 export interface Budget {
@@ -50,7 +51,15 @@ export class ToolRun {
   ) {
     const { pool, fence } = explorer;
     const creates = target.effect === "creates" || /^add/i.test(target.name);
-    this.supplies = { random: randomOf(budget.seed, target.name), pool, fence, entries: [], invent, creates };
+    this.supplies = {
+      random: randomOf(budget.seed, target.name),
+      pool,
+      fence,
+      entries: [],
+      proven: new Map(),
+      invent,
+      creates,
+    };
   }
 
   /** Tries likely arguments until some work. What earlier tries lacked may exist by now, so they may come again. */
@@ -68,9 +77,7 @@ export class ToolRun {
   /** Boundaries and odd values one at a time, and then at random and together. */
   async sendValid(): Promise<void> {
     const { root } = this.target;
-    // An empty list often succeeds without reaching any of the tool's work.
-    const base = this.working.find((call) => scalarsIn(call.arguments).length > 0) ?? this.working[0];
-    const cut = await this.sendAll(this.valid(variations(root, base, this.supplies)), this.share("planned"));
+    const cut = await this.sendAll(this.valid(variations(root, this.working, this.supplies)), this.share("planned"));
     if (cut) this.tally.doubts.push("not every boundary was tried: raise --cases");
     const left = this.budget.cases - this.share("invalid") - this.generated;
     const styles = Array.from({ length: Math.max(left, 0) }, (_, index): Style => (index % 3 ? "wild" : "guess"));
@@ -103,7 +110,7 @@ export class ToolRun {
     await this.sendAll(candidates(), this.share("invalid"));
   }
 
-  /** Repeats the first calls that worked, and tries the newest values, since what they read may have changed. */
+  /** Repeats the first calls that worked, since what they read may have changed. */
   async readAgain(): Promise<void> {
     for (const call of this.working.slice(0, 2)) await this.play(this.explorer.callOf(this.target, call.arguments));
   }
@@ -133,8 +140,13 @@ export class ToolRun {
     }
     tally.valid++;
     if (!reply) return;
-    if (!readsAsError(reply)) tally.succeeded = this.working.push(call);
-    else this.firstError ??= show(reply.text.replace(/\s+/g, " "), 200);
+    if (readsAsError(reply)) this.firstError ??= show(reply.text.replace(/\s+/g, " "), 200);
+    else {
+      tally.succeeded = this.working.push(call);
+      const { proven } = this.supplies;
+      for (const { slot, value } of partsIn(this.target.root, call.arguments))
+        if (typeof value !== "object" && !proven.get(slot)?.push(value)) proven.set(slot, [value]);
+    }
   }
 
   private share(kind: keyof typeof SHARES): number {

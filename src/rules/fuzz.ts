@@ -9,7 +9,7 @@ export const FUZZ_RULES = {
     id: "valid-input-refused",
     severity: "warning",
     summary:
-      "Arguments that fit a tool's `inputSchema` are refused as not fitting it. Where the refusal may come from a rule that a schema does not usually hold, it is a note.",
+      "Arguments that fit a tool's `inputSchema` are refused as not fitting it. A handler that asks for an optional key in its own words is a note, and a rule that no schema states is no fault.",
     fix: "Put the demand in the `inputSchema`, which is all that a model sees, or accept the arguments.",
     source: tools("tool"),
   },

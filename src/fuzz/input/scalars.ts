@@ -6,7 +6,7 @@ import { take } from "../../protocol/examples.js";
 import { isWhole, type Shape } from "../../protocol/shape.js";
 import { type Fence, HARMLESS_COMMAND, MAIL_DOMAIN } from "./fence.js";
 import type { Pool } from "./pool.js";
-import type { Random } from "./random.js";
+import { interleave, type Random } from "./random.js";
 import { annotations, type Slot } from "./slot.js";
 
 /** What the arguments of one tool are made from. */
@@ -16,6 +16,8 @@ export interface Supplies {
   fence: Fence;
   /** What the workspace holds, by relative paths. A folder ends in a slash, and the workspace itself is `./`. */
   entries: string[];
+  /** The values with which each slot has had a success. */
+  proven: Map<Slot, Json[]>;
   invent(): string;
   /** The tool makes things, so it is first given names that are new. */
   creates: boolean;
@@ -107,8 +109,9 @@ function pathsFor({ key, description, tool }: Slot, { entries, fence, invent, cr
   const [wanted, other] = wantsFolder ? [folders, files] : [files, folders];
   const [existing, fresh] = [wanted.slice(0, 12), invent() + ending];
   const paths = [
-    ...(creates ? [fresh, ...existing] : [...existing, fresh]),
-    ...other.slice(0, 2),
+    ...(creates ? [fresh] : []),
+    ...interleave([existing, other.slice(0, 2)]),
+    fresh,
     `${invent()}/${invent()}${ending}`,
     `${invent()} é (1)${ending}`,
   ];

@@ -1,5 +1,5 @@
 import { at, type Json, type JsonObject, mapScalars } from "../../core/json.js";
-import type { Call } from "../moves.js";
+import { type Call, scalarsIn } from "../moves.js";
 import { interleave } from "./random.js";
 import type { Supplies } from "./scalars.js";
 import { type Part, partsIn, replaceAt, type Slot } from "./slot.js";
@@ -22,10 +22,14 @@ export function renewed({ arguments: args, borrowed }: Call, { invent }: Supplie
 }
 
 /** Arguments that differ in one place from some that work, so that the change is what the tool gets to see. */
-export function* variations(root: Slot, working: Call | undefined, supplies: Supplies): Generator<Json | undefined> {
+export function* variations(root: Slot, working: Call[], supplies: Supplies): Generator<Json | undefined> {
   const [least, most] = drawn(root, ["least", "most"], supplies);
   yield* [least, most];
-  const base = () => (working ? renewed(working, supplies) : valueFor(root, "usual", supplies)) ?? {};
+  const base = () => {
+    // An empty list often succeeds without reaching any of the tool's work.
+    const call = working.find((each) => scalarsIn(each.arguments).length > 0) ?? working[0];
+    return (call ? renewed(call, supplies) : valueFor(root, "usual", supplies)) ?? {};
+  };
   function* vary({ path, slot, shape }: Part) {
     for (const value of notableValues(slot, supplies)) {
       if (value === undefined) continue;

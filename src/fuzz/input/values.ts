@@ -16,6 +16,7 @@ export type Style = "least" | "usual" | "most" | "guess" | "wild";
 const FULL_DEPTH = 5;
 const DEEPEST = 12;
 const LONGEST_LIST = 100;
+const LIKELY_PLACES = 6;
 
 /** A value that the validator accepts for a slot, if one can be made safely. */
 export function valueFor(slot: Slot, style: Style, supplies: Supplies): Json | undefined {
@@ -47,9 +48,10 @@ function* candidates(slot: Slot, shape: Shape, style: Style, supplies: Supplies)
     yield* take(examplesOfShape(shape), 5);
     return;
   }
+  if (drawn && !shape.values && random.chance(0.5)) yield random.pick(supplies.proven.get(slot) ?? []);
   const few = shape.values ?? placesFor(slot, supplies);
   if (few) {
-    if (drawn) yield random.pick(few);
+    if (drawn) yield random.pick(style === "guess" && !shape.values ? few.slice(0, LIKELY_PLACES) : few);
     yield* few;
     return;
   }
