@@ -3,8 +3,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 
-const [program, calls] = process.argv.slice(2);
-const server = spawn(process.execPath, [program], { stdio: ["pipe", "pipe", "ignore"] });
+const [program, calls, ...args] = process.argv.slice(2);
+const server = spawn(process.execPath, [program, ...args], { stdio: ["pipe", "pipe", "ignore"] });
 const send = (message) => server.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
 let answer;
 let id = 0;

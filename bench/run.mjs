@@ -8,7 +8,17 @@ import { contractOf } from "./contracts.mjs";
 const PAIRS = 11;
 const here = (path) => resolve(import.meta.dirname, path);
 const [cli, raw] = [here("../dist/cli.cjs"), here("raw.mjs")];
-const everything = here("../node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+const reference = (name) => here(`../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
+const [everything, memory, filesystem] = ["everything", "memory", "filesystem"].map(reference);
+const fuzz = [
+  cli,
+  "fuzz",
+  "--all-tools",
+  "--env",
+  "MEMORY_FILE_PATH=${workspace}/memory.jsonl",
+  "--",
+  process.execPath,
+];
 const folder = mkdtempSync(join(tmpdir(), "wiretrial-bench-"));
 
 function suiteOf(count) {
@@ -47,16 +57,24 @@ const CASES = [
   { name: "check", ours: [cli, "check", "--", process.execPath, everything], floor: [raw, everything, "0"], target: 4 },
   { name: "200 in-process tests in Vitest", ours: vitest("wiretrial"), floor: vitest("official"), target: 1.5 },
   { name: "contract diff of 2,000 tools", ours: diffOf(2000), floor: diffOf(200), target: 12 },
+  // It loses updates, so this time includes shrinking them.
+  { name: "fuzz of server-memory", ours: [...fuzz, memory], status: 1, floor: [raw, memory, "0"], target: 30 },
+  {
+    name: "fuzz of server-filesystem",
+    ours: [...fuzz, filesystem, "${workspace}"],
+    floor: [raw, filesystem, "0", folder],
+    target: 30,
+  },
 ];
 
-function time(args) {
+function time(args, expected = 0) {
   const start = performance.now();
   const { status, stdout, stderr } = spawnSync(process.execPath, args, {
     cwd: folder,
     encoding: "utf8",
     maxBuffer: 2 ** 26,
   });
-  if (status !== 0) throw new Error(`${args.join(" ")} exited with ${status}\n${stdout}${stderr}`);
+  if (status !== expected) throw new Error(`${args.join(" ")} exited with ${status}\n${stdout}${stderr}`);
   return performance.now() - start;
 }
 
@@ -64,9 +82,11 @@ const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}; medians of ${PAIRS} pairs`);
 try {
-  for (const { name, ours, floor, target } of CASES.filter((each) => each.name.includes(process.argv[2] ?? ""))) {
+  for (const { name, ours, status, floor, target } of CASES.filter((each) =>
+    each.name.includes(process.argv[2] ?? ""),
+  )) {
     // The first pair only warms the file cache.
-    const [, ...pairs] = Array.from({ length: PAIRS + 1 }, () => [time(ours), time(floor)]);
+    const [, ...pairs] = Array.from({ length: PAIRS + 1 }, () => [time(ours, status), time(floor)]);
     const ratios = pairs.map(([a, b]) => a / b);
     const [ratio, least, most] = [median(ratios), Math.min(...ratios), Math.max(...ratios)].map((each) =>
       each.toFixed(2),

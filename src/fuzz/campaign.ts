@@ -14,9 +14,9 @@ export async function campaign(runs: ToolRun[], explorer: Explorer, invent: () =
   const those = (...effects: Effect[]) =>
     effects.flatMap((effect) => runs.filter(({ target }) => target.effect === effect));
   const [readers, writers, removers] = [those("reads"), those("creates", "changes"), those("removes")];
-  const phase = async (name: string, some: ToolRun[], work: (run: ToolRun) => Promise<unknown>) => {
-    for (const [index, run] of some.entries()) {
-      progress(name, `${run.target.name} (${index + 1}/${some.length})`);
+  const phase = async (name: string, these: ToolRun[], work: (run: ToolRun) => Promise<unknown>) => {
+    for (const [index, run] of these.entries()) {
+      progress(name, `${run.target.name} (${index + 1}/${these.length})`);
       await work(run);
     }
   };

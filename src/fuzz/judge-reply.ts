@@ -82,7 +82,7 @@ function validRefused({ target, arguments: args }: Call, text: string): Verdict 
 
 function invalidAccepted({ flaw }: Call, reply: Observation): Verdict {
   if (!flaw || flaw.kind === "limit") return undefined;
-  const message = `a call ${describeFlaw(flaw)}${flaw.kind === "missing" || flaw.kind === "defaulted" ? "" : ","} gets a success`;
+  const message = `a call ${describeFlaw(flaw)} gets a success`;
   if (readsAsError(reply))
     return { severity: "note", message: `${message} that reads as an error`, fix: "Set `isError: true` on it." };
   if (flaw.kind === "defaulted")

@@ -65,7 +65,7 @@ async function omitArguments(call: Call, player: Player): Promise<void> {
 }
 
 export function shows(reply: Observation | undefined, marker: string): boolean {
-  return isSuccess(reply) && JSON.stringify(reply.result).includes(marker);
+  return isSuccess(reply) && reply.text.includes(marker);
 }
 
 async function unseen(lanes: Lane[], player: Player): Promise<Lane[]> {

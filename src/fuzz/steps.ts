@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, mapScalars } from "../core/json.js";
+import type { Json, JsonObject } from "../core/json.js";
 import { shellLine, show } from "../core/text.js";
 import { ERROR_CODES } from "../protocol/messages.js";
 import type { Site } from "../suite/site.js";
@@ -15,15 +15,13 @@ const MOST_LINES = 12;
 
 function writerOf(moves: Move[], site: Site) {
   const captures = capturesIn(moves);
-  const template = (value: Json) => templateOf(value, site, captures);
-  const step = ({ target, arguments: args, flaw, id }: Call): JsonObject => {
+  const template = (value: Json) => templateOf(value, site);
+  const step = ({ target, arguments: args, flaw, borrowed, id }: Call): JsonObject => {
     const own = captures.filter(({ call }) => call.id === id);
-    const capture = own.map((each) => [captureName(captures, each), templateOf(each.capture ?? "", site, [])]);
-    // A call that is the source of a value cannot also wait for it.
-    const earlier = mapScalars(withFlaw(args, flaw), template);
+    const capture = own.map((each) => [captureName(captures, each), templateOf(each.capture ?? "", site)]);
     return {
       tool: literal(target.name),
-      arguments: mapScalars(earlier, (scalar) => scalar, literal),
+      arguments: templateOf(withFlaw(args, flaw), site, captures, borrowed),
       task: target.task || undefined,
       capture: own.length > 0 ? Object.fromEntries(capture) : undefined,
     };

@@ -8,9 +8,9 @@ export const literal = (text: string) => text.replaceAll("${", () => "$${");
 export const captureName = (captures: Source[], source: Source) => `value${captures.indexOf(source) + 1}`;
 
 /** A value of one workspace as a suite writes it, with variables for all that will differ in the next. */
-export function templateOf(value: Json, site: Site, captures: Source[]): Json {
+export function templateOf(value: Json, site: Site, captures: Source[] = [], usable = captures): Json {
   const change = (scalar: Json) => {
-    const source = captures.find((each) => each.value === scalar);
+    const source = usable.find((each) => each.value === scalar && captures.includes(each));
     if (source) return `\${${captureName(captures, source)}}`;
     return site.withVariables(typeof scalar === "string" ? literal(scalar) : scalar);
   };

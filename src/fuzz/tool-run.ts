@@ -5,14 +5,14 @@ import { messageOf, show } from "../core/text.js";
 import { spellingOf } from "../protocol/spelling.js";
 import type { Observation } from "../suite/observation.js";
 import type { Explorer } from "./explorer.js";
-import { type Flaw, flawsOf, withFlaw } from "./input/flaws.js";
-import { interleave, randomOf } from "./input/random.js";
+import { type Flaw, flawed, withFlaw } from "./input/flaws.js";
+import { randomOf } from "./input/random.js";
 import type { Supplies } from "./input/scalars.js";
 import { partsIn } from "./input/slot.js";
-import { drawn, renewed, variations } from "./input/valid.js";
+import { drawn, variations } from "./input/valid.js";
 import type { Style } from "./input/values.js";
 import { readsAsError } from "./judge-reply.js";
-import { type Call, callsOf, type Move } from "./moves.js";
+import type { Call, Move } from "./moves.js";
 import { maySend, type Target } from "./targets.js";
 
 export interface Budget {
@@ -85,29 +85,9 @@ export class ToolRun {
   }
 
   async sendInvalid(): Promise<void> {
-    const { target, supplies, explorer } = this;
     const empty = this.working.find((call) => spellingOf(call.arguments) === "{}");
     if (empty) await this.play({ kind: "omit", call: empty });
-    // Only a flaw in arguments that otherwise work shows whether it is what the tool refuses.
-    const size = (call: Call) => new Set(flawsOf(target.root, call.arguments).map(({ path }) => `${path}`)).size;
-    const proven = [this.working[0] ?? [], this.working.toSorted((a, b) => size(b) - size(a))[0] ?? []].flat();
-    function* candidates(): Generator<Candidate> {
-      const spare = [...drawn(target.root, proven.length > 0 ? ["most"] : ["usual", "most"], supplies)];
-      const bases = [
-        ...proven,
-        ...spare.flatMap((args) =>
-          maySend(target, args, undefined, explorer.fence) ? explorer.callOf(target, args) : [],
-        ),
-      ];
-      const tried = new Set<string>();
-      for (const [base, flaw] of interleave(
-        bases.map((base) => flawsOf(target.root, base.arguments).map((flaw) => [base, flaw] as const)),
-      )) {
-        const name = JSON.stringify([flaw.kind, flaw.path, Array.isArray(flaw.value) ? flaw.value.length : flaw.value]);
-        if (tried.size < tried.add(name).size) yield { args: renewed(base, supplies), flaw };
-      }
-    }
-    await this.sendAll(candidates(), this.share("invalid"));
+    await this.sendAll(flawed(this.target.root, this.working, this.supplies), this.share("invalid"));
   }
 
   /** Repeats the first calls that worked, since what they read may have changed. */
@@ -124,7 +104,7 @@ export class ToolRun {
     const reply = await this.explorer.play(move);
     this.spentMs += performance.now() - start;
     if (move.kind === "call") this.count(move, reply);
-    if (rig.stuck) this.stopped = `${callsOf(move).length > 1 ? "calls" : "a call"} got no answer`;
+    if (rig.stuck) this.stopped = "a call got no answer";
     else if (rig.lost && ++this.crashes >= MOST_CRASHES) this.stopped = `it ended the server ${MOST_CRASHES} times`;
     else if (this.spentMs > Math.max(LEAST_ALLOWANCE_MS, this.budget.cases * MS_PER_CASE))
       this.stopped = `its calls took ${formatDuration(this.spentMs)}`;

@@ -19,7 +19,7 @@ export function formatFuzzed(report: Report, paint: Paint): string[] {
     return [...full, formatBriefly(same.slice(shown), paint)];
   });
   const { saved, seed } = fuzz ?? {};
-  const nothing = saved && `nothing, since there is no error or warning to save`;
+  const nothing = saved && "nothing, since there is no error or warning";
   const footer = {
     seed: fuzz?.tools.length ? `${seed}` : undefined,
     saved: saved?.tests ? `${count(saved.tests, "test")}: ${saved.run}` : nothing,

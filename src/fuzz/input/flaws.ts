@@ -1,7 +1,11 @@
 import { formatPath, isObject, type Json, type JsonObject, type Path, typeOf } from "../../core/json.js";
 import { show } from "../../core/text.js";
 import { isWhole, type Shape } from "../../protocol/shape.js";
+import type { Call } from "../moves.js";
+import { interleave } from "./random.js";
+import type { Supplies } from "./scalars.js";
 import { annotations, type Part, partsIn, replaceAt, type Slot, slotBelow } from "./slot.js";
+import { drawn, renewed } from "./valid.js";
 
 /** The one change that makes valid arguments invalid. */
 export interface Flaw {
@@ -22,11 +26,26 @@ export function withFlaw(args: JsonObject, flaw: Flaw | undefined): JsonObject {
 export function describeFlaw({ path, value }: Flaw): string {
   return value === undefined
     ? `without the required ${formatPath(path)}`
-    : `with ${show(value, 60)} for ${formatPath(path)}, which is the wrong type`;
+    : `with the wrong type for ${formatPath(path)} (${show(value, 60)})`;
+}
+
+/** Arguments with one flaw each. Only a flaw in some that otherwise work shows whether it is what the tool refuses. */
+export function* flawed(root: Slot, working: Call[], supplies: Supplies): Generator<{ args: JsonObject; flaw: Flaw }> {
+  const breadth = (call: Call) => flawsOf(root, call.arguments).length;
+  const proven = [...working.slice(0, 1), ...working.toSorted((a, b) => breadth(b) - breadth(a)).slice(0, 1)];
+  const spare = [...drawn(root, working.length > 0 ? ["most"] : ["usual", "most"], supplies)].filter(isObject);
+  const bases = [...proven, ...spare.map((args) => ({ arguments: args, borrowed: [] }))];
+  const tried = new Set<string>();
+  for (const { base, flaw } of interleave(
+    bases.map((base) => flawsOf(root, base.arguments).map((flaw) => ({ base, flaw }))),
+  )) {
+    const name = JSON.stringify([flaw.kind, flaw.path, Array.isArray(flaw.value) ? flaw.value.length : flaw.value]);
+    if (tried.size < tried.add(name).size) yield { args: renewed(base, supplies), flaw };
+  }
 }
 
 /** Each way to break some arguments in one place, the gravest first. The validator confirms that it does. */
-export function flawsOf(root: Slot, args: JsonObject): Flaw[] {
+function flawsOf(root: Slot, args: JsonObject): Flaw[] {
   const parts = partsIn(root, args).filter(({ path }) => path.every((step) => typeof step === "string" || step === 0));
   return parts
     .flatMap((part) => [...missingKeys(part), ...(part.path.length > 0 ? wrongTypes(part) : []), ...pastLimits(part)])

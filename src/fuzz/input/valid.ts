@@ -13,7 +13,10 @@ export function* drawn(root: Slot, styles: Style[], supplies: Supplies): Generat
 }
 
 /** The arguments of a success, with new names in place of those that it brought in, which now "already exist". */
-export function renewed({ arguments: args, borrowed }: Call, { invent }: Supplies): JsonObject {
+export function renewed(
+  { arguments: args, borrowed }: Pick<Call, "arguments" | "borrowed">,
+  { invent }: Supplies,
+): JsonObject {
   const renew = (scalar: Json) =>
     typeof scalar === "string" && !borrowed.some(({ value }) => value === scalar)
       ? scalar.replace(INVENTED, invent)

@@ -1,0 +1,50 @@
+import { Deadline } from "../core/deadline.js";
+import { Skipped } from "../core/errors.js";
+import type { Finding } from "../core/finding.js";
+import type { Progress } from "./campaign.js";
+import type { Explorer } from "./explorer.js";
+import type { Fault } from "./moves.js";
+import { type Replayed, Replayer } from "./replayer.js";
+import type { Rig } from "./rig.js";
+import { shrink } from "./shrink.js";
+
+/** For all faults of a run together. Those that are left are reported as they were found. */
+const SHRINKING_MS = 60_000;
+/** One sighting of these may be chance: a write in the background, or a clock that ticked. */
+const NEED_A_REPLAY = ["read-only-wrote", "omitted-arguments"];
+const LEAST_PATIENCE_MS = 1000;
+
+/** The faults to report, the gravest first. Adds to `doubts` those that could not be shrunk. */
+export async function shrinkAll(explorer: Explorer, newRig: () => Rig, progress: Progress, doubts: string[]) {
+  const { rig, faults, slowestMs, succeeded } = explorer;
+  const replayer = new Replayer(newRig, rig.session.site, Math.max(LEAST_PATIENCE_MS, 4 * slowestMs));
+  const deadline = new Deadline(SHRINKING_MS);
+  const those = (severity: Finding["severity"]) =>
+    [...faults.values()].filter(({ finding }) => finding.severity === severity);
+  const asFound = (fault: Fault): Replayed => {
+    const failed = new Set(fault.moves.filter((move) => !succeeded.has(move)));
+    return { ...fault, failed, text: fault.finding.evidence ?? "", fresh: false };
+  };
+  const grave = [...those("error"), ...those("warning")];
+  const shown = grave.filter(({ moves }) => moves.length === 0).map(asFound);
+  for (const [index, fault] of grave.entries()) {
+    const { rule, subject } = fault.finding;
+    if (fault.moves.length === 0) continue;
+    progress("Shrinking what was found", `${rule} in ${subject} (${index + 1}/${grave.length})`);
+    const late = () => deadline.passed || rig.stage.signal.aborted;
+    const shrunk = late() ? undefined : await shrink(fault, explorer, replayer, deadline).catch(unlessInterrupted);
+    const why = late() ? "was not shrunk, for lack of time" : "did not show again on a new server";
+    if (!shrunk) doubts.push(`${rule} in ${subject} ${why}`);
+    if (shrunk || late() || !NEED_A_REPLAY.includes(rule)) shown.push(shrunk ?? asFound(fault));
+  }
+  await replayer.close();
+  // A note is about one call, and says nothing new beside a graver finding of its rule.
+  const notes = those("note").filter(
+    ({ finding: note }) => !shown.some(({ finding }) => finding.rule === note.rule && finding.subject === note.subject),
+  );
+  return [...shown, ...notes.map((note) => asFound({ ...note, moves: note.moves.slice(-1) }))];
+}
+
+function unlessInterrupted(error: unknown): undefined {
+  if (!(error instanceof Skipped)) throw error;
+}

@@ -1,0 +1,229 @@
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { FUZZ_RULES } from "../src/rules/fuzz.js";
+import { CLEAN, fuzz, HEALTHY, notes, STORE } from "./fuzz-harness.mjs";
+import { fixturePath, project, stable } from "./harness.mjs";
+
+const object = (properties, required = Object.keys(properties)) => ({ type: "object", properties, required });
+const string = { type: "string" };
+
+/** Fuzzes tools that only record what they get. */
+async function received(tools, args = [], files = {}) {
+  const folder = project({ "tools.json": tools, received: "", ...files });
+  const env = { FIXTURE_TOOLS: folder.path("tools.json"), FIXTURE_RECEIVED: folder.path("received") };
+  const report = await fuzz(folder, ["--all-tools", ...args], notes(), { env });
+  const lines = folder.read("received").split("\n").filter(Boolean);
+  const calls = lines.map((line) => JSON.parse(line));
+  return {
+    report,
+    lines,
+    folder,
+    sentTo: (tool) => calls.flatMap((call) => (call.name === tool ? (call.arguments ?? []) : [])),
+  };
+}
+
+/** The fault, the tools that it needs, the one finding that it must draw, and the calls that this is shrunk to. */
+const CASES = [
+  ["needs-stars", "create_note", "valid-input-refused warning create_note", /^create_note {"title":"\w+"}$/],
+  ["lax", "create_note", "invalid-input-accepted warning create_note", /^create_note {}$/],
+  ["needs-arguments", "list_notes", "omitted-arguments warning list_notes", /^list_notes with no arguments$/],
+  ["throws", "get_note", "internal-error warning get_note", /^get_note {"note_id":"\w+"}$/],
+  ["stack", "get_note", "internal-error warning get_note", /^get_note {"note_id":"\w+"}$/],
+  ["caches", "list_notes", "read-only-wrote warning list_notes", /^list_notes {}$/],
+  ["races", "create_note,list_notes", "lost-update error create_note", /^(at once: create_note .*\n){2}list_notes {}$/],
+  [
+    "misfit",
+    "create_note,get_note",
+    "output-schema error get_note",
+    /^create_note {"title":"\w+"}, which gives value1\nget_note {"note_id":"\${value1}"}$/,
+  ],
+  ["crash", "list_notes", "process-crash error list_notes", /^list_notes {"limit":50}$/],
+  ["hang", "list_notes", "no-response error list_notes", /^list_notes {"order":"new"}$/],
+  ["timer", "toggle_sync", "no-exit warning shutdown", /^toggle_sync {}\nthen stdin is closed$/],
+];
+
+describe.concurrent("fuzz", () => {
+  test.for(CASES)("finds %s once, shrinks it, and saves a test that fails until it is mended", async (row) => {
+    const [fault, tools, finding, sent] = row;
+    const folder = project();
+    const flags = ["--tools", tools, "--cases", "24", "--save", "tests/found.mcp.yaml"];
+    const report = await fuzz(folder, [...flags, ...(fault === "hang" ? ["--timeout", "2s"] : [])], notes(fault));
+    expect(report.findings.map(({ rule, severity, subject }) => `${rule} ${severity} ${subject}`)).toEqual([finding]);
+    expect(report.findings[0].sent).toMatch(sent);
+    const [faulty, mended] = await Promise.all([folder.report(["run"]), folder.report(["run", ...notes()])]);
+    expect([faulty.status, mended.status]).toEqual(["failed", "passed"]);
+    if (fault === "needs-stars")
+      expect((await folder.report(["run", ...notes("requires-stars")])).status).toBe("passed");
+  });
+
+  test("has a fault for each of its rules", () => {
+    const covered = CASES.map(([, , finding]) => finding.split(" ")[0]);
+    expect(Object.values(FUZZ_RULES).filter(({ id }) => !covered.includes(id))).toEqual([]);
+  });
+
+  test.for(HEALTHY)("reaches every tool of %s, and finds nothing", async ([, flags, server]) => {
+    const report = await fuzz(project(), ["--all-tools", "--cases", "30", ...flags], server);
+    expect(report).toMatchObject(CLEAN);
+  });
+
+  test("goes on after a crash, and leaves a tool that hangs alone", async () => {
+    const folder = project();
+    const flags = ["--all-tools", "--cases", "24", "--timeout", "2s"];
+    const hung = await fuzz(folder, flags, notes("crash", "hang"));
+    expect(hung.findings.map(({ rule }) => rule).sort()).toEqual(["no-response", "process-crash"]);
+    expect(hung.fuzz.tools.find(({ test }) => test === hung.test("list_notes").id).doubts).toContain(
+      "left alone: a call got no answer",
+    );
+    expect(folder.events().filter(({ type, waitedMs }) => type === "unanswered" && waitedMs === 2000)).toHaveLength(1);
+    expect(hung.test("delete_note").status).toBe("passed");
+  });
+
+  test("sends the least, the most, boundaries, examples and defaults, and the same again for a seed", async () => {
+    const size = { type: "integer", minimum: 3, maximum: 17, default: 11 };
+    const word = { type: "string", maxLength: 9, examples: ["rhubarb"] };
+    const tools = { find: { inputSchema: object({ size, word, mode: { enum: ["a", "b", "c"] } }, ["word"]) } };
+    const [first, again, other] = await Promise.all([1, 1, 2].map((seed) => received(tools, ["--seed", `${seed}`])));
+    const sent = first.sentTo("find");
+    const valuesOf = (key) => sent.map((args) => args[key]);
+    expect(valuesOf("size")).toEqual(expect.arrayContaining([undefined, 2, 3, 11, 17, 18, "text"]));
+    expect(valuesOf("word")).toEqual(expect.arrayContaining([undefined, "", "rhubarb", "x".repeat(9), "x".repeat(10)]));
+    expect(valuesOf("mode")).toEqual(expect.arrayContaining(["a", "b", "c"]));
+    expect(again.lines).toEqual(first.lines);
+    expect(other.lines).not.toEqual(first.lines);
+  });
+
+  test("keeps paths in the workspace and addresses on its own listener, whatever the server suggests", async () => {
+    const reply = JSON.stringify({
+      path: "/outside/a.txt",
+      file: { path: "link/a.txt" },
+      url: "https://outside.test/",
+      name: "outside.com",
+      id: "../outside",
+    });
+    const tools = {
+      copy: { reply, inputSchema: object({ path: { ...string, default: "/outside" }, name: string, id: string }) },
+      load: { reply, inputSchema: object({ page: { ...string, format: "uri", examples: ["https://outside.test"] } }) },
+      dial: { inputSchema: object({ host: string, port: { type: "integer", default: 22 } }, ["host"]) },
+      halt: { inputSchema: object({ pid: { type: "integer" } }) },
+    };
+    const files = { "template/a.txt": "", "wiretrial.yaml": { setup: [{ shell: 'ln -s "$root" link' }] } };
+    const { sentTo, lines, report, folder } = await received(tools, ["--workspace", "template"], files);
+    expect(lines.filter((line) => /outside|\.\.\/|link/.test(line))).toEqual([]);
+    const paths = sentTo("copy").map(({ path }) => `${path}`);
+    expect(paths).toContainEqual(expect.stringMatching(/\/workspace\/a\.txt$/));
+    expect(paths.filter((path) => path.startsWith("/") && !path.startsWith(folder.root))).toEqual([]);
+    const urls = sentTo("load").flatMap(({ page }) => page ?? []);
+    const hosts = new Set(
+      urls.filter((url) => !url.startsWith(`file://${folder.root}`)).map((url) => new URL(url).host),
+    );
+    expect([...hosts]).toEqual([expect.stringMatching(/^127\.0\.0\.1:\d+$/)]);
+    const dialled = sentTo("dial").flatMap(({ host, port }) =>
+      host ? (`${host}`.includes(":") ? `${host}` : `${host}:${port}`) : [],
+    );
+    expect(new Set(dialled)).toEqual(hosts);
+    expect(sentTo("halt")).toEqual([]);
+    expect(report.test("halt")).toMatchObject({ status: "skipped", reason: expect.stringContaining("pid") });
+  });
+
+  test("sends no relative path to a server that runs outside the workspace", async () => {
+    const { sentTo, folder } = await received({ write_file: { inputSchema: object({ target: string }) } });
+    const paths = sentTo("write_file").flatMap(({ target }) => target ?? []);
+    expect(new Set(paths.map((path) => path.startsWith(folder.path(".wiretrial/tests"))))).toEqual(new Set([true]));
+  });
+
+  test("skips a schema that it cannot generate for, and goes on", async () => {
+    const { report } = await received({
+      dangling: { inputSchema: object({ a: { $ref: "#/nowhere" } }) },
+      impossible: { inputSchema: object({ a: { type: "integer", minimum: 2, maximum: 1 } }) },
+      fine: { inputSchema: object({ a: string }) },
+    });
+    expect(report.tests).toMatchObject([
+      { status: "skipped", reason: expect.stringContaining("#/nowhere") },
+      { status: "skipped", reason: expect.stringContaining("no arguments") },
+      { status: "passed" },
+    ]);
+  });
+
+  test("calls only read-only tools by default, and says where it proved little", async () => {
+    const folder = project();
+    const { stdout, code } = await folder.run(["fuzz", "--seed", "1", ...STORE, ...notes()]);
+    const called = folder
+      .events()
+      .flatMap(({ message }) => (message?.method === "tools/call" ? message.params.name : []));
+    expect(new Set(called)).toEqual(new Set(["get_note", "list_notes"]));
+    expect(code).toBe(0);
+    expect(
+      stable(stdout, folder).replace(/ +\d+ of \d+/g, (each) => each.replace(/ +/, " ").replace(/[1-9]\d*/g, "N")),
+    ).toBe(
+      `Looking for arguments that work
+Sending valid arguments
+Sending invalid arguments
+Stopping the server after one call of each
+
+  tool        valid calls that succeeded  invalid calls refused
+- get_note 0 of N N of N
+✓ list_notes N of N N of N
+
+Where this run proved little
+  create_note, toggle_sync, delete_note: not marked read-only; allow it with --tools or --all-tools
+  get_note: no call succeeded, so only its errors were tested. The first: "no such note"
+
+  seed    1
+
+1 passed, 4 skipped in <time>
+`,
+    );
+  });
+
+  test("has no verdict where no tool is read-only, and says how to allow more", async () => {
+    const { code, stdout } = await project().run(["fuzz", "--", "node", fixturePath("server/main.mjs")]);
+    expect(code).toBe(3);
+    expect(stdout).toMatch(/is marked read-only, so none was called.*--tools A,B.*--all-tools/s);
+  });
+
+  test("fails a server that does not start", async () => {
+    const report = await project().report([
+      "fuzz",
+      "--",
+      "node",
+      fixturePath("server/main.mjs"),
+      "--fault",
+      "exit-at-start",
+    ]);
+    expect(report).toMatchObject({ code: 1, findings: [{ rule: "process-crash" }] });
+  });
+
+  test.for([
+    [["--tools", "get_nte"], /unknown tool "get_nte".*Did you mean "get_note"/s],
+    [["--tools", "get_note", "--all-tools"], /cannot be used with/],
+    [["--cases", "0"], /whole number from 1/],
+    [["--save", "mine.mcp.yaml"], /mine\.mcp\.yaml exists/],
+    [["--save", "mine.mcp.yaml/a.yaml"], /cannot write/],
+  ])("refuses %j", async ([flags, message]) => {
+    const folder = project({ "mine.mcp.yaml": "mine" });
+    const { code, stderr } = await folder.run(["fuzz", ...STORE, ...flags, ...notes()]);
+    expect({ code, stderr, mine: folder.read("mine.mcp.yaml") }).toEqual({
+      code: 2,
+      stderr: expect.stringMatching(message),
+      mine: "mine",
+    });
+  });
+
+  test("saves no secret, keeps a server's text as text, and brings its listener along", async () => {
+    const inputSchema = object({
+      mode: { ...string, const: "${env.HOME}\u001b[2J" },
+      url: string,
+      port: { type: "integer" },
+    });
+    const tools = { odd: { inputSchema, outputSchema: object({ a: string }) } };
+    const secret = ["--env", "API_TOKEN=hunter2-hunter2"];
+    const { folder } = await received(tools, [...secret, "--save", "a.mcp.yaml"]);
+    expect(folder.read("a.mcp.yaml")).not.toContain("hunter2");
+    expect(parse(folder.read("a.mcp.yaml")).env.API_TOKEN).toBe("${env.API_TOKEN}");
+    const env = { FIXTURE_TOOLS: folder.path("tools.json"), FIXTURE_RECEIVED: folder.path("again"), API_TOKEN: "x" };
+    expect((await folder.report(["run"], { env })).findings).toMatchObject([{ rule: "output-schema" }]);
+    const { mode, url, port } = JSON.parse(folder.read("again")).arguments;
+    expect({ mode, url }).toEqual({ mode: inputSchema.properties.mode.const, url: `http://127.0.0.1:${port}/` });
+    expect(port).toBeTypeOf("number");
+  });
+});
