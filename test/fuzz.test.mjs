@@ -131,6 +131,20 @@ describe.concurrent("fuzz", () => {
     expect(new Set(paths.map((path) => path.startsWith(folder.path(".wiretrial/tests"))))).toEqual(new Set([true]));
   });
 
+  test("takes the advice in a tool's errors", async () => {
+    const { report } = await received({
+      draw: {
+        inputSchema: object({ path: string }),
+        wants: { pattern: "[.]svg", error: "That is no drawing (.svg)." },
+      },
+      paint: {
+        inputSchema: object({ shade: string }),
+        wants: { pattern: "teal", error: "Use a shade such as 'teal'." },
+      },
+    });
+    expect(report.counts).toMatchObject({ passed: 2 });
+  });
+
   test("skips a schema that it cannot generate for, and goes on", async () => {
     const { report } = await received({
       dangling: { inputSchema: object({ a: { $ref: "#/nowhere" } }) },
@@ -166,7 +180,7 @@ Stopping the server after one call of each
 
 Where this run proved little
   create_note, toggle_sync, delete_note: not marked read-only; allow it with --tools or --all-tools
-  get_note: no call succeeded, so only its errors were tested. The first: "no such note"
+  get_note: no call succeeded, so only its errors were tested. Most often: "no such note"
 
   seed    1
 

@@ -1,7 +1,7 @@
 import { formatDuration } from "../core/duration.js";
 import type { ToolTally } from "../core/fuzz-events.js";
 import type { Json } from "../core/json.js";
-import { messageOf, show } from "../core/text.js";
+import { clip, messageOf } from "../core/text.js";
 import { spellingOf } from "../protocol/spelling.js";
 import type { Observation } from "../suite/observation.js";
 import type { Explorer } from "./explorer.js";
@@ -12,7 +12,7 @@ import { partsIn } from "./input/slot.js";
 import { drawn, variations } from "./input/valid.js";
 import type { Style } from "./input/values.js";
 import { readsAsError } from "./judge-reply.js";
-import type { Call, Move } from "./moves.js";
+import { type Call, type Move, scalarsIn } from "./moves.js";
 import { maySend, type Target } from "./targets.js";
 
 export interface Budget {
@@ -26,6 +26,7 @@ const SHARES = { search: 0.15, planned: 0.55, invalid: 0.3 };
 const MS_PER_CASE = 150;
 const LEAST_ALLOWANCE_MS = 10_000;
 const MOST_CRASHES = 5;
+const LONGEST_ADVICE = 1000;
 
 type Candidate = { args: Json | undefined; flaw?: Flaw };
 
@@ -36,7 +37,8 @@ export class ToolRun {
   readonly working: Call[] = [];
   /** Why it gets no more calls. */
   stopped?: string;
-  firstError?: string;
+  /** The first error of each kind, and how often that kind came. */
+  private readonly errors = new Map<string, { text: string; times: number }>();
   private readonly sent = new Set<string>();
   private readonly supplies: Supplies;
   private generated = 0;
@@ -57,6 +59,7 @@ export class ToolRun {
       fence,
       entries: [],
       proven: new Map(),
+      advice: "",
       invent,
       creates,
     };
@@ -66,7 +69,7 @@ export class ToolRun {
   async search(most = this.share("search") / 2): Promise<void> {
     const before = this.working.length;
     this.sent.clear();
-    const styles: Style[] = ["usual", "most", ...Array(Math.ceil(most) * 3).fill("guess")];
+    const styles: Style[] = ["usual", "usual", "most", ...Array(Math.ceil(most) * 3).fill("guess")];
     await this.sendAll(
       this.valid(drawn(this.target.root, styles, this.supplies)),
       most,
@@ -120,13 +123,31 @@ export class ToolRun {
     }
     tally.valid++;
     if (!reply) return;
-    if (readsAsError(reply)) this.firstError ??= show(reply.text.replace(/\s+/g, " "), 200);
+    if (readsAsError(reply)) this.heed(call, clip(reply.text, LONGEST_ADVICE));
     else {
       tally.succeeded = this.working.push(call);
       const { proven } = this.supplies;
       for (const { slot, value } of partsIn(this.target.root, call.arguments))
         if (typeof value !== "object" && !proven.get(slot)?.push(value)) proven.set(slot, [value]);
     }
+  }
+
+  get commonestError(): string | undefined {
+    return [...this.errors.values()].sort((a, b) => b.times - a.times)[0]?.text;
+  }
+
+  /** Once something works, errors are mostly about the odd values that we send. Until then, they may tell what would. */
+  private heed(call: Call, error: string): void {
+    if (this.working.length > 0) return;
+    const { site } = this.explorer.rig.session;
+    const text = `${site.withVariables(site.project.redactor.text(error))}`.replace(/\s+/g, " ");
+    const ours = scalarsIn(call.arguments).flatMap((value) =>
+      typeof value === "string" && value.length > 1 ? value : [],
+    );
+    const said = ours.reduce((rest, value) => rest.replaceAll(value, ""), text).replace(/\S*[/\\]\S*/g, "");
+    const kind = this.errors.get(said) ?? { text, times: 0 };
+    this.errors.set(said, { ...kind, times: kind.times + 1 });
+    this.supplies.advice = `${said}\n${this.supplies.advice}`.slice(0, LONGEST_ADVICE);
   }
 
   private share(kind: keyof typeof SHARES): number {

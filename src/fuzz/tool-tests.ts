@@ -1,6 +1,7 @@
 import { Skipped } from "../core/errors.js";
 import type { ToolTally } from "../core/fuzz-events.js";
 import { formatPath } from "../core/json.js";
+import { show } from "../core/text.js";
 import type { EventLog } from "../runner/event-log.js";
 import { Trial } from "../runner/trial.js";
 import { testId } from "../suite/plan.js";
@@ -79,9 +80,9 @@ export class ToolTests {
   }
 }
 
-function whyNoSuccess({ tally, firstError, stopped, target: { root } }: ToolRun): string {
+function whyNoSuccess({ tally, commonestError, stopped, target: { root } }: ToolRun): string {
   if (tally.valid > 0)
-    return `no call succeeded${firstError ? `, so only its errors were tested. The first: ${firstError}` : ""}`;
+    return `no call succeeded${commonestError ? `, so only its errors were tested. Most often: ${show(commonestError, 200)}` : ""}`;
   if (stopped) return stopped;
   const required = root.shapes.flatMap((shape) => shape.required.map((key) => slotBelow(root, shape, key)));
   const fenced = required.find(({ role }) => role);

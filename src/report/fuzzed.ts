@@ -7,6 +7,7 @@ import { inert, type Paint } from "./paint.js";
 
 /** How many warnings of one rule are shown in full. Forty tools often share one cause. */
 const MOST_IN_FULL = 3;
+const MOST_DOUBTS = 15;
 /** With fewer successes than this share, a tool's own work was hardly reached. */
 const FEW = 0.1;
 
@@ -78,16 +79,15 @@ function formatDoubts({ fuzz, tests }: Report, paint: Paint): string {
     const skipped = test.status === "skipped" ? [test.reason ?? ""] : [];
     return [...skipped, ...few, ...doubts].map((doubt) => ({ name: clip(titleOf(test), 80), doubt }));
   });
-  const lines = [
-    ...groupBy(ofTools, ({ doubt }) => doubt).map(
-      (same) =>
-        `${some(
-          same.map(({ name }) => name),
-          8,
-        )}: ${same[0].doubt}`,
-    ),
-    ...(fuzz?.doubts ?? []),
-  ];
+  const all = groupBy(ofTools, ({ doubt }) => doubt).map(
+    (same) =>
+      `${some(
+        same.map(({ name }) => name),
+        8,
+      )}: ${same[0].doubt}`,
+  );
+  const more = all.length > MOST_DOUBTS ? [`and ${all.length - MOST_DOUBTS} more; --reporter json has them all`] : [];
+  const lines = [...(fuzz?.doubts ?? []), ...all.slice(0, MOST_DOUBTS), ...more];
   return lines.length > 0
     ? paragraphs([paint("bold", "Where this run proved little"), ...lines.map((line) => `  ${inert(line)}`)])
     : "";

@@ -18,6 +18,8 @@ export interface Supplies {
   entries: string[];
   /** The values with which each slot has had a success. */
   proven: Map<Slot, Json[]>;
+  /** What the tool has said in its last errors, less our own values. It often names what it wants. */
+  advice: string;
   invent(): string;
   /** The tool makes things, so it is first given names that are new. */
   creates: boolean;
@@ -38,6 +40,7 @@ const ODD_TEXTS = [
   "מימין לשמאל",
   "long ".repeat(200),
 ];
+const EXTENSIONS = /(?<=[\s(*\w])\.(?!com\b|org\b)[a-z]{2,4}\b(?![.(]\w)/g;
 /** Past this, a bound is a type's limit, and a count that large would only exhaust the machine. */
 const LARGEST_BOUND = 100_000;
 
@@ -51,11 +54,19 @@ const HINTS: [RegExp, string[]][] = [
   [/base64/i, ["YQ=="]],
 ];
 
+export function quotedIn(text: string): string[] {
+  return [...text.matchAll(/(?<!\w)(["'`])([^"'`\n]{1,60})\1/g)].map(([, , quoted = ""]) => quoted);
+}
+
 /** The author's own values: the default, the examples, and those that the description quotes. */
 export function givenValues(slot: Slot): Json[] {
-  const quoted = [...slot.description.matchAll(/(?<!\w)(["'`])([^"'`\n]{1,60})\1/g)].map(([, , text = ""]) => text);
   const hinted = HINTS.flatMap(([sign, values]) => (sign.test(`${slot.key} ${slot.description}`) ? values : []));
-  return [...annotations(slot, "default"), ...annotations(slot, "examples").flat(), ...quoted.slice(0, 4), ...hinted];
+  return [
+    ...annotations(slot, "default"),
+    ...annotations(slot, "examples").flat(),
+    ...quotedIn(slot.description).slice(0, 4),
+    ...hinted,
+  ];
 }
 
 /** Values from earlier calls, in groups, as the type that is wanted. */
@@ -92,13 +103,17 @@ export function placesFor(slot: Slot, supplies: Supplies): Json[] | undefined {
   }
 }
 
-function pathsFor({ key, description, tool }: Slot, { entries, fence, invent, creates }: Supplies): string[] {
+function pathsFor(slot: Slot, supplies: Supplies): string[] {
+  const { key, description, tool } = slot;
+  const { entries, fence, invent, creates, advice } = supplies;
   const [aboutFolders, aboutFiles] = [/dir|folder|repo|root|cwd/i, /file/i];
   const telling = [key, tool.split(" ")[0] ?? "", description].find(
     (text) => aboutFolders.test(text) || aboutFiles.test(text),
   );
-  const wantsFolder = aboutFolders.test(telling ?? "");
-  const [extension = ".txt"] = /(?<=[\s(*\w])\.[a-z]{2,4}\b(?!\.\w)/.exec(`${description} ${tool}`) ?? [];
+  const worked = `${supplies.pool.matching(slot).flat()}`.replaceAll(fence.workspace, "");
+  const named = [advice, description, tool, worked].map((text) => text.match(EXTENSIONS)).find(Boolean) ?? [".txt"];
+  const extension = named.find((each) => entries.some((entry) => entry.endsWith(each))) ?? named[0];
+  const wantsFolder = aboutFolders.test(telling ?? "") && !advice.match(EXTENSIONS);
   const ending = wantsFolder ? "" : extension;
   const folders = entries.filter((entry) => entry.endsWith("/"));
   // One file of each kind comes before a second of any.
@@ -107,11 +122,11 @@ function pathsFor({ key, description, tool }: Slot, { entries, fence, invent, cr
   const kinds = new Map(all.toReversed().map((file) => [kindOf(file), file]));
   const files = [...new Set([kinds.get(extension) ?? [], [...kinds.values()].reverse(), all].flat())];
   const [wanted, other] = wantsFolder ? [folders, files] : [files, folders];
-  const [existing, fresh] = [wanted.slice(0, 12), invent() + ending];
+  const [[likeliest, ...existing], fresh] = [wanted.slice(0, 12), invent() + ending];
+  const isNew = (creates && !/source|src|input|from/i.test(key)) || /dest|target|output|new/i.test(key);
   const paths = [
-    ...(creates ? [fresh] : []),
-    ...interleave([existing, other.slice(0, 2)]),
-    fresh,
+    ...(isNew ? [fresh, likeliest] : [likeliest, fresh]).filter((path) => path !== undefined),
+    ...interleave([other.slice(0, 2), existing]),
     `${invent()}/${invent()}${ending}`,
     `${invent()} é (1)${ending}`,
   ];

@@ -3,7 +3,7 @@ import { examplesOfShape, listWith, objectWith, take } from "../../protocol/exam
 import { acceptedBy } from "../../protocol/schema-document.js";
 import { declaredKeys, type Shape } from "../../protocol/shape.js";
 import { isSafe } from "./fence.js";
-import { edgeValues, givenValues, knownValues, placesFor, plainValues, type Supplies } from "./scalars.js";
+import { edgeValues, givenValues, knownValues, placesFor, plainValues, quotedIn, type Supplies } from "./scalars.js";
 import { type Slot, slotBelow } from "./slot.js";
 
 /**
@@ -16,7 +16,8 @@ export type Style = "least" | "usual" | "most" | "guess" | "wild";
 const FULL_DEPTH = 5;
 const DEEPEST = 12;
 const LONGEST_LIST = 100;
-const LIKELY_PLACES = 6;
+/** A guess takes one of the first few places, and most often the very first. */
+const LIKELY_PLACES = [1, 6];
 
 /** A value that the validator accepts for a slot, if one can be made safely. */
 export function valueFor(slot: Slot, style: Style, supplies: Supplies): Json | undefined {
@@ -51,13 +52,15 @@ function* candidates(slot: Slot, shape: Shape, style: Style, supplies: Supplies)
   if (drawn && !shape.values && random.chance(0.5)) yield random.pick(supplies.proven.get(slot) ?? []);
   const few = shape.values ?? placesFor(slot, supplies);
   if (few) {
-    if (drawn) yield random.pick(style === "guess" && !shape.values ? few.slice(0, LIKELY_PLACES) : few);
+    const likely = style === "guess" && !shape.values ? few.slice(0, random.pick(LIKELY_PLACES)) : few;
+    if (drawn) yield random.pick(likely);
     yield* few;
     return;
   }
   const [known, given] = [knownValues(slot, shape, supplies), givenValues(slot)];
   if (style === "wild" && random.chance(0.3)) yield random.pick(edgeValues(slot, shape));
   if (drawn) {
+    if (random.chance(0.3)) yield random.pick(quotedIn(supplies.advice));
     if (random.chance(0.7)) yield random.pick(random.pick(known.slice(0, 1 + random.below(6))) ?? []);
     if (random.chance(0.5)) yield random.pick(given);
   } else {
