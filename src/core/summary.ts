@@ -9,8 +9,8 @@ import {
   type TestResult,
 } from "./events.js";
 import { type Finding, identityOf } from "./finding.js";
-import { type Mutants, type Mutation, mutationOf } from "./mutation.js";
 import type { FuzzResult } from "./fuzz-events.js";
+import { type Mutants, type Mutation, mutationOf } from "./mutation.js";
 import { StderrTails } from "./stderr-tails.js";
 
 export interface ReportedTest extends Omit<TestResult, "order"> {

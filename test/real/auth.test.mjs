@@ -36,6 +36,10 @@ test("without its audience, it still passes `run`, and fails one row", async () 
   expect((await folder.report(["run"])).code).toBe(0);
   expect(await folder.report(["auth"])).toMatchObject({
     code: 1,
-    findings: [{ rule: "auth-accepted", subject: "another audience" }],
+    findings: ["a token for another server", "a token with no audience"].map((token) => ({
+      rule: "auth-accepted",
+      subject: "another audience",
+      message: expect.stringContaining(token),
+    })),
   });
 });
