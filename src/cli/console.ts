@@ -1,7 +1,7 @@
 import type { Problem } from "../core/errors.js";
 import type { Redactor } from "../core/redactor.js";
 import { formatProblems } from "../report/blocks.js";
-import { painter } from "../report/paint.js";
+import { painter, withoutCiCommands } from "../report/paint.js";
 import type { Output } from "../report/reporter.js";
 
 export function outputTo(stream: NodeJS.WriteStream): Output {
@@ -9,7 +9,7 @@ export function outputTo(stream: NodeJS.WriteStream): Output {
   const terminal = stream.isTTY && TERM !== "dumb";
   const live = terminal && (!CI || CI === "false");
   return {
-    write: (text) => void stream.write(text),
+    write: (text) => void stream.write(withoutCiCommands(text)),
     color: !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : Boolean(live)),
     columns: live ? stream.columns || 80 : undefined,
   };

@@ -3,13 +3,13 @@ import { availableParallelism } from "node:os";
 import { isatty } from "node:tty";
 import { awake } from "../core/awake.js";
 import { Skipped } from "../core/errors.js";
-import type { Event } from "../core/events.js";
+import type { Shard } from "../core/events.js";
 import { EXIT_CODES } from "../core/summary.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
 import { Run } from "../runner/run.js";
 import type { Surroundings } from "../suite/session.js";
 import type { Invocation, SharedFlags } from "./program.js";
-import { createReporters } from "./reporters.js";
+import { createReporter } from "./reporters.js";
 
 /** A server spends much of its life waiting, so more of them run than there are cores. */
 export const DEFAULT_WORKERS = Math.min(2 * availableParallelism(), 16);
@@ -18,6 +18,7 @@ export interface Work {
   command: string;
   /** How many tests there will be, as far as that is known. */
   planned: number;
+  shard?: Shard;
   perform(run: Run): Promise<void>;
 }
 
@@ -28,15 +29,13 @@ export async function execute(
   flags: SharedFlags,
   { argv, cwd }: Invocation,
 ): Promise<number> {
-  const reporters = createReporters(flags, cwd, work.command);
-  const options = { command: work.command, argv, cwd, out: prepareOutFolder(project.out), redactor: project.redactor };
-  const listen = (event: Event) => {
-    for (const reporter of reporters) reporter.event?.(event);
-  };
-  const run = new Run({ ...options, signal: interruption(), keep: flags.keep, listen }, work.planned);
+  const out = prepareOutFolder(project.out);
+  const reporter = await createReporter(flags, { cwd, out, command: work.command });
+  const options = { command: work.command, argv, cwd, out, redactor: project.redactor, shard: work.shard };
+  const run = new Run({ ...options, signal: interruption(), keep: flags.keep, listen: reporter.event }, work.planned);
   await awake(() => work.perform(run).finally(() => global.close()));
   const report = run.finish();
-  for (const reporter of reporters) reporter.finish(report);
+  reporter.finish(report);
   if (!run.log.failure) return EXIT_CODES[report.status];
   process.stderr.write(`wiretrial: ${run.log.failure}\n`);
   return report.status === "passed" ? EXIT_CODES.errored : EXIT_CODES[report.status];

@@ -56,14 +56,14 @@ export async function layersOf(
 export function rerunLine(words: string[], flags: SharedFlags, { command }: Invocation, revision?: string): string {
   const { config, url, from, workspace, env, header, timeout, rule, strict } = flags;
   const protocol = flags.protocol && revision;
-  const repeated = Object.entries({ config, from, url, workspace, env, header, protocol, timeout, rule }).flatMap(
-    ([name, values]) => [values ?? []].flat().flatMap((value) => [`--${name}`, value]),
-  );
-  return shellLine([
-    "wiretrial",
-    ...words,
-    ...repeated,
-    ...(strict ? ["--strict"] : []),
-    ...(command ? ["--", ...command] : []),
-  ]);
+  const repeated = flagWords({ config, from, url, workspace, env, header, protocol, timeout, rule, strict });
+  return shellLine(["wiretrial", ...words, ...repeated, ...(command ? ["--", ...command] : [])]);
+}
+
+/** Flags as they are typed, those that are set. */
+export function flagWords(flags: Record<string, string | string[] | boolean | undefined>): string[] {
+  return Object.entries(flags).flatMap(([name, values]) => {
+    if (typeof values === "boolean") return values ? [`--${name}`] : [];
+    return [values ?? []].flat().flatMap((value) => [`--${name}`, value]);
+  });
 }

@@ -40,6 +40,15 @@ export interface RunFlags extends SharedFlags {
   coverage?: boolean;
   minCoverage?: number;
   minScore?: number;
+  shard?: { index: number; count: number };
+  lastFailed?: boolean;
+  watch?: boolean;
+  /** Set on the processes that --watch starts. */
+  watched?: boolean;
+}
+
+export interface ReportFlags extends Pick<SharedFlags, "config" | "out" | "reporter" | "verbose"> {
+  open?: boolean;
 }
 
 export interface CheckFlags extends SharedFlags {
@@ -79,8 +88,20 @@ function percentage(text: string): number {
   return number;
 }
 
-function withSharedFlags(command: Command): Command {
+function shard(text: string): RunFlags["shard"] {
+  const [index = 0, count = 0] = /^(\d{1,4})\/(\d{1,4})$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index < 1 || index > count) throw new InvalidArgumentError("Expected I/N, with I from 1 to N, such as 2/4.");
+  return { index, count };
+}
+
+function withReporterFlags(command: Command): Command {
   return command
+    .option("--reporter <name[=file]>", "terminal, json, junit, html, markdown or github (repeatable)", collect)
+    .option("-v, --verbose", "show steps; twice, every message", (_, level: number = 0) => level + 1);
+}
+
+function withSharedFlags(command: Command): Command {
+  command
     .optionsGroup("The server (or end the line with -- COMMAND ARG…, or set it in wiretrial.yaml):")
     .option("--url <url>", "connect over HTTP; with a command, start that first")
     .option("--from <file[#name]>", "take the server from a host's JSON config")
@@ -94,9 +115,8 @@ function withSharedFlags(command: Command): Command {
     .option("--strict", "warnings fail")
     .option("--rule <ID=off|note|warning|error>", "set a rule's severity (repeatable)", collect)
     .option("--keep", "keep the folders of tests that pass too")
-    .option("--out <folder>", "where logs and kept folders go (default: .wiretrial)")
-    .option("--reporter <name[=file]>", "terminal or json (repeatable)", collect)
-    .option("-v, --verbose", "show steps; twice, every message", (_, level: number = 0) => level + 1);
+    .option("--out <folder>", "where logs and kept folders go (default: .wiretrial)");
+  return withReporterFlags(command);
 }
 
 /** Each action loads its own code, so that a command pays only for what it uses. */
@@ -120,13 +140,24 @@ export function createProgram(invocation: Invocation): Command {
 
   withSharedFlags(
     onSuites("run", "run suites")
+      .option("--watch", "run again what each change touches")
+      .addOption(new Option("--watched").hideHelp())
+      .option("--last-failed", "only the tests that failed in the last run")
+      .addOption(
+        new Option("--shard <I/N>", "only this part of the files; `report` merges the parts")
+          .argParser(shard)
+          .conflicts(["watch", "lastFailed"]),
+      )
       .option("--coverage", "show what the server offers and no test uses")
       .option("--min-coverage <percent>", "fail if less of it is used", percentage)
       .option("--bail", "start no test after the first that fails")
       .option("--update", "save snapshots")
       .option("--live", "call the models of agent tests, and record them"),
   ).action(async (paths: string[], flags: RunFlags) => {
-    process.exitCode = await (await import("./run.js")).runCommand(paths, flags, invocation);
+    if (flags.watched) process.exitCode = await (await import("./watch/pass.js")).passCommand(paths, flags, invocation);
+    else if (flags.watch)
+      process.exitCode = await (await import("./watch/watch.js")).watchCommand(paths, flags, invocation);
+    else process.exitCode = await (await import("./run.js")).runCommand(paths, flags, invocation);
   });
 
   withSharedFlags(
@@ -210,6 +241,13 @@ export function createProgram(invocation: Invocation): Command {
       .description(description)
       .option("--config <file>", "the config, in place of the nearest wiretrial.yaml")
       .option("--out <folder>", "where the runs wrote (default: .wiretrial)");
+
+  withReporterFlags(onKeptFolders("report", "report a run again from its log, or merge shards"))
+    .argument("[run...]", "folders under runs/ (default: the last run)")
+    .option("--open", "open the HTML report in a browser")
+    .action(async (runs: string[], flags: ReportFlags) => {
+      process.exitCode = await (await import("./report.js")).reportCommand(runs, flags, invocation);
+    });
 
   onKeptFolders("inspect", "list the test folders that were kept")
     .option("-v, --verbose", "add each folder's metadata")

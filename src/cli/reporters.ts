@@ -1,44 +1,97 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { InvalidInput } from "../core/errors.js";
 import { nearest } from "../core/nearest.js";
 import { describeFileError } from "../environment/file-error.js";
+import { githubReporter } from "../report/github.js";
 import { jsonReporter } from "../report/json.js";
+import { junitReporter } from "../report/junit.js";
+import { markdownReporter } from "../report/markdown.js";
+import { inert } from "../report/paint.js";
 import type { Output, Reporter, ReporterOptions } from "../report/reporter.js";
 import { terminalReporter } from "../report/terminal.js";
 import { outputTo } from "./console.js";
 import type { SharedFlags } from "./program.js";
 
-const REPORTERS = new Map<string, (output: Output, options: ReporterOptions) => Reporter>([
+type Create = (output: Output, options: ReporterOptions & { cwd: string }) => Reporter | Promise<Reporter>;
+
+const REPORTERS = new Map<string, Create>([
   ["terminal", terminalReporter],
   ["json", jsonReporter],
+  ["junit", junitReporter],
+  ["markdown", markdownReporter],
+  ["github", (output, { cwd }) => inWorkflow(output, cwd)],
 ]);
 
-/** The reporters that the flags ask for. If all of them write to files, the terminal gets its usual one too. */
-export function createReporters({ reporter = [], verbose = 0 }: SharedFlags, cwd: string, command: string): Reporter[] {
-  const asked = reporter.map((text) => /^([^=]*)(?:=(.+))?/s.exec(text)?.slice(1) as [string, string | undefined]);
-  const onStdout = asked.filter(([, file]) => file === undefined).length;
-  if (onStdout > 1)
-    throw new InvalidInput({
-      message: "two reporters would both write to stdout",
-      fix: "Give one a file: --reporter json=report.json.",
-    });
-  return [...asked, ...(onStdout === 0 ? [["terminal", undefined] as const] : [])].map(([name, file]) => {
-    const create = REPORTERS.get(name);
-    if (!create)
+interface Target {
+  name: string;
+  /** Without one, it writes to stdout. */
+  file?: string;
+}
+
+/** The reporters that the flags ask for. Unless one of them needs stdout to itself, the terminal gets its usual one too. */
+export function targetsOf({ reporter = [] }: Pick<SharedFlags, "reporter">, cwd: string, out: string): Target[] {
+  const asked = reporter.map((text): Target => {
+    const [, name = "", file] = /^([^=]*)(?:=(.+))?/s.exec(text) ?? [];
+    if (!REPORTERS.has(name))
       throw new InvalidInput({
         message: `--reporter: unknown reporter "${name}"`,
         fix: nearest(name, REPORTERS.keys()),
       });
-    const options = { verbosity: verbose, command };
-    return file === undefined
-      ? create(outputTo(process.stdout), options)
-      : toFile(resolve(cwd, file), (output) => create(output, options));
+    if (file !== undefined) return { name, file: resolve(cwd, file) };
+    return { name, file: name === "html" ? join(out, "report.html") : undefined };
+  });
+  const shared = asked.find(({ file }, index) => file && asked.findIndex((each) => each.file === file) < index);
+  if (shared) throw new InvalidInput(`--reporter: two reporters would both write ${shared.file}`);
+  const onStdout = asked.flatMap(({ name, file }) => (file === undefined ? name : []));
+  // Annotations are lines among the terminal's.
+  if (onStdout.length > 1 && onStdout.toSorted().join() !== "github,terminal")
+    throw new InvalidInput({
+      message: "two reporters would both write to stdout",
+      fix: "Give one a file: --reporter json=report.json.",
+    });
+  return onStdout.every((name) => name === "github") ? [...asked, { name: "terminal" }] : asked;
+}
+
+/** All the reporters of a command, as one. */
+export async function createReporter(
+  flags: Pick<SharedFlags, "reporter" | "verbose">,
+  { cwd, out, command }: { cwd: string; out: string; command: string },
+): Promise<Required<Reporter>> {
+  const targets = targetsOf(flags, cwd, out);
+  const options = { verbosity: flags.verbose ?? 0, command, cwd };
+  const reporters = await Promise.all(
+    targets.map(({ name, file }) => {
+      const create = (output: Output) => (REPORTERS.get(name) as Create)(output, options);
+      if (file !== undefined) return toFile(file, create);
+      return create(
+        name === "github" ? { color: false, write: (text) => process.stdout.write(text) } : outputTo(process.stdout),
+      );
+    }),
+  );
+  return {
+    event(event) {
+      for (const reporter of reporters) reporter.event?.(event);
+    },
+    finish(report) {
+      for (const reporter of reporters) reporter.finish(report);
+      for (const { name, file = "" } of targets)
+        if (name === "html") process.stderr.write(`The report is in ${inert(relative(cwd, file))}\n`);
+    },
+  };
+}
+
+/** GitHub wants paths from the top of the repository, and takes the job's summary from a file. */
+function inWorkflow(output: Output, cwd: string): Reporter {
+  const { GITHUB_WORKSPACE, GITHUB_STEP_SUMMARY } = process.env;
+  return githubReporter(output, {
+    pathOf: (file) => relative(GITHUB_WORKSPACE || cwd, resolve(cwd, file)).replaceAll(sep, "/"),
+    summarize: GITHUB_STEP_SUMMARY ? (text) => appendFileSync(GITHUB_STEP_SUMMARY, text) : undefined,
   });
 }
 
-function toFile(file: string, create: (output: Output) => Reporter): Reporter {
-  if (/(\.mcp\.\w+|[\\/]wiretrial\.yaml|\.snap\.json)$/.test(file))
+async function toFile(file: string, create: (output: Output) => Reporter | Promise<Reporter>): Promise<Reporter> {
+  if (/(\.mcp\.\w+|[\\/]wiretrial\.(yaml|contract\.json)|\.(snap|recording)\.json)$/.test(file))
     throw new InvalidInput(`--reporter: ${file} is named like a file of your own, which it would overwrite`);
   try {
     mkdirSync(dirname(file), { recursive: true });
@@ -48,7 +101,7 @@ function toFile(file: string, create: (output: Output) => Reporter): Reporter {
     throw new InvalidInput(`--reporter: cannot write ${file}: ${describeFileError(error)}`);
   }
   let text = "";
-  const reporter = create({
+  const reporter = await create({
     color: false,
     write(more) {
       text += more;

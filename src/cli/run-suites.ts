@@ -1,9 +1,13 @@
 import { relative } from "node:path";
 import { InvalidInput, type Problem } from "../core/errors.js";
+import type { Shard } from "../core/events.js";
 import { refuseRegExp, toRegExp } from "../core/operators.js";
+import { count } from "../core/text.js";
 import { inert } from "../report/paint.js";
 import { countTests, type Group } from "../runner/group.js";
+import { lastFailures } from "../runner/last-failures.js";
 import type { Run } from "../runner/run.js";
+import { ORDERS_PER_FILE } from "../runner/shards.js";
 import { checkGlobalUses } from "../suite/check-uses.js";
 import { SUITE_PATTERN } from "../suite/files/discover.js";
 import type { Place } from "../suite/files/place.js";
@@ -20,14 +24,20 @@ import { Snapshots } from "../suite/snapshots.js";
 import { DEFAULT_WORKERS, execute } from "./execute.js";
 import { rerunLine } from "./flags.js";
 import type { Invocation, RunFlags } from "./program.js";
+import type { Pass } from "./watch/pass.js";
 
 export type SuiteCommand = "run" | "mutate";
 
-interface Loaded {
+export interface Loaded {
   command: SuiteCommand;
   project: Project;
   over: Layer[];
-  suites: { place: Place; lines: number[] }[];
+  /** `position` is a file's place among all that were `found`, of which a shard takes only some. */
+  suites: { place: Place; lines: number[]; position: number }[];
+  found: number;
+  shard?: Shard;
+  /** Set under --watch. */
+  pass?: Pass;
   /** Of files that could not be read. */
   problems: Problem[];
   /** The first suite's server. */
@@ -35,11 +45,8 @@ interface Loaded {
 }
 
 /** Validates every file, and only then runs any. */
-export async function runSuites(
-  { command, project, over, suites, problems, headStart }: Loaded,
-  flags: RunFlags,
-  invocation: Invocation,
-) {
+export async function runSuites(loaded: Loaded, flags: RunFlags, invocation: Invocation) {
+  const { command, project, over, suites, problems, headStart, shard, pass } = loaded;
   const layers = [...project.config, ...over];
   const stopIfInvalid = () => {
     if (problems.length === 0) return;
@@ -49,13 +56,16 @@ export async function runSuites(
   for (const layer of layers) checkLayer(layer, problems);
   const badGrep = flags.grep && refuseRegExp(flags.grep);
   if (badGrep) problems.push({ message: `--grep: expected ${badGrep}` });
-  const parsed = suites.map(({ place, lines }) => ({ suite: parseSuite(place, project.cwd, problems), lines }));
+  const parsed = suites.map(({ place, ...rest }) => ({ suite: parseSuite(place, project.cwd, problems), ...rest }));
   stopIfInvalid();
 
   const strict = flags.strict ?? false;
   const global = new GlobalSetup(project, over, strict);
   problems.push(...checkGlobalUses(project, global));
-  const observer = await observerOf(command, flags);
+  const observer = await observerOf(loaded, flags);
+  const failures = flags.lastFailed ? lastFailures(project.out) : undefined;
+  if (flags.lastFailed && !failures)
+    problems.push({ message: "--last-failed: no earlier run is kept", fix: "Run once without it." });
   const planning: Planning = {
     project,
     global,
@@ -66,13 +76,16 @@ export async function runSuites(
     under: [],
     bill: flags.live ? new Bill() : undefined,
     observer,
+    failures,
+    onSettings: pass && ((suite, settings) => pass.uses(suite.file, settings, project)),
     snapshots: (source, names) => new Snapshots(source, flags.update ?? false, names),
     rerun: (path, revision) =>
       rerunLine([command, path.startsWith("-") ? `./${path}` : path], flags, invocation, revision),
   };
   const grep = flags.grep ? new RegExp(toRegExp(flags.grep), "i") : undefined;
   let groups: Group[] = [];
-  for (const [index, { suite, lines }] of parsed.entries()) {
+  for (const [index, { suite, lines, position }] of parsed.entries()) {
+    planning.planned = position * ORDERS_PER_FILE;
     const selection = { lines, grep, tags: flags.tag ?? [] };
     groups = groups.concat(await planSuite(suite, selection, planning, index === 0 ? headStart : undefined));
   }
@@ -80,26 +93,34 @@ export async function runSuites(
   if (planning.bill) process.stderr.write(`${inert(project.redactor.text(planning.bill.text))}\n`);
 
   const planned = countTests(groups);
-  if (planned === 0) process.stderr.write(`No tests found: ${whyNone(parsed.length, flags, project)}.\n`);
+  if (planned === 0) process.stderr.write(`No tests found: ${whyNone(loaded, flags, failures)}.\n`);
   const options = { workers: flags.workers ?? DEFAULT_WORKERS, bail: flags.bail };
   const perform = async (run: Run) => {
     await run.groups(groups, options);
     if (!run.signal.aborted) await observer?.conclude(run);
   };
-  return execute({ command, planned, perform }, planning, flags, invocation);
+  return execute({ command, planned, perform, shard }, planning, flags, invocation);
 }
 
 async function observerOf(
-  command: SuiteCommand,
+  { command, shard, pass }: Loaded,
   { coverage, minCoverage, minScore }: RunFlags,
 ): Promise<Observer | undefined> {
   if (command === "mutate") return (await import("../mutate/mutate.js")).mutationObserver(minScore);
   if (!coverage && minCoverage === undefined) return undefined;
-  return (await import("../suite/coverage/observer.js")).coverageObserver(minCoverage);
+  // The minimum is for all the suites together.
+  const partial = shard ?? pass?.files;
+  return (await import("../suite/coverage/observer.js")).coverageObserver(partial ? undefined : minCoverage);
 }
 
-function whyNone(suites: number, { grep, tag }: RunFlags, { cwd, root }: Project): string {
-  if (suites === 0)
+function whyNone(
+  { suites, found, project: { cwd, root } }: Loaded,
+  { grep, tag }: RunFlags,
+  failures?: Set<string>,
+): string {
+  if (found === 0)
     return `there is no ${SUITE_PATTERN} file in the folders given, or by default below ${relative(cwd, root) || "this folder"}`;
+  if (suites.length === 0) return `shards split by file, and the others take all ${count(found, "file")}`;
+  if (failures) return failures.size === 0 ? "none failed in the last run" : "none of these failed in the last run";
   return grep !== undefined || tag ? "none matches --grep or --tag" : "the suites have none";
 }

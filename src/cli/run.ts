@@ -6,7 +6,8 @@ import { readHead, readSource } from "../suite/files/read-source.js";
 import { HeadStart, suiteHeader } from "../suite/head-start.js";
 import { layersOf } from "./flags.js";
 import type { Invocation, RunFlags } from "./program.js";
-import type { SuiteCommand } from "./run-suites.js";
+import type { Loaded, SuiteCommand } from "./run-suites.js";
+import type { Pass } from "./watch/pass.js";
 
 /** `run` and `mutate`, up to the point where the first server is booting. All that is slow to load comes after that. */
 export async function runCommand(
@@ -14,6 +15,7 @@ export async function runCommand(
   flags: RunFlags,
   invocation: Invocation,
   command: SuiteCommand = "run",
+  pass?: Pass,
 ): Promise<number> {
   const { cwd, redactor } = invocation;
   const over = await layersOf(flags, invocation);
@@ -21,30 +23,36 @@ export async function runCommand(
   // Suites in code read `process.env` themselves.
   Object.assign(process.env, project.env);
   const files = await discoverSuites(paths, project.root, cwd);
+  const part = flags.shard && (await import("./shard.js")).takeShard(flags.shard, files, project, flags);
+  const chosen = [...files]
+    .map(([file, lines], position) => ({ file, lines, position }))
+    .filter(({ file }) => (part?.has(file) ?? true) && (pass?.files?.includes(file) ?? true));
+  // With a filter, the first suite's server may not be wanted at all.
+  const filtered = flags.grep !== undefined || flags.tag || flags.lastFailed;
   const problems: Problem[] = [];
-  const suites: { place: Place; lines: number[] }[] = [];
+  const suites: Loaded["suites"] = [];
   let headStart: HeadStart | undefined;
   const boot = (place: Place) => {
     const { name, layer } = suiteHeader(place, cwd);
     return HeadStart.begin(project, [...project.config, layer, ...over], name);
   };
   try {
-    for (const [index, [file, lines]] of [...files].entries()) {
+    for (const [index, { file, lines, position }] of chosen.entries()) {
       try {
-        // With a filter, the first suite's server may not be wanted at all.
-        const early = index === 0 && flags.grep === undefined && !flags.tag && lines.length === 0;
+        const early = index === 0 && !filtered && lines.length === 0;
         const head = early ? await readHead(file, cwd) : undefined;
         if (head) headStart = await boot(head);
         const place = await readSource(file, cwd);
         if (early && !head) headStart = await boot(place);
-        suites.push({ place, lines });
+        suites.push({ place, lines, position });
       } catch (error) {
         if (!(error instanceof InvalidInput)) throw error;
         problems.push(...error.problems);
       }
     }
     const { runSuites } = await import("./run-suites.js");
-    return await runSuites({ command, project, over, suites, problems, headStart }, flags, invocation);
+    const loaded = { command, project, over, suites, problems, headStart, found: files.size, shard: part?.shard, pass };
+    return await runSuites(loaded, flags, invocation);
   } finally {
     await headStart?.discard();
   }

@@ -111,6 +111,28 @@ export interface HostVerdict {
   reasons: HostReason[];
 }
 
+/** A part of a run, with what a merge needs to know of the whole. */
+export interface Shard {
+  /** From 1. */
+  index: number;
+  count: number;
+  /** A digest of the config and of all the run's suites, those of other shards too. */
+  suites: string;
+  /** The flags that select and judge tests. */
+  flags: string;
+  /** No shard can judge coverage alone, so the merge does. */
+  minCoverage?: number;
+}
+
+export interface RunStart {
+  command: string;
+  argv: string[];
+  startedAt: string;
+  version: string;
+  planned: number;
+  shard?: Shard;
+}
+
 export type RunEvent =
   | AgentEvent
   | CoverageEvent
@@ -118,7 +140,7 @@ export type RunEvent =
   | FuzzEvent
   | { type: "server"; server: ServerFacts }
   | ({ type: "host" } & HostVerdict)
-  | { type: "run-start"; command: string; argv: string[]; startedAt: string; version: string; planned: number }
+  | ({ type: "run-start" } & RunStart)
   | { type: "run-end"; interrupted: boolean }
   | ({ type: "test-start" } & TestInfo)
   | ({ type: "test-end" } & TestResult)

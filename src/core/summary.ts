@@ -6,9 +6,10 @@ import {
   type HostVerdict,
   type Outcome,
   type ServerFacts,
+  type Shard,
   type TestResult,
 } from "./events.js";
-import { type Finding, identityOf } from "./finding.js";
+import { FindingTally, type ReportedFinding } from "./finding-tally.js";
 import type { FuzzResult } from "./fuzz-events.js";
 import { type Mutants, type Mutation, mutationOf } from "./mutation.js";
 import { StderrTails } from "./stderr-tails.js";
@@ -21,10 +22,7 @@ export interface ReportedTest extends Omit<TestResult, "order"> {
   mutants?: Mutants;
 }
 
-export interface ReportedFinding extends Omit<Finding, "variant"> {
-  /** The ids of the tests that it hit. */
-  tests: string[];
-}
+export type { ReportedFinding };
 
 export interface Report {
   formatVersion: number;
@@ -36,6 +34,8 @@ export interface Report {
   findings: ReportedFinding[];
   /** The names of the snapshots that `--update` wrote. */
   snapshots?: string[];
+  /** Set if this is only a part of the run. */
+  shard?: Pick<Shard, "index" | "count">;
   server?: ServerFacts;
   hosts?: HostVerdict[];
   coverage?: Coverage;
@@ -45,13 +45,11 @@ export interface Report {
 
 export const EXIT_CODES = { passed: 0, failed: 1, invalid: 2, errored: 3, interrupted: 130 } as const;
 
-const SEVERITIES = ["error", "warning", "note"];
-
 /** Folds a log into its report, one event at a time, so that no log has to be held in memory. */
 export class Summary {
   readonly counts: Record<Outcome, number> = { passed: 0, failed: 0, errored: 0, skipped: 0 };
   private readonly tests = new Map<string, TestResult & { stderr?: string }>();
-  private readonly findings = new Map<string, { finding: Finding; tests: Set<string> }>();
+  private readonly findings = new FindingTally();
   private readonly kept = new Map<string, string>();
   private readonly agents = new Map<string | undefined, AgentResult>();
   private readonly mutants = new Map<string | undefined, Mutants>();
@@ -61,28 +59,26 @@ export class Summary {
   private readonly hosts: HostVerdict[] = [];
   private server?: ServerFacts;
   private fuzz?: FuzzResult;
+  private shard?: Report["shard"];
   private command = "";
   private finished = false;
   private durationMs = 0;
 
   add(event: Event): void {
-    this.durationMs = event.atMs;
+    this.durationMs = Math.max(this.durationMs, event.atMs);
     this.stderr.add(event);
     switch (event.type) {
       case "run-start":
         this.command = event.command;
+        this.shard = event.shard && { index: event.shard.index, count: event.shard.count };
         this.finished = false;
         break;
       case "run-end":
         this.finished = !event.interrupted;
         break;
-      case "finding": {
-        const identity = identityOf(event.finding);
-        const entry = this.findings.get(identity) ?? { finding: event.finding, tests: new Set() };
-        if (event.test) entry.tests.add(event.test);
-        this.findings.set(identity, entry);
+      case "finding":
+        this.findings.add(event.finding, event.test);
         break;
-      }
       case "test-end": {
         const { type, formatVersion, atMs, test, ...result } = event;
         const stderr = this.stderr.take(result.id);
@@ -126,12 +122,6 @@ export class Summary {
 
   report(): Report {
     const tests = [...this.tests.values()].sort((a, b) => a.order - b.order);
-    const orderOf = (id = "") => this.tests.get(id)?.order ?? Number.MAX_SAFE_INTEGER;
-    const findings = [...this.findings.values()].map(({ finding: { variant, ...finding }, tests: ids }) => ({
-      ...finding,
-      tests: [...ids].filter((id) => this.tests.has(id)).sort((a, b) => orderOf(a) - orderOf(b)),
-    }));
-    const rank = ({ severity }: ReportedFinding) => SEVERITIES.indexOf(severity);
     return {
       formatVersion: FORMAT_VERSION,
       command: this.command,
@@ -139,6 +129,7 @@ export class Summary {
       status: this.finished ? statusOf(this.counts) : "interrupted",
       durationMs: Math.round(this.durationMs),
       counts: { ...this.counts },
+      shard: this.shard,
       server: this.server,
       fuzz: this.fuzz,
       hosts: this.hosts.length > 0 ? this.hosts : undefined,
@@ -150,8 +141,8 @@ export class Summary {
         agent: this.agents.get(test.id),
         mutants: this.mutants.get(test.id),
       })),
-      findings: findings.sort((a, b) => rank(a) - rank(b) || orderOf(a.tests[0]) - orderOf(b.tests[0])),
-      snapshots: this.snapshots.length > 0 ? this.snapshots : undefined,
+      findings: this.findings.result((id) => this.tests.get(id)?.order),
+      snapshots: this.snapshots.length > 0 ? this.snapshots.toSorted() : undefined,
     };
   }
 }

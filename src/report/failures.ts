@@ -28,7 +28,7 @@ function head(kind: string, title: string, others: ReportedTest[], paint: Paint)
 }
 
 /** One block for each fault, however many tests it hit. The findings of one step share a block. */
-export function formatFindings(findings: ReportedFinding[], { tests }: Report, paint: Paint): string[] {
+export function formatFindings(findings: ReportedFinding[], { tests }: Pick<Report, "tests">, paint: Paint): string[] {
   const byId = new Map(tests.map((test) => [test.id, test]));
   const blocks = groupBy(findings, (each) => [
     each.tests,
@@ -53,12 +53,16 @@ export function formatFindings(findings: ReportedFinding[], { tests }: Report, p
   });
 }
 
-/** One block for each cause that kept tests from a verdict. A failed test may have one too, from its teardown. */
-export function formatErrors({ tests }: Report, paint: Paint): string[] {
+/** Each cause that kept tests from a verdict, with those tests. A failed test may have one too, from its teardown. */
+export function causesOf({ tests }: Pick<Report, "tests">) {
   const causes = tests.flatMap((test) =>
     test.status === "skipped" || !test.reason ? [] : [test, ...(test.later ?? [])].map((cause) => ({ test, cause })),
   );
-  return groupBy(causes, ({ cause }) => [cause.reason, cause.location]).map(([{ test, cause }, ...others]) => {
+  return groupBy(causes, ({ cause }) => [cause.reason, cause.location]);
+}
+
+export function formatErrors(report: Pick<Report, "tests">, paint: Paint): string[] {
+  return causesOf(report).map(([{ test, cause }, ...others]) => {
     const { reason = "", location, evidence, fix } = cause;
     const { stderr, kept, rerun } = test;
     const context = rows({ seen: evidence, fix, stderr: evidence ? undefined : stderr, kept, rerun }, paint);

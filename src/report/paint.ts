@@ -30,3 +30,8 @@ export function inert(text: string): string {
 export function inertLines(text: string): string[] {
   return text.split(/\r?\n/).map((line) => inert(stripVTControlCharacters(line)));
 }
+
+/** CI systems obey a line of output such as `::error::` or `##[error]`, whoever wrote it. In JSON, the escape means the same. */
+export function withoutCiCommands(text: string): string {
+  return text.replace(/^([^\S\n]*):(?=:[a-z])/gim, "$1\\u003a").replace(/#(?=#(vso)?\[)/g, "\\u0023");
+}

@@ -1,32 +1,12 @@
 import { formatDuration } from "../core/duration.js";
-import type { Event, Outcome } from "../core/events.js";
-import type { Report } from "../core/summary.js";
-import { count } from "../core/text.js";
+import type { Event } from "../core/events.js";
 import { rateLines, turnLines } from "./agent-lines.js";
-import { formatChanges } from "./changes.js";
-import { formatCoverage } from "./coverage.js";
-import { formatErrors, formatFindings, formatKept, titleOf } from "./failures.js";
-import { formatFuzzed } from "./fuzzed.js";
+import { formatDetails, formatTotals, MARKS } from "./conclusion.js";
+import { titleOf } from "./failures.js";
 import { LiveLines } from "./live-lines.js";
-import { formatMutation } from "./mutation.js";
-import { inert, type Paint, painter, type Style } from "./paint.js";
+import { inert, painter } from "./paint.js";
 import type { Output, Reporter, ReporterOptions } from "./reporter.js";
 import { traceLine } from "./trace.js";
-import { formatVerdict } from "./verdict.js";
-
-const MARKS: Record<Outcome, [string, Style]> = {
-  passed: ["✓", "green"],
-  failed: ["✗", "red"],
-  errored: ["!", "magenta"],
-  skipped: ["-", "dim"],
-};
-
-/** The commands that tell their findings in a form of their own. */
-const VERDICTS: Record<string, typeof formatVerdict> = {
-  check: formatVerdict,
-  "contract diff": formatChanges,
-  fuzz: formatFuzzed,
-};
 
 export function terminalReporter(output: Output, { verbosity, command }: ReporterOptions): Reporter {
   // The tests of `check` are its rules, and its verdict says all that their lines would.
@@ -85,31 +65,8 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
     },
     finish(report) {
       lines.stop();
-      const blocks = [
-        ...(VERDICTS[command]?.(report, paint) ?? formatFindings(report.findings, report, paint)),
-        ...formatErrors(report, paint),
-        ...formatKept(report, paint),
-        ...formatCoverage(report, paint),
-        ...formatMutation(report, paint),
-        formatTotals(report, paint),
-      ];
+      const blocks = [...formatDetails(report, paint), formatTotals(report, paint)];
       output.write(`${listsTests && ended > 0 ? "\n" : ""}${blocks.join("\n")}`);
     },
   };
-}
-
-function formatTotals({ counts, findings, status, durationMs, snapshots = [], tests }: Report, paint: Paint): string {
-  const outcomes = Object.entries(MARKS).flatMap(([outcome, [, style]]) => {
-    const number = counts[outcome as Outcome];
-    return number > 0 ? paint(style, `${number} ${outcome}`) : [];
-  });
-  const warnings = findings.filter(({ severity }) => severity === "warning").length;
-  const parts = [
-    ...outcomes,
-    ...(warnings > 0 ? [paint("yellow", count(warnings, "warning"))] : []),
-    ...(snapshots.length > 0 ? [`${count(snapshots.length, "snapshot")} written`] : []),
-  ];
-  const totals = tests.length > 0 ? `${parts.join(", ")} ${paint("dim", `in ${formatDuration(durationMs)}`)}\n` : "";
-  if (status === "interrupted") return `${totals}The run was interrupted.\n`;
-  return status === "errored" && counts.errored === 0 ? `${totals}No test ran, so there is no verdict.\n` : totals;
 }

@@ -7,6 +7,22 @@ import { exclusively, mergeReports } from "./shared-folder.js";
 
 const KEPT_RUNS = 20;
 const RUN_NAME = /^\d{8}T\d{9}Z-[0-9a-f]{8}$/;
+const LOG_NAME = /^events-.*\.jsonl$/;
+export const REPORT_FILE = "report.json";
+
+/** The folders of the runs that are kept, the latest first. */
+export function runFolders(out: string): string[] {
+  const runs = join(out, "runs");
+  const names = existsSync(runs) ? readdirSync(runs).filter((name) => RUN_NAME.test(name)) : [];
+  return names
+    .sort()
+    .reverse()
+    .map((name) => join(runs, name));
+}
+
+export function logsIn(folder: string): string[] {
+  return readdirSync(folder).flatMap((name) => (LOG_NAME.test(name) ? join(folder, name) : []));
+}
 
 /** `runs/<time>-<id>/`, with the event logs and the report of one run. */
 export class RunFolder {
@@ -16,7 +32,7 @@ export class RunFolder {
 
   /** Processes that give the same `sharedKey`, such as the workers of one test runner, write to the same folder. */
   constructor(
-    out: string,
+    private readonly out: string,
     private readonly sharedKey?: string,
   ) {
     const own = randomUUID().slice(0, 8);
@@ -35,7 +51,7 @@ export class RunFolder {
 
   /** Only a finished run has a report, so a run that is still going is never pruned. */
   finish(report: Report): void {
-    const file = join(this.path, "report.json");
+    const file = join(this.path, REPORT_FILE);
     this.inTurn(() => {
       const earlier = existsSync(file)
         ? (parseJson(readFileSync(file, "utf8")) as unknown as Report | undefined)
@@ -43,11 +59,9 @@ export class RunFolder {
       writeFileSync(`${file}.tmp`, `${JSON.stringify(earlier ? mergeReports(earlier, report) : report, null, 2)}\n`);
       renameSync(`${file}.tmp`, file);
     });
-    const finished = readdirSync(this.runs).filter(
-      (name) => RUN_NAME.test(name) && existsSync(join(this.runs, name, "report.json")),
-    );
-    for (const name of finished.sort().slice(0, -KEPT_RUNS)) {
-      if (join(this.runs, name) !== this.path) rmSync(join(this.runs, name), { recursive: true, force: true });
+    const finished = runFolders(this.out).filter((folder) => existsSync(join(folder, REPORT_FILE)));
+    for (const folder of finished.slice(KEPT_RUNS)) {
+      if (folder !== this.path) rmSync(folder, { recursive: true, force: true });
     }
   }
 

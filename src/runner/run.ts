@@ -1,4 +1,4 @@
-import type { Event } from "../core/events.js";
+import type { Event, Shard } from "../core/events.js";
 import type { Redactor } from "../core/redactor.js";
 import { type Report, Summary } from "../core/summary.js";
 import { VERSION } from "../core/version.js";
@@ -17,6 +17,7 @@ export interface RunOptions {
   redactor: Redactor;
   signal: AbortSignal;
   keep?: boolean;
+  shard?: Shard;
   /** Runs with the same key share a folder and a report. */
   sharedKey?: string;
   /** Gets each event as it is logged. */
@@ -49,8 +50,9 @@ export class Run implements RunContext {
 
   /** A run from code begins again whenever another test comes after its end. */
   begin(planned: number): void {
-    const { command, argv } = this.options;
-    this.log.add({ type: "run-start", command, argv, startedAt: new Date().toISOString(), version: VERSION, planned });
+    const { command, argv, shard } = this.options;
+    const startedAt = new Date().toISOString();
+    this.log.add({ type: "run-start", command, argv, startedAt, version: VERSION, planned, shard });
   }
 
   async groups(groups: Group[], { workers, bail = false }: { workers: number; bail?: boolean }): Promise<void> {

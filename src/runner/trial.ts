@@ -28,7 +28,7 @@ export class Trial {
 
   /** An `implicit` trial, such as the start-up of a shared server, shows in the log only if something goes wrong. */
   constructor(
-    private readonly log: EventLog,
+    private readonly log: Pick<EventLog, "add">,
     readonly info: TestInfo,
     readonly policy: Policy,
     readonly implicit = false,

@@ -24,7 +24,12 @@ export interface Selection {
   lines: number[];
   grep?: RegExp;
   tags: string[];
+  /** For --last-failed: whether the test of this name did. */
+  failed?(name: string): boolean;
 }
+
+/** The test that answers for a shared server. */
+export const HOST_NAME = "start-up and shutdown";
 
 /** A test that sets one of these cannot share its server. */
 const OWN_SERVER_KEYS = ["server", "env", "workspace", "setup", "client", "auth"] as const;
@@ -56,7 +61,13 @@ export function instancesOf(suite: Suite, under: Layer[], over: Layer[], selecti
       return { name, definition, settings, line, alone, skip, selected };
     });
   });
-  return { shared, instances };
+  return { shared, instances: selection.failed ? onlyFailed(instances, selection.failed) : instances };
+}
+
+/** A test that shares its server may depend on any other, so it takes the whole file with it. */
+function onlyFailed(instances: Instance[], failed: (name: string) => boolean): Instance[] {
+  if (failed(HOST_NAME) || instances.some(({ alone, name }) => !alone && failed(name))) return instances;
+  return instances.map((instance) => ({ ...instance, selected: instance.selected && failed(instance.name) }));
 }
 
 /** A name takes in the variables that it mentions. If it mentions none of a set, the set is listed after it. */

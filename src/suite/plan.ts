@@ -2,14 +2,14 @@ import { createHash, randomUUID } from "node:crypto";
 import { relative } from "node:path";
 import type { Problem } from "../core/errors.js";
 import type { TestInfo } from "../core/events.js";
-import type { Revision } from "../protocol/revisions.js";
+import { REVISIONS, type Revision } from "../protocol/revisions.js";
 import type { Group, Test } from "../runner/group.js";
 
 import { checkUses, ownLayers } from "./check-uses.js";
 import type { Source } from "./files/place.js";
 import type { HeadStart } from "./head-start.js";
 import { stepsOf } from "./hooks.js";
-import { type Instance, instancesOf, type Selection } from "./instances.js";
+import { HOST_NAME, type Instance, instancesOf, type Selection } from "./instances.js";
 import type { Observer } from "./observer.js";
 import { lackedBy, openingsOf } from "./openings.js";
 import type { Suite } from "./parse-suite.js";
@@ -35,6 +35,10 @@ export interface Planning extends Surroundings {
   /** Set if models are called. It adds up the conversations. */
   bill?: Bill;
   observer?: Observer;
+  /** The ids of the tests that --last-failed runs again. */
+  failures?: Set<string>;
+  /** Gets the settings of each workspace that a suite will have. */
+  onSettings?(suite: Source, settings: Settings): void;
   /** For a suite from code: the file beside which its recordings lie. */
   caller?: Pick<Source, "file" | "shown">;
 
@@ -70,11 +74,15 @@ export async function planSuite(
   planning: Planning,
   headStart?: HeadStart,
 ): Promise<Group[]> {
-  const { project, global, over, strict, problems, observer } = planning;
-  const { shared, instances } = instancesOf(suite, [...project.config, ...planning.under], over, selection, problems);
+  const { project, global, over, strict, problems, observer, failures } = planning;
   const { file, shown } = suite.place.source;
   // A suite from code has no file to tell its tests from those of another.
   const fromRoot = file ? relative(project.root, file) : randomUUID();
+  const failed =
+    failures &&
+    ((name: string) => [undefined, ...REVISIONS].some((each) => failures.has(testId(fromRoot, name, each))));
+  const under = [...project.config, ...planning.under];
+  const { shared, instances } = instancesOf(suite, under, over, { ...selection, failed }, problems);
   const names = snapshotNames(instances);
   const snapshots = names.size > 0 ? planning.snapshots?.(suite.place.source, names) : undefined;
   const asking = instances.filter(({ definition }) => definition.steps.some(isAsk));
@@ -118,6 +126,7 @@ export async function planSuite(
     for (const each of new Set([settings, ...selected.map((member) => member.settings)])) {
       registerSecrets(each, earlyScope(project, each.vars), project.redactor);
     }
+    planning.onSettings?.(suite.place.source, settings);
     const { revision } = opening;
     const rerun = planning.rerun(alone?.line ? `${shown}:${alone.line}` : shown, revision);
     const infoOf = (name: string, line?: number): TestInfo => {
@@ -131,9 +140,7 @@ export async function planSuite(
         rerun,
       };
     };
-    const host = alone
-      ? undefined
-      : { info: infoOf("start-up and shutdown"), policy: { rules: settings.rules, strict } };
+    const host = alone ? undefined : { info: infoOf(HOST_NAME), policy: { rules: settings.rules, strict } };
     const tests = selected.map(
       (member): Test<Session> => ({
         info: infoOf(member.name, member.line),

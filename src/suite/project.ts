@@ -38,15 +38,20 @@ export async function loadProject(
   features: Features,
   redactor = new Redactor(),
 ): Promise<Project> {
-  const configFile = options.config === undefined ? findUpward(cwd) : resolve(cwd, options.config);
-  const root = configFile ? dirname(configFile) : cwd;
+  const { configFile, root, out } = locateProject(cwd, options);
   const dotEnv = await readDotEnv(join(root, ".env"), cwd);
   const env = { ...dotEnv, ...process.env };
   redactor.addNamed(env);
   const place = configFile === undefined ? undefined : await readSource(configFile, cwd);
   const config = place && place.value !== null ? [{ values: place.value as Config, folder: root, place }] : [];
-  const out = options.out === undefined ? join(root, ".wiretrial") : resolve(cwd, options.out);
   return { cwd, root, env, dotEnv, config, out, redactor, features };
+}
+
+/** Where a project's files are. None of them is read. */
+export function locateProject(cwd: string, options: { config?: string; out?: string }) {
+  const configFile = options.config === undefined ? findUpward(cwd) : resolve(cwd, options.config);
+  const root = configFile ? dirname(configFile) : cwd;
+  return { configFile, root, out: options.out === undefined ? join(root, ".wiretrial") : resolve(cwd, options.out) };
 }
 
 /** Fills in what is known before any workspace exists, and leaves the other variables as they are. */

@@ -1,16 +1,11 @@
 import type { Connection } from "../../connection/connection.js";
-import { type Coverage, type ItemKind, isUsed } from "../../core/coverage.js";
-import { NoVerdict } from "../../core/errors.js";
+import type { ItemKind } from "../../core/coverage.js";
 import { at, type Json, textAt } from "../../core/json.js";
-import { some } from "../../core/text.js";
 import { subjectOf } from "../../protocol/messages.js";
-import { findingOf } from "../../rules/rule.js";
-import { coverageThreshold } from "../../rules/test-quality.js";
-import { closingTest } from "../../runner/closing-test.js";
-import type { Trial } from "../../runner/trial.js";
 import type { Observer, Tried } from "../observer.js";
 import { requestOf } from "../request-of.js";
 import type { Session } from "../session.js";
+import { gateCoverage } from "./gate.js";
 import { sentInputs } from "./inputs.js";
 import { itemName, recordOffer, serverName } from "./offer.js";
 
@@ -45,8 +40,7 @@ export function coverageObserver(minimum?: number): Observer {
       if (connection && !session.stage.signal.aborted) await recordOffer(session, connection);
     },
     conclude(run) {
-      if (minimum !== undefined)
-        closingTest(run.log, "coverage", (trial) => gate(run.report().coverage, minimum, trial));
+      if (minimum !== undefined) gateCoverage(run.log, run.report().coverage, minimum);
     },
   };
 }
@@ -67,16 +61,4 @@ function usesOf(tried: Tried): { kind: ItemKind; name: string; sent?: Json; isEr
   if (!request || !kind || error?.onlyIfNamed) return [];
   const { method, params } = request;
   return [{ kind, name: subjectOf(method, params), sent: params.arguments, isError: error !== undefined }];
-}
-
-function gate(coverage: Coverage | undefined, minimum: number, trial: Trial): void {
-  if (!coverage) throw new NoVerdict("no step got a reply from a server, so there is no coverage");
-  const { used, total, percent, items, incomplete } = coverage;
-  if (incomplete.length > 0)
-    throw new NoVerdict("not all that the server offers is known", { evidence: incomplete.join("\n") });
-  if (total === 0) throw new NoVerdict("the server offers nothing to cover");
-  if ((100 * used) / total >= minimum) return;
-  const unused = items.filter((item) => !isUsed(item)).map(({ name }) => name);
-  const message = `coverage is ${percent}%, below the ${minimum}% of --min-coverage`;
-  trial.report(findingOf(coverageThreshold, { subject: "coverage", message, evidence: `unused: ${some(unused, 20)}` }));
 }

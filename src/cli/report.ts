@@ -1,0 +1,80 @@
+import { statSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { InvalidInput } from "../core/errors.js";
+import type { RunStart } from "../core/events.js";
+import { EXIT_CODES } from "../core/summary.js";
+import { messageOf } from "../core/text.js";
+import { prepareOutFolder } from "../environment/out-folder.js";
+import { inert } from "../report/paint.js";
+import { Replay } from "../runner/replay.js";
+import { logsIn, runFolders } from "../runner/run-folder.js";
+import { requireWhole } from "../runner/shards.js";
+import { readStart } from "../runner/stored-log.js";
+import { gateCoverage } from "../suite/coverage/gate.js";
+import { locateProject } from "../suite/project.js";
+import type { Invocation, ReportFlags } from "./program.js";
+import { createReporter, targetsOf } from "./reporters.js";
+
+/** All that is known of a run whose log was cut off in its first line. */
+const UNKNOWN: RunStart = { command: "run", argv: [], startedAt: "", version: "", planned: 0 };
+
+/** `wiretrial report`: the report and the exit code of a run, or of its shards together, from the logs alone. */
+export async function reportCommand(paths: string[], flags: ReportFlags, { cwd }: Invocation): Promise<number> {
+  const { out } = locateProject(cwd, flags);
+  const folders = paths.length > 0 ? paths.map((path) => resolve(cwd, path)) : [lastRun(out, cwd)];
+  const runs = await Promise.all(folders.map((folder) => openRun(folder, cwd)));
+  requireWhole(runs);
+  const logs = runs.toSorted((a, b) => (a.shard?.index ?? 0) - (b.shard?.index ?? 0)).flatMap((run) => run.logs);
+  const { shard, ...start } = logs[0]?.start ?? UNKNOWN;
+
+  const pageOf = (reporter?: string[]) => targetsOf({ reporter }, cwd, out).find(({ name }) => name === "html")?.file;
+  const asked = flags.open && !pageOf(flags.reporter) ? [...(flags.reporter ?? []), "html"] : flags.reporter;
+  if (asked?.includes("html")) prepareOutFolder(out);
+  const reporter = await createReporter({ ...flags, reporter: asked }, { cwd, out, command: start.command });
+
+  const planned = logs.reduce((sum, log) => sum + log.start.planned, 0);
+  const replay = new Replay({ ...start, planned }, reporter.event);
+  for (const [position, log] of logs.entries()) await replay.play(log, shard ? 0 : position);
+  if (replay.whole && shard?.minCoverage !== undefined)
+    gateCoverage(replay, replay.report().coverage, shard.minCoverage);
+  const report = replay.finish();
+  reporter.finish(report);
+  if (flags.open) await openInBrowser(pageOf(asked) ?? "");
+  return EXIT_CODES[report.status];
+}
+
+function lastRun(out: string, cwd: string): string {
+  const folder = runFolders(out).find((each) => logsIn(each).length > 0);
+  if (folder) return folder;
+  throw new InvalidInput({
+    message: `there is no run in ${relative(cwd, out)}`,
+    fix: "Name a run's folder, or run something first.",
+  });
+}
+
+/** The logs of a run, in the order in which their processes began. */
+async function openRun(folder: string, cwd: string) {
+  const shown = relative(cwd, folder) || ".";
+  const stats = statSync(folder, { throwIfNoEntry: false });
+  const files = stats?.isDirectory() ? logsIn(folder) : [];
+  if (files.length === 0)
+    throw new InvalidInput({
+      message: stats ? `${shown} is not a folder with an event log` : `there is no folder ${shown}`,
+      fix: "A run is a folder under runs/, such as one of .wiretrial/runs/*.",
+    });
+  const logs = await Promise.all(
+    files.map(async (file) => {
+      const log = { file, shown: relative(cwd, file) };
+      return { ...log, start: (await readStart(log)) ?? UNKNOWN };
+    }),
+  );
+  logs.sort((a, b) => `${a.start.startedAt}`.localeCompare(b.start.startedAt));
+  return { shown, logs, shard: logs[0]?.start.shard };
+}
+
+async function openInBrowser(file: string): Promise<void> {
+  const { default: open } = await import("open");
+  await open(file).catch((error: unknown) =>
+    process.stderr.write(`No browser could be opened: ${inert(messageOf(error))}\n`),
+  );
+}

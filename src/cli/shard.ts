@@ -1,0 +1,30 @@
+import { createHash } from "node:crypto";
+import { relative, sep } from "node:path";
+import type { Shard } from "../core/events.js";
+import { shellLine } from "../core/text.js";
+import { filesOfShard } from "../runner/shards.js";
+import { TextFile } from "../suite/files/text-file.js";
+import type { Project } from "../suite/project.js";
+import { flagWords } from "./flags.js";
+import type { RunFlags } from "./program.js";
+
+/** Which of the run's files `--shard` takes, and what its log says of the whole. */
+export function takeShard(
+  part: Pick<Shard, "index" | "count">,
+  files: Map<string, number[]>,
+  { root, cwd, config }: Project,
+  flags: RunFlags,
+): { shard: Shard; has(file: string): boolean } {
+  const nameOf = (file: string) => relative(root, file).replaceAll(sep, "/").normalize();
+  const digest = createHash("sha256");
+  for (const file of [...config.map(({ place }) => place.source.file), ...files.keys()])
+    digest.update(JSON.stringify([nameOf(file), files.get(file), new TextFile(file, relative(cwd, file)).text]));
+  const { grep, tag, protocol, rule, strict, minCoverage } = flags;
+  const coverage = minCoverage === undefined ? { coverage: flags.coverage } : { "min-coverage": `${minCoverage}` };
+  const words = flagWords({ grep, tag, protocol, rule, strict, ...coverage });
+  const own = filesOfShard([...files.keys()].map(nameOf), part);
+  return {
+    shard: { ...part, suites: digest.digest("hex").slice(0, 16), flags: shellLine(words), minCoverage },
+    has: (file) => own.has(nameOf(file)),
+  };
+}

@@ -1,0 +1,63 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type FSWatcher, watch } from "chokidar";
+import { messageOf } from "../../core/text.js";
+import { inert } from "../../report/paint.js";
+import type { Territory } from "./territory.js";
+
+/** An editor saves in several steps, and a formatter or a checkout touches many files. */
+const QUIET_MS = 150;
+/** A file that never stops changing must not hold up the rest. */
+const LONGEST_WAIT_MS = 2000;
+
+/** The files that changed since they were last taken. */
+export class Changes {
+  /** Called at each change. */
+  onChange = () => {};
+  /** For each file, whether it is new. */
+  private readonly pending = new Map<string, boolean>();
+  private readonly watcher: FSWatcher;
+  private lastAt = 0;
+
+  static async begin(territory: Territory): Promise<Changes> {
+    const changes = new Changes(territory, await territory.survey());
+    await once(changes.watcher, "ready").catch(() => {});
+    return changes;
+  }
+
+  private constructor(territory: Territory, named: string[]) {
+    this.watcher = watch([territory.root, ...named], {
+      ignored: (path, stats) => territory.ignores(path, stats),
+      ignoreInitial: true,
+      ignorePermissionErrors: true,
+    });
+    this.watcher.on("error", (error) =>
+      process.stderr.write(`Some files are not watched: ${inert(messageOf(error))}\n`),
+    );
+    this.watcher.on("all", (event, path, stats) => {
+      if (event.endsWith("Dir") || territory.ignores(path, stats)) return;
+      // A file that came and went, such as an editor's draft, has changed nothing.
+      if (event === "unlink" && this.pending.get(path)) this.pending.delete(path);
+      else if (!this.pending.has(path)) this.pending.set(path, event === "add");
+      this.lastAt = performance.now();
+      this.onChange();
+    });
+  }
+
+  get any(): boolean {
+    return this.pending.size > 0;
+  }
+
+  include(path: string): void {
+    this.watcher.add(path);
+  }
+
+  async take(): Promise<string[]> {
+    const giveUpAt = performance.now() + LONGEST_WAIT_MS;
+    do await sleep(QUIET_MS);
+    while (performance.now() < Math.min(this.lastAt + QUIET_MS, giveUpAt));
+    const paths = [...this.pending.keys()];
+    this.pending.clear();
+    return paths;
+  }
+}

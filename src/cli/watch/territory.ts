@@ -1,0 +1,97 @@
+import { fstatSync, type Stats } from "node:fs";
+import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { discoverSuites } from "../../suite/files/discover.js";
+import { CONFIG_NAME, locateProject } from "../../suite/project.js";
+import type { RunFlags } from "../program.js";
+import { targetsOf } from "../reporters.js";
+import { gitIgnores } from "./git-ignores.js";
+import type { Use } from "./pass.js";
+
+/** A suite's snapshots and recordings, and the drafts through which we write them. */
+const COMPANION = /\.(snap|recording)\.json(\.\d+\.tmp)?$/;
+const NEVER = /^(\.git|node_modules|\.wiretrial)$/;
+
+function isWithin(path: string, folder: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** What --watch looks at, and which suites a change there touches. */
+export class Territory {
+  readonly root: string;
+  /** Files that every suite depends on. They count even if git ignores them, as suites and templates do. */
+  private readonly settings: string[];
+  /** What we write ourselves. */
+  private readonly outputs: string[];
+  private readonly streams = [fstatSync(1), fstatSync(2)];
+  private readonly templates = new Map<string, Set<string>>();
+  private suites = new Set<string>();
+  private ignoredByGit: ReturnType<typeof gitIgnores>;
+
+  constructor(
+    private readonly paths: string[],
+    private readonly flags: RunFlags,
+    private readonly cwd: string,
+  ) {
+    const { root, out, configFile = join(root, CONFIG_NAME) } = locateProject(cwd, flags);
+    const hostConfig = flags.from === undefined ? [] : [resolve(cwd, flags.from.replace(/#[^#]*$/, ""))];
+    this.root = root;
+    this.settings = [configFile, join(root, ".env"), ...hostConfig];
+    this.outputs = [out, ...targetsOf(flags, cwd, out).flatMap(({ file }) => file ?? [])];
+    this.ignoredByGit = gitIgnores(root);
+  }
+
+  /** Finds the suites anew, and gives all that is watched by name. */
+  async survey(): Promise<string[]> {
+    this.suites = new Set((await discoverSuites(this.paths, this.root, this.cwd)).keys());
+    return [...this.settings, ...this.suites, ...this.templates.keys()];
+  }
+
+  /** Gives whether the template is new. */
+  note({ suite, template }: Use): boolean {
+    const users = this.templates.get(template);
+    this.templates.set(template, (users ?? new Set<string>()).add(suite));
+    return !users;
+  }
+
+  /** Whether a change of this file is surely the user's, and not something that a server wrote. */
+  isInput(path: string): boolean {
+    return (
+      this.settings.includes(path) || this.suites.has(path.replace(COMPANION, "")) || this.usersOf(path).length > 0
+    );
+  }
+
+  ignores(path: string, stats?: Stats): boolean {
+    const { update, live } = this.flags;
+    const kind = COMPANION.exec(path)?.[1];
+    if (this.outputs.some((output) => isWithin(path, output)) || NEVER.test(basename(path))) return true;
+    if ((kind === "snap" && update) || (kind === "recording" && live)) return true;
+    if (stats?.isFile() && this.streams.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino)) return true;
+    if (this.isInput(path) || !isWithin(path, this.root)) return false;
+    // The question comes again with `stats`, which tell a folder from a file.
+    return stats !== undefined && this.ignoredByGit(path, stats.isDirectory());
+  }
+
+  /** The suites that some changes touch, or nothing for all of them. */
+  async touchedBy(changes: string[]): Promise<string[] | undefined> {
+    if (changes.some((path) => basename(path) === ".gitignore")) this.ignoredByGit = gitIgnores(this.root);
+    // A path that is gone is for the run to explain.
+    if (!(await this.survey().catch(() => false))) return undefined;
+    const touched = new Set<string>();
+    for (const path of changes) {
+      const suite = path.replace(COMPANION, "");
+      const users = this.suites.has(suite) || /\.mcp\.\w+$/.test(suite) ? [suite] : this.usersOf(path);
+      if (this.settings.includes(path)) return undefined;
+      if (users.length === 0 && basename(path) !== ".gitignore") return undefined;
+      for (const user of users) touched.add(user);
+    }
+    return [...this.suites].filter((suite) => touched.has(suite));
+  }
+
+  /** A template that is the whole root holds the server too, and is no input of just some suites. */
+  private usersOf(path: string): string[] {
+    return [...this.templates].flatMap(([template, users]) =>
+      isWithin(path, template) && !isWithin(this.root, template) ? [...users] : [],
+    );
+  }
+}

@@ -1,0 +1,63 @@
+import { formatDuration } from "../core/duration.js";
+import type { Report, ReportedTest } from "../core/summary.js";
+import { clip, count } from "../core/text.js";
+import { rateLines } from "./agent-lines.js";
+import { formatDetails, formatTotals, MARKS } from "./conclusion.js";
+import { titleOf } from "./failures.js";
+import { inert, painter, withoutCiCommands } from "./paint.js";
+import type { Output, Reporter } from "./reporter.js";
+
+const plain = painter(false);
+const LONGEST_BLOCK = 50_000;
+const HEADINGS: Record<Report["status"], string> = {
+  passed: "✅ Passed",
+  failed: "❌ Failed",
+  errored: "⚠️ No verdict",
+  interrupted: "⚠️ Interrupted",
+};
+
+export function markdownReporter(output: Output): Reporter {
+  return { finish: (report) => output.write(formatMarkdown(report)) };
+}
+
+/** Text from servers and users stands only in code, where no markup, link or mention is read. The end gives way to `mostBytes`. */
+export function formatMarkdown(report: Report, mostBytes = Number.POSITIVE_INFINITY): string {
+  const { status, command, tests } = report;
+  let room = mostBytes;
+  const fitting = (parts: string[], noun: string) => {
+    const shown = parts.filter((part) => {
+      room -= Buffer.byteLength(part);
+      return room >= 0;
+    });
+    const left = parts.length - shown.length;
+    return shown.join("") + (left > 0 ? `\nLeft out for want of room: ${count(left, noun)}.\n\n` : "");
+  };
+  const heading = `## ${HEADINGS[status]}: ${codeSpan(`wiretrial ${inert(command)}`)}\n\n${formatTotals(report, plain)}\n`;
+  const details = fitting(formatDetails(report, plain).map(codeBlock), "more block");
+  const list = `<details><summary>${count(tests.length, "test")}</summary>\n\n${fitting(tests.map(listItem), "test")}\n</details>\n`;
+  return heading + details + (tests.length > 0 ? list : "");
+}
+
+function listItem(test: ReportedTest): string {
+  const { status, reason = "", durationMs, agent } = test;
+  const after = status === "skipped" ? `: ${codeSpan(inert(reason))}` : ` in ${formatDuration(durationMs)}`;
+  const rates = (agent ? rateLines(agent) : []).map((line) => `  - ${codeSpan(line)}\n`);
+  return `- ${codeSpan(`${MARKS[status][0]} ${titleOf(test)}`)} ${status}${after}\n${rates.join("")}`;
+}
+
+/** More backticks than the text has in a row. */
+function fenceFor(text: string, least: number): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length + 1), least));
+}
+
+function codeSpan(line: string): string {
+  const text = withoutCiCommands(line) || " ";
+  const fence = fenceFor(text, 1);
+  return fence.length > 1 ? `${fence} ${text} ${fence}` : fence + text + fence;
+}
+
+function codeBlock(block: string): string {
+  const text = withoutCiCommands(clip(block, LONGEST_BLOCK)).trimEnd();
+  const fence = fenceFor(text, 3);
+  return `${fence}text\n${text}\n${fence}\n\n`;
+}

@@ -1,0 +1,59 @@
+import { InvalidInput } from "../core/errors.js";
+import type { Shard } from "../core/events.js";
+import { groupBy } from "../core/group-by.js";
+import { some } from "../core/text.js";
+
+/** A test's order counts from its file's place in the whole run, so that merged shards sort as that run would. */
+export const ORDERS_PER_FILE = 2 ** 30;
+
+/** Deals the files out in turn, by their names alone, so that every machine does it alike. */
+export function filesOfShard(names: string[], { index, count }: Pick<Shard, "index" | "count">): Set<string> {
+  return new Set(names.toSorted().filter((_, position) => position % count === index - 1));
+}
+
+/** Refuses runs that are not exactly the shards of one whole. A single run need not be a shard. */
+export function requireWhole(runs: { shown: string; shard?: Shard }[]): void {
+  const shards = runs.flatMap(({ shown, shard }) => (shard ? { shown, ...shard } : []));
+  const plain = runs.find(({ shard }) => !shard);
+  if (plain && runs.length > 1)
+    throw new InvalidInput({
+      message: `${plain.shown} is not a shard, so it cannot be merged`,
+      fix: "Name one run, or only the runs that `wiretrial run --shard` left.",
+    });
+  const [first] = shards;
+  if (!first) return;
+  const refuseOther = (key: "count" | "suites" | "flags", how: (other: Shard) => string, fix: string) => {
+    const other = shards.find((each) => each[key] !== first[key]);
+    if (other) throw new InvalidInput({ message: `${first.shown} and ${other.shown} ${how(other)}`, fix });
+  };
+  refuseOther(
+    "count",
+    ({ count }) => `are shards of ${first.count} and of ${count}`,
+    "Give every --shard the same count.",
+  );
+  refuseOther(
+    "suites",
+    () => "are shards of different suites",
+    "Run every shard on the same paths, with the same suites and config.",
+  );
+  refuseOther(
+    "flags",
+    ({ flags }) => `ran with different flags: ${first.flags || "none"} against ${flags || "none"}`,
+    "Give every shard the same flags.",
+  );
+  const repeated = groupBy(shards, ({ index }) => index).find(({ length }) => length > 1);
+  if (repeated)
+    throw new InvalidInput({
+      message: `shard ${repeated[0].index}/${first.count} is repeated: ${some(repeated.map(({ shown }) => shown))}`,
+      fix: "Name one run for each shard.",
+    });
+  const present = new Set(shards.map(({ index }) => index));
+  const missing = Array.from({ length: first.count }, (_, position) => position + 1).filter(
+    (index) => !present.has(index),
+  );
+  if (missing.length > 0)
+    throw new InvalidInput({
+      message: `missing ${missing.length > 1 ? "shards" : "shard"} ${some(missing.map((index) => `${index}/${first.count}`))}`,
+      fix: `Name the runs of all ${first.count} shards: wiretrial report RUN RUN…`,
+    });
+}
