@@ -39,7 +39,7 @@ export function project(files = {}) {
 
   function start(args, { env, cwd = ".", program = [process.execPath, cli] } = {}) {
     const inherited = Object.fromEntries(
-      Object.entries(process.env).filter(([name]) => !/^(NO_COLOR|FORCE_COLOR|VITEST.*)$/.test(name)),
+      Object.entries(process.env).filter(([name]) => !/^(NO_COLOR|FORCE_COLOR|VITEST.*|GITHUB_.*)$/.test(name)),
     );
     const child = spawn(program[0], [...program.slice(1), ...args], {
       cwd: path(cwd),

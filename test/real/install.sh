@@ -41,3 +41,7 @@ for script in examples/*/install.sh; do "$script"; done
 
 # After the examples, whose scripts see to it that Python can make such an environment.
 once fastmcp venv fastmcp==4.2.10 mcp==2.4.1
+
+# The linters of the pipelines in the CI guide.
+once actionlint micromamba create --quiet --yes --override-channels --channel conda-forge actionlint=1.7.12
+once check-jsonschema venv check-jsonschema==0.40.0
