@@ -1,47 +1,64 @@
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { build } from "esbuild";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { build, transform } from "esbuild";
+import { licencesOf } from "./licences.mjs";
 
 const { version, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-const shared = { bundle: true, platform: "node", target: "node20.19", logLevel: "warning" };
-const define = { WIRETRIAL_VERSION: JSON.stringify(version) };
+const target = "node20.19";
+// What the source imports from `devDependencies` is built in. That keeps an install small: the `ai` packages alone are 25 MB.
+const shared = {
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  mainFields: ["module", "main"],
+  target,
+  outdir: "dist",
+  define: { WIRETRIAL_VERSION: JSON.stringify(version) },
+  metafile: true,
+  logLevel: "warning",
+};
 
 /** Large packages that the command needs late or rarely, and so loads from node_modules when it does. */
-const LOADED_LATER = /^(ai$|@ai-sdk|ajv|jiti|jose|jsonpath-rfc9535|@modelcontextprotocol\/client)/;
+const LOADED_LATER = /^(ajv|jiti|jose|jsonpath-rfc9535|@modelcontextprotocol\/client)/;
 
 rmSync("dist", { recursive: true, force: true });
 
-await build({
+const library = await build({
   ...shared,
-  define,
   entryPoints: ["src/index.ts", "src/vitest.ts", "src/auth.ts", "src/playwright.ts"],
-  outdir: "dist",
-  format: "esm",
-  splitting: true,
-  packages: "external",
+  chunkNames: "library/[name]-[hash]",
+  external: Object.keys({ ...dependencies, ...peerDependencies }),
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
 });
 
-// The command is one file, since finding and reading a few hundred small ones takes longer than starting a server. It is
-// CommonJS, in which a module that is imported on demand is also run only on demand.
-const { metafile } = await build({
+// The command holds its packages too, since finding and reading hundreds of small files takes longer than starting a server.
+// It is split, so that only what a command uses is parsed, and then made CommonJS, which Node loads sooner.
+const command = await build({
   ...shared,
-  entryPoints: ["src/cli/main.ts"],
-  outfile: "dist/cli.cjs",
-  format: "cjs",
-  mainFields: ["module", "main"],
+  entryPoints: { cli: "src/cli/main.ts" },
+  chunkNames: "cli-[name]-[hash]",
+  outExtension: { ".js": ".cjs" },
   external: [...Object.keys(dependencies).filter((name) => LOADED_LATER.test(name)), ...Object.keys(peerDependencies)],
-  define: { ...define, "import.meta.url": "bundleUrl" },
-  banner: { js: '"use strict";const bundleUrl=require("node:url").pathToFileURL(__filename).href;' },
-  minifyWhitespace: true,
-  lineLimit: 200,
-  metafile: true,
+  // The same parser without its debugging switches, for which it would read the environment at every token.
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
+  write: false,
 });
+for (const { path, text } of command.outputFiles) {
+  const { code } = await transform(
+    text.replace(/import\(("\.\/cli-[^"]+")\)/g, "Promise.resolve().then(() => require($1))"),
+    {
+      format: "cjs",
+      target,
+      define: { "import.meta.url": "ownUrl" },
+      banner: `"use strict";${text.includes("import.meta.url") ? 'const ownUrl=require("node:url").pathToFileURL(__filename).href;' : ""}`,
+      minifyWhitespace: true,
+      lineLimit: 200,
+    },
+  );
+  writeFileSync(path, code);
+}
 chmodSync("dist/cli.cjs", 0o755);
 
-const folders = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
-);
-const licences = [...folders].sort().map((folder) => {
-  const file = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-  return `${folder.replace(/.*node_modules\//, "")}\n\n${readFileSync(`${folder}/${file}`, "utf8")}`;
-});
-writeFileSync("dist/cli.licences.txt", `The command holds these packages.\n\n${licences.join("\n\n")}`);
+writeFileSync("dist/licences.txt", licencesOf([library, command]));

@@ -40,7 +40,7 @@ export async function runCommand(
     for (const [index, { file, lines, position }] of chosen.entries()) {
       try {
         const early = index === 0 && !filtered && lines.length === 0;
-        const head = early ? await readHead(file, cwd) : undefined;
+        const head = early ? readHead(file, cwd) : undefined;
         if (head) headStart = await boot(head);
         const place = await readSource(file, cwd);
         if (early && !head) headStart = await boot(place);

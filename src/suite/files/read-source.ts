@@ -4,6 +4,7 @@ import type { Path } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import type { Flaw } from "../../core/match.js";
 import { Place, type Source } from "./place.js";
+import { readPlainYaml } from "./plain-yaml.js";
 import { TextFile } from "./text-file.js";
 
 export type Format = "yaml" | "json" | "module";
@@ -19,14 +20,17 @@ export async function readSource(path: string, cwd: string, format = formatOf(pa
   let source: Source;
   if (format === "module") source = await (await import("./module-source.js")).readModule(file);
   else if (format === "json") source = (await import("./json-source.js")).readJson(file);
-  else source = (await import("./yaml-source.js")).readYaml(file);
+  else source = readPlainYaml(file) ?? (await import("./yaml-source.js")).readYaml(file);
   return requireData(new Place({ ...source, lineCount: file.locationAt(file.text.trimEnd().length).line }));
 }
 
-/** A quick, unchecked look at the settings of a suite, where its format allows one. */
-export async function readHead(path: string, cwd: string): Promise<Place | undefined> {
+/** A quick, unchecked look at the settings of a YAML suite, if they all stand above its tests. It lets a server start sooner. */
+export function readHead(path: string, cwd: string): Place | undefined {
   if (formatOf(path) !== "yaml") return undefined;
-  const head = (await import("./yaml-source.js")).readYamlHead(new TextFile(path, relative(cwd, path)));
+  const file = new TextFile(path, relative(cwd, path));
+  const tests = /^tests:.*/m.exec(file.text);
+  if (!tests || /^[^\s#-]/m.test(file.text.slice(tests.index + tests[0].length))) return undefined;
+  const head = readPlainYaml(file, tests.index);
   return head && requireData(new Place(head));
 }
 

@@ -7,8 +7,8 @@ import type { TextFile } from "./text-file.js";
 /** Enough for an anchor used in every test of a large suite, and far too few for a bomb. */
 const MOST_ALIASES = 100_000;
 
-export function readYaml(file: TextFile, end?: number): Source {
-  const document = parseDocument(file.text.slice(0, end), { merge: true, prettyErrors: false, stringKeys: true });
+export function readYaml(file: TextFile): Source {
+  const document = parseDocument(file.text, { merge: true, prettyErrors: false, stringKeys: true });
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
     const [offset] = error.pos;
@@ -30,18 +30,6 @@ export function readYaml(file: TextFile, end?: number): Source {
     data: dataOf(document, file),
     locate: (path, onKey) => file.locationAt(offsetOf(document, path, onKey)),
   };
-}
-
-/** The settings of a suite, if they all stand above its tests. Reading only those lets a server start sooner. */
-export function readYamlHead(file: TextFile): Source | undefined {
-  const tests = /^tests:.*/m.exec(file.text);
-  if (!tests || /^[^\s#-]/m.test(file.text.slice(tests.index + tests[0].length))) return undefined;
-  try {
-    return readYaml(file, tests.index);
-  } catch {
-    // Reading the whole file explains it.
-    return undefined;
-  }
 }
 
 function dataOf(document: Document, file: TextFile): Json {
