@@ -61,5 +61,5 @@ test("an awaited reply is found inside noise, and any other stays noise", () => 
 
 test("a message that nests too deep is refused", () => {
   const deep = `{"jsonrpc":"2.0","id":1,"result":${"[".repeat(50_000)}${"]".repeat(50_000)}}`;
-  expect(readFrame(deep, () => true)).toEqual({ overflow: "a message nests more than 500 levels deep" });
+  expect(readFrame(deep, () => true)).toEqual({ overflow: "messageDepth" });
 });

@@ -37,9 +37,9 @@ export class Connection {
     readonly link: Link,
     readonly offer: Offer,
   ) {
-    link.rpc.onNotification = (message) => {
+    link.rpc.onNotification = (message, size) => {
       if (message.method === "notifications/tools/list_changed") this.listing = undefined;
-      this.notifications.add(message);
+      this.notifications.add(message, size);
     };
     link.rpc.onRequest = (question) => {
       const result = question.method === "ping" ? {} : this.answer(question, this.scripts);

@@ -3,7 +3,7 @@ import { LIMITS } from "../core/limits.js";
 import { isMessageLike } from "../protocol/messages.js";
 
 export type Frame =
-  { messages: JsonObject[]; batched: boolean } | { noise: string; glued?: JsonObject } | { overflow: string };
+  { messages: JsonObject[]; batched: boolean } | { noise: string; glued?: JsonObject } | { overflow: "messageDepth" };
 
 const MOST_TRIES = 8;
 
@@ -11,7 +11,7 @@ const MOST_TRIES = 8;
 export function readFrame(text: string, awaited: (message: JsonObject) => boolean): Frame {
   const value = /^\s*[[{]/.test(text) ? parseJson(text) : undefined;
   if (value !== undefined && text.length > LIMITS.messageDepth && nestsDeeper(value, LIMITS.messageDepth)) {
-    return { overflow: `a message nests more than ${LIMITS.messageDepth} levels deep` };
+    return { overflow: "messageDepth" };
   }
   if (isMessageLike(value)) return { messages: [value], batched: false };
   if (Array.isArray(value) && value.length > 0 && value.every(isMessageLike)) return { messages: value, batched: true };

@@ -3,7 +3,7 @@ import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { NoVerdict } from "../core/errors.js";
 import { LIMITS } from "../core/limits.js";
 import { messageOf } from "../core/text.js";
-import { TOO_LONG } from "./stdio.js";
+import { readFairly } from "../environment/read-fairly.js";
 import type { HttpRefusal, Inbox } from "./transport.js";
 
 export interface HttpRequest {
@@ -81,7 +81,7 @@ export class HttpClient {
   }
 
   /** The body as text, or as much of it as came. */
-  async text({ stream }: HttpResponse, longest: number = LIMITS.messageCharacters): Promise<string> {
+  async text({ stream }: HttpResponse, longest: number = LIMITS.messageSize): Promise<string> {
     let text = "";
     await this.read(stream, (chunk) => {
       text += chunk;
@@ -109,8 +109,8 @@ export class HttpClient {
       unfinished += chunk.length;
       end = (end + chunk.slice(-4)).slice(-4);
       parser.feed(chunk);
-      if (unfinished > LIMITS.messageCharacters) this.inbox.overflow(TOO_LONG);
-      return unfinished <= LIMITS.messageCharacters;
+      if (unfinished > LIMITS.messageSize) this.inbox.overflow("messageSize");
+      return unfinished <= LIMITS.messageSize;
     });
     return !/\n\r?\n$/.test(end);
   }
@@ -118,7 +118,7 @@ export class HttpClient {
   private read(stream: IncomingMessage, more: (chunk: string) => boolean): Promise<void> {
     return new Promise((resolve) => {
       if (stream.destroyed) return resolve();
-      stream.setEncoding("utf8").on("data", (chunk: string) => more(chunk) || stream.destroy());
+      readFairly(stream, (chunk) => more(chunk) || stream.destroy());
       stream.once("close", resolve);
     });
   }

@@ -28,8 +28,9 @@ export async function listAll(connection: Connection, name: ListName, call: Call
     if (typeof cursor !== "string" || (cursor === "" && !connection.stateless)) return finish();
     if (seen.has(cursor))
       return finish(`gives the cursor ${show(cursor)} again on page ${pages.length}, so it never ends`);
-    if (pages.length >= LIMITS.pages || call.deadline.passed)
-      return finish(`has not ended after ${count(pages.length, "page")}`);
+    if (pages.length >= LIMITS.pages)
+      return finish(`has not ended after ${count(pages.length, "page")} (limits.pages)`);
+    if (call.deadline.passed) return finish(`has not ended after ${count(pages.length, "page")}`);
     seen.add(cursor);
     params = { cursor };
   }

@@ -3,9 +3,11 @@ import { Failed } from "../core/errors.js";
 import type { RequestId, UnansweredCause } from "../core/events.js";
 import type { StepContext } from "../core/finding.js";
 import { at, isObject, type Json, type JsonObject, parseJson } from "../core/json.js";
+import { LIMITS } from "../core/limits.js";
 import { clip, messageOf } from "../core/text.js";
 import { kindOf } from "../protocol/messages.js";
 import { readFrame } from "./framing.js";
+import { type Excess, explainOverflow } from "./overflow.js";
 import { type Reply, replyFromRefusal } from "./reply.js";
 import type { Emit, HttpRefusal, Inbox, Transport } from "./transport.js";
 
@@ -31,7 +33,7 @@ const MOST_NOISE = 20;
 /** JSON-RPC over a transport. It records every message as it came, and leaves all judging to the rules. */
 export class Rpc implements Inbox {
   transport!: Transport;
-  onNotification: (message: JsonObject) => void = () => {};
+  onNotification: (message: JsonObject, size: number) => void = () => {};
   /** Gives the `result` or `error` that answers a request of the server, or nothing if another client will answer. */
   onRequest: (message: JsonObject) => JsonObject | undefined = () => ({
     error: { code: -32601, message: "Method not found" },
@@ -50,7 +52,9 @@ export class Rpc implements Inbox {
   });
   private readonly pending = new Map<Json | undefined, Pending>();
   private lastId = 0;
+  /** Since our last request or notification: the lines of noise, and those with all else that nobody wants. */
   private noise = 0;
+  private unwanted = 0;
 
   constructor(readonly emit: Emit) {
     this.breaking.catch(() => {});
@@ -146,8 +150,9 @@ export class Rpc implements Inbox {
     if (pending && this.pending.delete(id)) pending.settle.reject(this.giveUp(pending, "unwritable", 0, why));
   }
 
-  overflow(reason: string): void {
-    this.emit({ type: "overflow", reason });
+  overflow(excess: Excess): void {
+    const { reason, fix } = explainOverflow(excess);
+    this.emit({ type: "overflow", reason, fix });
     this.break(new Failed(reason));
   }
 
@@ -158,37 +163,43 @@ export class Rpc implements Inbox {
   }
 
   receive(text: string): void {
+    if (this.unwanted > LIMITS.flood) return;
     this.onText?.(text);
     const frame = readFrame(text, (message) => kindOf(message) === "response" && this.pending.has(message.id));
     if ("overflow" in frame) this.overflow(frame.overflow);
-    else if ("messages" in frame) for (const message of frame.messages) this.dispatch(message, frame.batched);
+    else if ("messages" in frame)
+      for (const message of frame.messages)
+        this.dispatch(message, text.length / frame.messages.length, { batched: frame.batched || undefined });
     else {
+      this.unwanted++;
       const glued = frame.glued !== undefined || undefined;
       if (glued || this.noise++ < MOST_NOISE) {
         this.emit({ type: "noise", direction: "received", text: clip(frame.noise, 2000), glued });
       }
-      if (frame.glued) this.dispatch(frame.glued, false, glued);
+      if (frame.glued) this.dispatch(frame.glued, text.length, { glued });
     }
+    if (this.unwanted > LIMITS.flood) this.overflow("flood");
   }
 
   private record(message: JsonObject, step?: StepContext): string {
-    this.noise = 0;
+    if (message.method !== undefined) [this.noise, this.unwanted] = [0, 0];
     this.emit({ type: "message", direction: "sent", message }, step);
     return JSON.stringify(message);
   }
 
-  private dispatch(message: JsonObject, batched: boolean, glued?: boolean): void {
-    this.emit({ type: "message", direction: "received", message, batched: batched || undefined, glued });
+  private dispatch(message: JsonObject, size: number, how: { batched?: boolean; glued?: boolean }): void {
+    this.emit({ type: "message", direction: "received", message, ...how });
     const { id, result, error } = message;
     const kind = kindOf(message);
-    if (kind === "notification" || (kind === "request" && id === null)) this.onNotification(message);
+    if (kind === "notification" || (kind === "request" && id === null)) this.onNotification(message, size);
     else if (kind === "request") {
+      this.unwanted++;
       const answer = this.onRequest(message);
       if (answer) this.post({ id, ...answer }).catch(() => {});
     } else {
       // The rules have reported a retyped id. Waiting on would only add a timeout to the same fault.
       const pending = this.pending.get(typeof id === "string" ? Number(id) : id);
-      if (!pending) return;
+      if (!pending) return void this.unwanted++;
       this.pending.delete(pending.id);
       if (isObject(error)) pending.settle.resolve({ error });
       else if (isObject(result)) pending.settle.resolve({ result });

@@ -6,7 +6,6 @@ import { LIMITS } from "../core/limits.js";
 import { isMessageLike } from "../protocol/messages.js";
 import { has } from "../protocol/revisions.js";
 import type { HttpClient, HttpResponse } from "./http-client.js";
-import { TOO_LONG } from "./stdio.js";
 import type { Delivery, Inbox, Outgoing, Transport } from "./transport.js";
 
 export const POST_HEADERS = { "content-type": "application/json", accept: "application/json, text/event-stream" };
@@ -61,7 +60,7 @@ export class StreamableHttp implements Transport {
     }
     const head = `HTTP ${status}${contentType ? ` of the type "${contentType}"` : " with no content type"}`;
     if (status === 202 || (contentType !== EVENT_STREAM && contentType !== "application/json")) {
-      const refusal = await this.client.refusal(response, LIMITS.messageCharacters);
+      const refusal = await this.client.refusal(response, LIMITS.messageSize);
       if (!isMessageLike(parseJson(refusal.body))) return status === 202 || status === 204 ? { ended: head } : refusal;
       this.inbox.emit({
         type: "misdelivery",
@@ -120,7 +119,7 @@ export class StreamableHttp implements Transport {
       return;
     }
     const body = await this.client.text(response);
-    if (body.length > LIMITS.messageCharacters) this.inbox.overflow(TOO_LONG);
+    if (body.length > LIMITS.messageSize) this.inbox.overflow("messageSize");
     // Frameworks fill the body of a 202 with words such as "Accepted", or with `null`.
     else if (response.status === 202 ? body.includes('"jsonrpc"') : body !== "") this.inbox.receive(body);
   }

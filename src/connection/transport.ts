@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import type { RequestId, TransportName, WireEvent } from "../core/events.js";
 import type { StepContext } from "../core/finding.js";
 import type { Json } from "../core/json.js";
+import type { Excess } from "./overflow.js";
 
 /** Records what happens on a connection. A request comes with the step that sent it. */
 export type Emit = (event: WireEvent, step?: StepContext) => void;
@@ -11,7 +12,7 @@ export interface Inbox {
   emit: Emit;
   receive(text: string): void;
   isPending(id: RequestId): boolean;
-  overflow(reason: string): void;
+  overflow(excess: Excess): void;
   /** A request will get no answer, since the server could not write one. */
   abandon(id: Json | undefined, why: string): void;
 }

@@ -29,7 +29,7 @@ export function readContract(named: string | undefined, project: Project): { con
 function readFromGit(ref: string, path: string, shown: string, cwd: string): TextFile {
   const refuse = (message: string, fix?: string) => new InvalidInput({ message: `git:${ref}: ${message}`, fix });
   const git = (...args: string[]) => {
-    const { error, status, stdout, stderr } = spawnSync("git", args, { cwd, maxBuffer: LIMITS.suiteBytes });
+    const { error, status, stdout, stderr } = spawnSync("git", args, { cwd, maxBuffer: LIMITS.suiteSize });
     if (error) throw refuse(`cannot run git: ${describeFileError(error)}`);
     return { output: status === 0 ? stdout : undefined, complaint: lastLines(`${stderr}`).replace(/^fatal: /, "") };
   };

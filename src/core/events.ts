@@ -25,7 +25,7 @@ export type WireEvent =
   /** `unread` tells what came instead, such as output that lacks the newline that would make it a message. */
   | { type: "unanswered"; id: RequestId; cause: UnansweredCause; waitedMs: number; unread?: string }
   /** A message that we cannot take in, and which limit it passed. */
-  | { type: "overflow"; reason: string }
+  | { type: "overflow"; reason: string; fix: string }
   | { type: "stderr"; text: string }
   | { type: "spawn"; command: string; pid: number }
   | { type: "stop"; by: StopMeans }

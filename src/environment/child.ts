@@ -63,8 +63,8 @@ export class Child {
     private readonly marker: string,
   ) {
     this.dismissWatchdog = postWatchdog(pid, marker);
-    this.stdout = new LineReader(process.stdout, LIMITS.messageCharacters);
-    this.stderr = new LineReader(process.stderr, LIMITS.stderrLineCharacters);
+    this.stdout = new LineReader(process.stdout, LIMITS.messageSize);
+    this.stderr = new LineReader(process.stderr, LIMITS.stderrLineSize);
     // Writing to a dead process fails, and its exit says more than the broken pipe does.
     process.stdin.on("error", () => {});
     for (const handle of [process, process.stdin, process.stdout, process.stderr])

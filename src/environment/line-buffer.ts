@@ -15,7 +15,7 @@ export class LineBuffer {
   add(line: string): void {
     this.lines.push(line);
     this.size += line.length + 1;
-    if (this.size <= LIMITS.keptStderrCharacters) return;
+    if (this.size <= LIMITS.stderrSize) return;
     for (const { length } of this.lines.splice(0, this.lines.length >> 1)) {
       this.size -= length + 1;
       this.dropped++;

@@ -1,12 +1,16 @@
 import type { Readable } from "node:stream";
+import { readFairly } from "./read-fairly.js";
 
 /** `cut` says that the line passed the limit, and that the rest of it is dropped. */
 export type LineListener = (line: string, cut: boolean) => void;
 
+/** Past this, the writer has to wait until someone listens. */
+const MOST_HELD = 1000;
+
 /** The lines of a stream. Those that come before anyone listens are held, so a server can boot while we load. */
 export class LineReader {
   private held: [string, boolean][] = [];
-  private listener: LineListener = (line, cut) => this.held.push([line, cut]);
+  private listener: LineListener = (line, cut) => this.held.push([line, cut]) >= MOST_HELD && this.stream.pause();
   private partial = "";
   private dropping = false;
 
@@ -14,7 +18,7 @@ export class LineReader {
     private readonly stream: Readable,
     private readonly longest: number,
   ) {
-    stream.setEncoding("utf8").on("data", (chunk: string) => this.read(chunk));
+    readFairly(stream, (chunk) => this.read(chunk));
     stream.on("end", () => this.flush());
   }
 
@@ -26,6 +30,7 @@ export class LineReader {
   listen(listener: LineListener): void {
     this.listener = listener;
     for (const [line, cut] of this.held.splice(0)) listener(line, cut);
+    this.stream.resume();
   }
 
   /** Gathers the text as it came, with its line endings, up to the limit of one line. */

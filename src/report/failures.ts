@@ -5,6 +5,8 @@ import { frame, paragraphs, rows } from "./blocks.js";
 import { inert, type Paint, type Style } from "./paint.js";
 
 const MOST_NAMED = 3;
+/** Of a step's findings under the watched rules, which a server can multiply. */
+const MOST_OF_A_RULE = 5;
 export const HEADS: Record<string, [string, Style]> = {
   error: ["FAIL", "red"],
   warning: ["WARN", "yellow"],
@@ -41,15 +43,22 @@ export function formatFindings(findings: ReportedFinding[], { tests }: Pick<Repo
     const [test, ...others] = first.tests.flatMap((id) => byId.get(id) ?? []);
     const [, style] = HEADS[first.severity] ?? ["", "red"];
     const title = test ? [titleOf(test), first.step].filter(Boolean).join(" › ") : inert(first.server ?? first.subject);
-    const details = block.map(({ rule, message, location, evidence, fix, source }) => [
-      ...frame(rule === "expectation" ? message : `${rule}: ${message}`, location, style, paint),
-      ...rows({ seen: evidence, fix, source }, paint),
-    ]);
+    const left = groupBy(block, ({ rule }) => rule).flatMap((same) =>
+      same[0].rule === "expectation" ? [] : same.slice(MOST_OF_A_RULE),
+    );
+    const hidden = new Set(left);
+    const more = left.length > 0 ? [`  and ${left.length} more; --reporter json has them all`] : [];
+    const details = block
+      .filter((each) => !hidden.has(each))
+      .map(({ rule, message, location, evidence, fix, source }) => [
+        ...frame(rule === "expectation" ? message : `${rule}: ${message}`, location, style, paint),
+        ...rows({ seen: evidence, fix, source }, paint),
+      ]);
     const quotesStderr = block.some(({ evidence }) => evidence?.includes("stderr"));
     // Where the model fell short, the logs of all its servers explain nothing.
     const stderr = quotesStderr || first.severity !== "error" || test?.agent ? undefined : test?.stderr;
     const context = rows({ sent: first.sent, stderr, kept: test?.kept, rerun: test?.rerun ?? first.reproduce }, paint);
-    return paragraphs(head(first.severity, title, others, paint), ...details, context);
+    return paragraphs(head(first.severity, title, others, paint), ...details, more, context);
   });
 }
 

@@ -1,5 +1,6 @@
 import type { RequestId, TransportName, WireEvent } from "../core/events.js";
 import { at, isObject, type Json, type JsonObject, listAt, objectAt, textAt } from "../core/json.js";
+import { clip } from "../core/text.js";
 import { createdTask, kindOf, META, subjectOf } from "../protocol/messages.js";
 import { isRevision, NEWEST_HANDSHAKE } from "../protocol/revisions.js";
 
@@ -17,6 +18,7 @@ export interface SentRequest {
 }
 
 const STDERR_LINES = 12;
+const STDERR_LINE_LENGTH = 300;
 
 /** What the events of one connection add up to. Rules read it; only `advance` changes it. */
 export class Conversation {
@@ -54,7 +56,8 @@ export class Conversation {
   advance(event: WireEvent): void {
     if (event.type === "connect") this.transport = event.transport;
     else if (event.type === "open") this.opened = true;
-    else if (event.type === "stderr") this.stderr = [...this.stderr.slice(1 - STDERR_LINES), event.text];
+    else if (event.type === "stderr")
+      this.stderr = [...this.stderr.slice(1 - STDERR_LINES), clip(event.text, STDERR_LINE_LENGTH)];
     else if (event.type === "noise") this.sentUnreadable ||= event.direction === "sent";
     else if (event.type === "refused" || event.type === "unanswered")
       this.close(this.requests.get(event.id), "cancelled");

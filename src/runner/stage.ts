@@ -4,11 +4,11 @@ import type { Emit } from "../connection/transport.js";
 import { NoVerdict } from "../core/errors.js";
 import type { RequestId, RunEvent, WireEvent } from "../core/events.js";
 import type { Finding, StepContext } from "../core/finding.js";
-import { LIMITS } from "../core/limits.js";
 import { describeFileError } from "../environment/file-error.js";
 import type { Workspace } from "../environment/workspace.js";
 import { createWatcher } from "../rules/watcher.js";
 import type { EventLog } from "./event-log.js";
+import { FloodGate } from "./flood-gate.js";
 import type { Trial } from "./trial.js";
 
 /** What all stages of a run share. */
@@ -30,8 +30,6 @@ const REMEMBERED_REQUESTS = 1000;
 
 /** Only the server's own log can explain these. */
 const SILENT_FAULTS = ["no-response", "process-crash"];
-
-const FLOOD = "(wiretrial: the server floods; the rest is left out of the log until the next request)";
 
 let lastConnection = 0;
 
@@ -79,23 +77,20 @@ export class Stage {
     const connection = ++lastConnection;
     const watcher = createWatcher();
     const senders = new Map<RequestId | undefined, { trial: Trial; step?: StepContext }>();
-    let unasked = 0;
+    const gate = new FloodGate();
     return (event, step) => {
       const { trial } = this;
-      const isMessage = event.type === "message";
-      if (isMessage && event.direction === "sent") unasked = 0;
-      const floods =
-        (event.type === "stderr" || (isMessage && event.message.id === undefined)) && ++unasked > LIMITS.unaskedEvents;
-      if (!floods) this.record(event, connection);
-      else if (unasked === LIMITS.unaskedEvents + 1) this.record({ type: "stderr", text: FLOOD }, connection);
+      const logged = gate.event(event);
+      if (logged) this.record(logged, connection);
       if (event.type === "stderr") this.workspace?.stderr.add(event.text);
       if (event.type === "message" && event.direction === "sent" && event.message.method !== undefined) {
         const id = Number(event.message.id);
         senders.set(id, { trial, step });
         senders.delete(id - REMEMBERED_REQUESTS);
       }
-      for (const { finding, request } of watcher(event)) {
-        if (!judges(finding)) continue;
+      for (const { finding: found, request } of watcher(event)) {
+        const finding = judges(found) && gate.finding(found);
+        if (!finding) continue;
         const sender = senders.get(request) ?? { trial };
         const log = SILENT_FAULTS.includes(finding.rule) && this.workspace?.endOfLog();
         const evidence = log ? `${finding.evidence}\nthe end of MCP_LOG_FILE:\n${log}` : finding.evidence;

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import type { Json } from "../core/json.js";
+import { at, type Json } from "../core/json.js";
+import { setLimits } from "../core/limits.js";
 import { Redactor } from "../core/redactor.js";
 import type { PlanAgentTest } from "./agents.js";
 import type { OAuthFeature } from "./credentials.js";
@@ -43,6 +44,7 @@ export async function loadProject(
   const env = { ...dotEnv, ...process.env };
   redactor.addNamed(env);
   const place = configFile === undefined ? undefined : await readSource(configFile, cwd);
+  setLimits(at(place?.value, "limits"));
   const config = place && place.value !== null ? [{ values: place.value as Config, folder: root, place }] : [];
   return { cwd, root, env, dotEnv, config, out, redactor, features };
 }

@@ -9,6 +9,7 @@ import { HOSTS } from "../rules/hosts/profiles.js";
 import { agentSchema } from "./agent-settings.js";
 import { authSchema } from "./auth-settings.js";
 import { type Expectation, expectationFlaws } from "./expectation-flaws.js";
+import { limitsSchema } from "./limit-settings.js";
 import {
   command,
   duration,
@@ -144,6 +145,7 @@ export const settingsSchema = z
 export const configSchema = settingsSchema.extend({
   globalSetup: steps.optional().describe("Steps that run once a run, in the folder ${global}."),
   globalTeardown: steps.optional().describe("Steps that run once at the end of a run."),
+  limits: limitsSchema.optional().describe("How much is taken in before it is refused."),
 });
 
 export type Config = z.input<typeof configSchema>;

@@ -100,8 +100,7 @@ export class Server {
   }
 
   forgetNotifications(): void {
-    for (const connection of [this.current, ...this.callers.connections])
-      if (connection) connection.notifications.held = [];
+    for (const connection of [this.current, ...this.callers.connections]) connection?.notifications.forget();
   }
 
   async stop(): Promise<void> {

@@ -28,8 +28,7 @@ export const invalidMessage: WatchedRule = {
       return { subject: before.busyWith?.subject ?? "stream", message, variant: "noise" };
     }
     if (event.type === "overflow") {
-      const fix = "Send large or deep data in parts, or as a link to a resource.";
-      return { subject: before.busyWith?.subject ?? "stream", message: event.reason, fix };
+      return { subject: before.busyWith?.subject ?? "stream", message: event.reason, fix: event.fix };
     }
     const message = received(event);
     if (!message) return undefined;

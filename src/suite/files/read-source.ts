@@ -1,7 +1,7 @@
 import { extname, relative } from "node:path";
 import { InvalidInput } from "../../core/errors.js";
 import type { Path } from "../../core/json.js";
-import { LIMITS } from "../../core/limits.js";
+import { LIMITS, raise } from "../../core/limits.js";
 import type { Flaw } from "../../core/match.js";
 import { Place, type Source } from "./place.js";
 import { readPlainYaml } from "./plain-yaml.js";
@@ -44,7 +44,10 @@ export function requireData(place: Place): Place {
 function notData(value: unknown, at: (string | number)[], root: Place): Flaw | undefined {
   const refuse = (message: string, fix?: string) => ({ at: at.slice(0, 20) as Path, message, fix });
   if (at.length > LIMITS.suiteDepth)
-    return refuse(`this nests more than ${LIMITS.suiteDepth} levels deep, or holds itself`);
+    return refuse(
+      `this nests more than ${LIMITS.suiteDepth} levels deep, or holds itself`,
+      `If it is meant, ${raise("suiteDepth")}.`,
+    );
   if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
     const { excerpt = "", column = 1 } = root.below(...at).locate() ?? {};
     const fix = "Quote it if the server takes text, or write it as 1.2e18 if it need not be exact.";

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { InvalidInput } from "../../core/errors.js";
 import type { Location } from "../../core/finding.js";
-import { LIMITS } from "../../core/limits.js";
+import { formatSize, LIMITS, raise } from "../../core/limits.js";
 import { maskNamedValues } from "../../core/redactor.js";
 import { CUT, clip } from "../../core/text.js";
 import { describeFileError, isSystemError } from "../../environment/file-error.js";
@@ -20,10 +20,10 @@ export class TextFile {
     bytes?: Uint8Array,
   ) {
     try {
-      if ((bytes?.length ?? statSync(file).size) > LIMITS.suiteBytes) {
+      if ((bytes?.length ?? statSync(file).size) > LIMITS.suiteSize) {
         throw new InvalidInput({
-          message: `${shown} is larger than ${LIMITS.suiteBytes / 2 ** 20} MiB`,
-          fix: "Split it.",
+          message: `${shown} is larger than ${formatSize(LIMITS.suiteSize)}`,
+          fix: `Split it, or ${raise("suiteSize")}.`,
         });
       }
       this.text = new TextDecoder("utf-8", { fatal: true }).decode(bytes ?? readFileSync(file)).replace(/\r\n?/g, "\n");

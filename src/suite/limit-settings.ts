@@ -1,0 +1,28 @@
+import * as z from "zod";
+import { CHANGEABLE, formatSize, type LimitName, parseLimit } from "../core/limits.js";
+
+function size(name: LimitName, what: string) {
+  const { usual, most } = CHANGEABLE[name];
+  const form = `a size with its unit, such as 20MB, of at most ${formatSize(most)}`;
+  return z
+    .string(form)
+    .refine((text) => parseLimit(name, text) !== undefined, `expected ${form}`)
+    .describe(`${what} By default ${formatSize(usual)}.`);
+}
+
+function number(name: LimitName, what: string) {
+  const { usual, most } = CHANGEABLE[name];
+  return z.int().min(1).max(most).describe(`${what} By default ${usual}.`);
+}
+
+export const limitsSchema = z
+  .strictObject({
+    messageSize: size("messageSize", "The longest message that a server may send."),
+    stderrSize: size("stderrSize", "How much of a server's stderr is kept."),
+    suiteSize: size("suiteSize", "The largest suite, snapshot, recording or contract that is read."),
+    messageDepth: number("messageDepth", "How deep a message may nest."),
+    suiteDepth: number("suiteDepth", "How deep a suite may nest."),
+    pages: number("pages", "How many pages of a list are followed."),
+    findings: number("findings", "How many findings of one rule are reported between two requests."),
+  })
+  .partial();
