@@ -2,9 +2,11 @@ const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000,
 
 export const DURATION_FORM = "a duration with its unit, such as 500ms, 30s or 5m";
 
+export const DURATION = /^\s*(\d+(?:\.\d+)?) ?(ms|s|m|h|d)\s*$/;
+
 /** The milliseconds in `500ms`, `1.5s` or `5m`. A bare number is no duration: it could mean either unit. */
 export function parseDuration(text: string): number | undefined {
-  const [, amount, unit = ""] = /^\s*(\d+(?:\.\d+)?) ?(ms|s|m|h|d)\s*$/.exec(text) ?? [];
+  const [, amount, unit = ""] = DURATION.exec(text) ?? [];
   const scale = UNITS[unit];
   return scale === undefined ? undefined : Number(amount) * scale;
 }

@@ -18,7 +18,7 @@ interface Operator {
   apply(operand: Json, actual: Json | undefined, tools: MatchTools): Mismatch[];
 }
 
-const TYPES = ["string", "number", "integer", "boolean", "null", "array", "object"];
+export const TYPES = ["string", "number", "integer", "boolean", "null", "array", "object"];
 
 /** A regular expression as suites write it, with flags in a leading `(?i)`. */
 export function toRegExp(source: string, more = ""): RegExp {

@@ -31,7 +31,12 @@ export const agentSchema = z
     judge: word.describe("The model that grades `expect.judge`. By default, the first of `models`."),
     driver: z
       .union(
-        [z.enum(["builtin", "claude-agent-sdk"]), z.strictObject({ command })],
+        [
+          z.enum(["builtin", "claude-agent-sdk"]),
+          z.strictObject({
+            command: command.describe("Runs an agent of your own. It can use ${prompt}, ${mcpConfig} and ${model}."),
+          }),
+        ],
         "builtin, claude-agent-sdk or { command }",
       )
       .describe("What holds the conversation."),

@@ -5,10 +5,9 @@ import type { Offer, Script } from "../connection/offer.js";
 import { at, isObject, type Json, type JsonObject, listAt, objectAt, textAt } from "../core/json.js";
 import { count, show } from "../core/text.js";
 import { QUESTIONS } from "../protocol/messages.js";
-import { valueFlaws } from "./expectation-flaws.js";
 import { matchValue } from "./match-value.js";
 import type { Miss } from "./observation.js";
-import { elicitation, flawless, json } from "./schema-parts.js";
+import { elicitation, flawless, matcher } from "./schema-parts.js";
 import type { Scope } from "./scope.js";
 import type { Settings } from "./settings.js";
 
@@ -16,10 +15,7 @@ const answerSchema = z
   .strictObject({
     elicitation: elicitation.optional().describe("Answers an elicitation."),
     sampling: z.string().optional().describe("Answers a sampling request with this text."),
-    when: json
-      .superRefine(flawless(valueFlaws))
-      .optional()
-      .describe("Text that the question contains, or a matcher for its params."),
+    when: matcher.optional().describe("Text that the question contains, or a matcher for its params."),
   })
   .superRefine(
     flawless(({ elicitation, sampling }) =>

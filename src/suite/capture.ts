@@ -17,7 +17,12 @@ const pattern = z.string().superRefine(
   }),
 );
 const fromView = z
-  .strictObject({ text: pattern.optional(), result: jsonPath.optional() })
+  .strictObject({
+    text: pattern
+      .optional()
+      .describe("A regular expression to find in `text`. Its first group, if it has one, is kept."),
+    result: jsonPath.optional().describe("A JSONPath into `result`."),
+  })
   .superRefine(flawless((views) => (Object.keys(views).length === 1 ? undefined : "give either text or result")));
 
 export const captureSchema = z

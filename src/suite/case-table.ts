@@ -15,11 +15,14 @@ import { flawsOf } from "./validate.js";
 
 const assertion = z
   .strictObject({
-    path: word,
-    equals: json.optional(),
-    length: z.number().int().min(0).optional(),
-    includesObject: jsonObject.superRefine(flawless(valueFlaws)).optional(),
-    label: z.string().optional(),
+    path: word.describe("A dotted path into `result`."),
+    equals: json.optional().describe("The value there is exactly this."),
+    length: z.number().int().min(0).optional().describe("The list there has this many items."),
+    includesObject: jsonObject
+      .superRefine(flawless(valueFlaws))
+      .optional()
+      .describe("Some item of the list there matches this."),
+    label: z.string().optional().describe("What a failure calls this assertion."),
   })
   .superRefine(
     flawless(({ path, label, ...checks }) =>
@@ -28,24 +31,36 @@ const assertion = z
   );
 
 export const scenarioRow = z.strictObject({
-  scenario: word,
-  toolName: word,
-  arguments: jsonObject.optional(),
-  expected: z.string().superRefine(flawless(expectationFlaws)).optional(),
-  timeoutMs: z.number().min(1).optional(),
-  captureResult: z.strictObject({ key: word, fromField: word }).optional(),
-  assertions: z.array(assertion).optional(),
+  scenario: word.describe("The name of this row of a case table."),
+  toolName: word.describe("Calls this tool."),
+  arguments: toolStep.shape.arguments,
+  expected: z
+    .string()
+    .superRefine(flawless(expectationFlaws))
+    .optional()
+    .describe("success, error, success|TEXT or error|TEXT. Success needs `success: true` in `data`."),
+  timeoutMs: z.number().min(1).optional().describe("The limit for the call, in milliseconds."),
+  captureResult: z
+    .strictObject({
+      key: word.describe("Later rows use it as ${captured:KEY}."),
+      fromField: word.describe("A dotted path into `data`."),
+    })
+    .optional()
+    .describe("A value to keep for later rows."),
+  assertions: z.array(assertion).optional().describe("What must hold of the result."),
 });
 
 export const contractRow = z.strictObject({
-  name: word,
-  tool: word,
-  arguments: jsonObject.optional(),
-  expect: z.strictObject({
-    isError: z.boolean().optional(),
-    structuredContent: json.optional(),
-    structuredTextParity: z.boolean().optional(),
-  }),
+  name: word.describe("What the test shows."),
+  tool: toolStep.shape.tool,
+  arguments: toolStep.shape.arguments,
+  expect: z
+    .strictObject({
+      isError: z.boolean().optional().describe("Whether the call gives an error."),
+      structuredContent: json.optional().describe("The structured content is exactly this."),
+      structuredTextParity: z.boolean().optional().describe("The JSON text block equals `structuredContent`."),
+    })
+    .describe("What the call must yield."),
 });
 
 export function isCaseRow(value: JsonObject): boolean {

@@ -36,14 +36,14 @@ export const VIEWS = ["text", "data", "result", "calls"] as const;
 const ALWAYS = ["text", "data", "result", "$anyOf"];
 
 /** The keys of an expectation, by where it stands. */
-const KEYS = {
+export const EXPECTATION_KEYS = {
   views: ALWAYS,
   all: [...ALWAYS, "error", "structuredTextParity", "snapshot", "within"],
   ask: [...ALWAYS, "calls", "judge", "snapshot", "within"],
   askAlternative: [...ALWAYS, "calls", "snapshot", "within"],
 };
 
-type Allowed = keyof typeof KEYS;
+type Allowed = keyof typeof EXPECTATION_KEYS;
 
 const OUTCOMES = ["success", "error"];
 
@@ -58,7 +58,7 @@ export function expectationFlaws(expect: Json, allowed: Allowed = "all"): Flaw[]
     return refuse("an expectation is never a list", "For alternatives, write { $anyOf: [...] }.");
   if (!isObject(expect)) return refuse(`expected a map of keys, such as { data: ... }, got ${show(expect)}`);
   if (allowed === "views" && partsOf(expect).length === 0) return refuse("an empty expectation would mark every reply");
-  const keys = KEYS[allowed];
+  const keys = EXPECTATION_KEYS[allowed];
   return partsOf(expect).flatMap(([name, value]) => {
     const key = `${name}`;
     if (isJsonPath(key)) {

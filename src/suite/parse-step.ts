@@ -6,7 +6,7 @@ import { show } from "../core/text.js";
 import { identitySchema } from "./auth-settings.js";
 import { captureSchema } from "./capture.js";
 import type { Place } from "./files/place.js";
-import { duration, expectation, expectationOf } from "./schema-parts.js";
+import { definedAs, duration, expectation, expectationOf } from "./schema-parts.js";
 import { flatten, type Step, type StepKind } from "./step.js";
 import { STEP_KINDS } from "./steps/kinds.js";
 import { soleReference } from "./template.js";
@@ -23,9 +23,12 @@ export const COMMON_STEP_KEYS = {
 };
 
 /** Polling would ask until the model happens to be right. */
-const ASK_KEYS = {
-  expect: expectationOf("ask").optional(),
-  poll: z.custom(() => false, "`ask` cannot be polled: set `agent.runs` and `agent.threshold`").optional(),
+export const ASK_KEYS = {
+  expect: expectationOf("ask").optional().describe("What the model must do and answer."),
+  poll: z
+    .custom(() => false, "`ask` cannot be polled: set `agent.runs` and `agent.threshold`")
+    .meta(definedAs("refused"))
+    .optional(),
 };
 
 const KINDS: StepKind[] = STEP_KINDS;

@@ -9,7 +9,7 @@ import { suiteHeader } from "./head-start.js";
 import { parseHooks } from "./hooks.js";
 import { parseSteps, stepParser } from "./parse-step.js";
 import { type Config, configSchema, settingsSchema } from "./schema.js";
-import { variables, word } from "./schema-parts.js";
+import { definedAs, schemaKey, stepList, variables, word } from "./schema-parts.js";
 import { registerUncheckedSecrets } from "./secrets.js";
 import type { Layer } from "./settings.js";
 import type { Step } from "./step.js";
@@ -35,16 +35,17 @@ export interface Suite {
 
 export const TEST_KEYS = {
   name: word.describe("What the test shows."),
-  steps: z.array(z.unknown()).min(1).optional().describe("The steps, in order. A test of one step needs no list."),
+  steps: stepList.min(1).optional().describe("The steps, in order. A test of one step needs no list."),
   tags: z.array(word).optional().describe("Labels for --tag."),
   skip: z.string("a reason, as text").min(1).optional().describe("Skips the test, for this reason."),
   each: z.array(variables).min(1).optional().describe("Runs the test once for each set of variables."),
   ...settingsSchema.shape,
 };
 
-const suiteSchema = z.strictObject({
+export const suiteSchema = z.strictObject({
+  $schema: schemaKey,
   name: word.optional().describe("The suite's name. By default, its file's."),
-  tests: z.array(z.unknown()).describe("The tests, in order."),
+  tests: z.array(z.unknown().meta(definedAs("test"))).describe("The tests, in order."),
   ...settingsSchema.shape,
 });
 const testOfSteps = z.strictObject(TEST_KEYS);

@@ -5,7 +5,7 @@ import type { Flaw } from "../core/match.js";
 import { show } from "../core/text.js";
 import { HEADER_TOKEN } from "../protocol/http-headers.js";
 import { commandProblem } from "./command.js";
-import { type Expectation, expectationFlaws, type WrittenExpectation } from "./expectation-flaws.js";
+import { type Expectation, expectationFlaws, valueFlaws, type WrittenExpectation } from "./expectation-flaws.js";
 import { isPortNumber } from "./requirements.js";
 import { hasVariables } from "./template.js";
 import { variableNameProblem } from "./variable-check.js";
@@ -30,19 +30,39 @@ export function keysAre(find: (key: string) => Omit<Flaw, "at"> | undefined) {
   );
 }
 
+/** What our own code checks, and zod cannot describe. The schemas for editors have a definition of each. */
+export type Definition =
+  | "step"
+  | "test"
+  | "matcher"
+  | "duration"
+  | "rules"
+  | "host"
+  /** A key that no file may have. */
+  | "refused"
+  | `expect.${"all" | "ask" | "views"}`;
+
+/** Tells the schemas for editors what a value is. */
+export const definedAs = (definition: Definition) => ({ definition });
+
+export const stepList = z.array(z.unknown().meta(definedAs("step")));
+
 export const json = z.any() as z.ZodType<Json, Json>;
 export const jsonObject = z.record(z.string(), z.any()) as unknown as z.ZodType<JsonObject, JsonObject>;
 export const word = z.string().min(1);
 export const scalar = z.union([z.string(), z.number(), z.boolean()], "text, a number, or true or false");
 
 const durationOf = (least: number) =>
-  z.string(DURATION_FORM).superRefine(
-    flawless((text) => {
-      const ms = parseDuration(text);
-      if (ms === undefined) return hasVariables(text) ? undefined : `expected ${DURATION_FORM}, got ${show(text)}`;
-      return ms < least ? "expected a duration above zero" : undefined;
-    }),
-  );
+  z
+    .string(DURATION_FORM)
+    .meta(definedAs("duration"))
+    .superRefine(
+      flawless((text) => {
+        const ms = parseDuration(text);
+        if (ms === undefined) return hasVariables(text) ? undefined : `expected ${DURATION_FORM}, got ${show(text)}`;
+        return ms < least ? "expected a duration above zero" : undefined;
+      }),
+    );
 export const duration = durationOf(1);
 export const pause = durationOf(0);
 
@@ -51,8 +71,12 @@ export const command = z
   .superRefine(flawless(commandProblem));
 
 export const expectationOf = (step: "all" | "ask") =>
-  (json as z.ZodType<Expectation, WrittenExpectation>).superRefine(flawless((value) => expectationFlaws(value, step)));
+  (json as z.ZodType<Expectation, WrittenExpectation>)
+    .meta(definedAs(`expect.${step}`))
+    .superRefine(flawless((value) => expectationFlaws(value, step)));
 export const expectation = expectationOf("all");
+
+export const matcher = json.meta(definedAs("matcher")).superRefine(flawless(valueFlaws));
 
 export const variables = jsonObject.superRefine(keysAre(variableNameProblem));
 
@@ -76,6 +100,8 @@ export const port = z
       hasVariables(value) || isPortNumber(`${value}`) ? undefined : `expected a port, got ${show(value)}`,
     ),
   );
+
+export const schemaKey = z.string().optional().describe("The JSON Schema with which an editor completes this file.");
 
 export const headerNameProblem = (name: string) =>
   HEADER_TOKEN.test(name) ? undefined : { message: `${show(name)} cannot name a header` };

@@ -12,6 +12,7 @@ import { type Expectation, expectationFlaws } from "./expectation-flaws.js";
 import { limitsSchema } from "./limit-settings.js";
 import {
   command,
+  definedAs,
   duration,
   elicitation,
   flawless,
@@ -21,6 +22,8 @@ import {
   pause,
   port,
   scalar,
+  schemaKey,
+  stepList,
   url,
   variables,
   word,
@@ -48,6 +51,7 @@ const server = z.strictObject({
       (value) => typeof value === "function",
       "expected a function that returns a server; this key is for code only",
     )
+    .meta(definedAs("refused"))
     .describe("Makes a server in this process, on the official SDK."),
   env: environment.describe("Environment variables for the server alone."),
   cwd: word.describe("The folder in which the server runs."),
@@ -64,7 +68,13 @@ const server = z.strictObject({
 });
 
 const root = z.union(
-  [word, z.strictObject({ uri: word, name: z.string().optional() })],
+  [
+    word,
+    z.strictObject({
+      uri: word.describe("A path or a URI."),
+      name: z.string().optional().describe("What the server may call it."),
+    }),
+  ],
   "a path, a URI, or { uri, name }",
 );
 
@@ -76,13 +86,18 @@ const client = z.strictObject({
 
 const revision = z.enum([...REVISIONS, "all"]);
 
-const rules = z.record(z.string(), z.enum(["off", "note", "warning", "error"])).superRefine(
-  keysAre((id) => {
-    if (ADJUSTABLE_RULE_IDS.includes(id)) return undefined;
-    if (FIXED_RULE_IDS.includes(id)) return { message: `the severity of "${id}" cannot be changed` };
-    return { message: `unknown rule "${id}"`, fix: nearest(id, ADJUSTABLE_RULE_IDS) };
-  }),
-);
+export const severity = z.enum(["off", "note", "warning", "error"]);
+
+const rules = z
+  .record(z.string(), severity)
+  .meta(definedAs("rules"))
+  .superRefine(
+    keysAre((id) => {
+      if (ADJUSTABLE_RULE_IDS.includes(id)) return undefined;
+      if (FIXED_RULE_IDS.includes(id)) return { message: `the severity of "${id}" cannot be changed` };
+      return { message: `unknown rule "${id}"`, fix: nearest(id, ADJUSTABLE_RULE_IDS) };
+    }),
+  );
 
 function hostFlaws(host: string): Flaw[] {
   const ids = HOSTS.map(({ id }) => id);
@@ -94,13 +109,14 @@ const requirement = z.union(
   [
     word,
     z
-      .strictObject({ env: word.optional(), port: port.optional() })
+      .strictObject({
+        env: word.optional().describe("This environment variable is set."),
+        port: port.optional().describe("Something listens on this port."),
+      })
       .superRefine(flawless((each) => (Object.keys(each).length === 1 ? undefined : "give either env or port"))),
   ],
   "a program, { env: NAME } or { port: N }",
 );
-
-const steps = z.array(z.unknown());
 
 /** The keys that the config, a suite and a test have in common. */
 export const settingsSchema = z
@@ -120,20 +136,21 @@ export const settingsSchema = z
     env: environment.describe("Environment variables for the server and every command."),
     workspace: word.describe("A folder to copy into each workspace."),
     requires: z.array(requirement).describe("Programs, variables and ports without which the tests are skipped."),
-    setup: steps.describe("Steps that run once a workspace, before its tests."),
-    teardown: steps.describe("Steps that run once a workspace, whatever became of its tests."),
+    setup: stepList.describe("Steps that run once a workspace, before its tests."),
+    teardown: stepList.describe("Steps that run once a workspace, whatever became of its tests."),
     backends: backendsSchema.describe("Stub HTTP APIs for the server to call, by name."),
     client: client.partial().describe("What we offer the server."),
     failsWhen: (json as z.ZodType<Expectation, Expectation>)
+      .meta(definedAs("expect.views"))
       .superRefine(flawless((value) => expectationFlaws(value, "views")))
       .describe("An expectation that marks a reply as an error."),
     vars: variables.describe("Named values, used as ${NAME}."),
-    timeout: duration.describe("The limit for one try of a step."),
+    timeout: duration.describe("The limit for one try of a step. 30s by default."),
     delay: pause.describe("A pause between requests."),
     rules: rules.describe("Severities by rule id."),
     needs: z.array(z.enum(CLIENT_FEATURES)).describe("The client features that the server cannot work without."),
     hosts: z
-      .array(word.superRefine(flawless(hostFlaws)))
+      .array(word.meta(definedAs("host")).superRefine(flawless(hostFlaws)))
       .describe("The hosts whose limits `check` enforces: ids, or files of profiles."),
     secrets: z.array(z.union([z.string(), z.number()], "text")).describe("More values to redact."),
     auth: authSchema.describe("How to sign in to an HTTP server."),
@@ -143,9 +160,10 @@ export const settingsSchema = z
 
 /** The config alone has these. */
 export const configSchema = settingsSchema.extend({
-  globalSetup: steps.optional().describe("Steps that run once a run, in the folder ${global}."),
-  globalTeardown: steps.optional().describe("Steps that run once at the end of a run."),
   limits: limitsSchema.optional().describe("How much is taken in before it is refused."),
+  $schema: schemaKey,
+  globalSetup: stepList.optional().describe("Steps that run once a run, in the folder ${global}."),
+  globalTeardown: stepList.optional().describe("Steps that run once at the end of a run."),
 });
 
 export type Config = z.input<typeof configSchema>;

@@ -2,10 +2,18 @@ import * as z from "zod";
 import { isObject, type Json, partsOf } from "../core/json.js";
 import { OPERATORS } from "../core/operators.js";
 import { show } from "../core/text.js";
-import { valueFlaws } from "./expectation-flaws.js";
-import { flawless, headerNameProblem, json, keysAre, pause, scalar, word } from "./schema-parts.js";
+import {
+  matcher as anyMatcher,
+  flawless,
+  headerNameProblem,
+  json,
+  keysAre,
+  pause,
+  scalar,
+  word,
+} from "./schema-parts.js";
 
-const matcher = json.superRefine(flawless(valueFlaws)).optional();
+const matcher = anyMatcher.optional();
 export const status = z.number().int().min(200).max(599);
 const times = z
   .number()
@@ -36,7 +44,7 @@ const reply = z
     status: z
       .union([status, z.string().regex(/^\$\{.*\}$/, "a status, or a variable")], "a status")
       .optional()
-      .describe("200 by default."),
+      .describe("The HTTP status. 200 by default."),
     json: json.optional().describe("The body, as JSON."),
     text: z.string().optional().describe("The body, as text."),
     file: word.optional().describe("The body, from a file in the workspace or else beside the suite."),

@@ -1,10 +1,10 @@
-import * as z from "zod";
 import type { Observation } from "../observation.js";
+import { stepList } from "../schema-parts.js";
 import { defineStep } from "../step.js";
 
 export const parallelStep = defineStep({
   key: "parallel",
-  shape: { parallel: z.array(z.unknown()).min(1).describe("Steps to send at once.") },
+  shape: { parallel: stepList.min(1).describe("Steps to send at once.") },
   describe: () => ({ subject: "parallel" }),
   async run(_, { step, runChild }) {
     const children = (step.children ?? []).map((child) =>

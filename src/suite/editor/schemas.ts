@@ -1,0 +1,95 @@
+import * as z from "zod";
+import { DURATION, DURATION_FORM } from "../../core/duration.js";
+import { type JsonObject, listAt, objectAt, partsOf } from "../../core/json.js";
+import { ADJUSTABLE_RULE_IDS, RULES } from "../../rules/catalog.js";
+import { HOSTS } from "../../rules/hosts/profiles.js";
+import { contractRow, scenarioRow } from "../case-table.js";
+import { ASK_KEYS, COMMON_STEP_KEYS } from "../parse-step.js";
+import { suiteSchema, TEST_KEYS } from "../parse-suite.js";
+import { configSchema, severity } from "../schema.js";
+import type { StepKind } from "../step.js";
+import { STEP_KINDS } from "../steps/kinds.js";
+import { expectationDefinitions } from "./expectations.js";
+import { type Case, closed, convert, firstOf, refer, withVariableParts } from "./parts.js";
+
+/** Some keys of a map. Each is a reference, since most of them stand in many maps. */
+interface Keys {
+  properties: JsonObject;
+  required: string[];
+}
+
+/** The JSON Schemas of the config and of a suite, in draft-07, which every editor reads. The build writes them to files. */
+export function editorSchemas(): Record<"config" | "suite", JsonObject> {
+  const definitions = { ...valueDefinitions(), ...expectationDefinitions() };
+
+  function define(group: string, shape: z.ZodRawShape, change = (part: JsonObject, _key: string) => part): Keys {
+    const { properties, required } = convert(z.object(shape));
+    const references = partsOf(properties).map(([key, part]) => {
+      definitions[`${group}.${key}`] = change(objectAt(part), `${key}`);
+      return [key, refer(`${group}.${key}`)];
+    });
+    return { properties: Object.fromEntries(references), required: listAt(required).map(String) };
+  }
+
+  const common = define("step", COMMON_STEP_KEYS, (part, key) => (key === "as" ? withVariableParts(part) : part));
+  const kinds = (STEP_KINDS as StepKind[]).map(({ key, shape, uses }) => {
+    const own = define(key, shape, key === "parallel" ? undefined : withVariableParts);
+    const properties: JsonObject = { ...own.properties, ...common.properties };
+    if (key === "ask") Object.assign(properties, { poll: undefined }, define(key, ASK_KEYS).properties);
+    if (!uses || key === "restart") delete properties.as;
+    return { key, properties, required: own.required };
+  });
+
+  /** As the parser does it: the key of a kind decides which others are valid, and so which an editor offers. */
+  function stepBeside(around: Keys): JsonObject {
+    const byKind = kinds.map(({ key, properties, required }) =>
+      whenHas([key], closed({ ...around.properties, ...properties }, [...around.required, ...required])),
+    );
+    const starters = Object.fromEntries(kinds.map(({ key, properties }) => [key, properties[key]]));
+    const kindless = { ...closed({ ...around.properties, ...starters }), ...hasAny(Object.keys(starters)) };
+    return firstOf(byKind, kindless);
+  }
+
+  definitions.step = stepBeside({ properties: {}, required: [] });
+  const config = { ...convert(configSchema), type: ["object", "null"], definitions: { ...definitions } };
+
+  const test = define("test", TEST_KEYS);
+  const contractLike = {
+    ...hasAny(["expect"]),
+    properties: { expect: hasAny(["isError", "structuredContent"]) },
+  };
+  definitions.test = firstOf(
+    [
+      whenHas(["scenario", "toolName"], convert(scenarioRow)),
+      [contractLike, convert(contractRow)],
+      whenHas(["steps"], closed(test.properties, test.required)),
+    ],
+    stepBeside(test),
+  );
+  const suite = { ...firstOf([[{ type: "array" }, { items: refer("test") }]], convert(suiteSchema)), definitions };
+
+  const $schema = "http://json-schema.org/draft-07/schema#";
+  return {
+    config: { $schema, title: "wiretrial config", ...config },
+    suite: { $schema, title: "wiretrial suite", ...suite },
+  };
+}
+
+const hasAny = (keys: string[]) => ({ type: "object", anyOf: keys.map((key) => ({ required: [key] })) });
+const whenHas = (keys: string[], schema: JsonObject): Case => [hasAny(keys), schema];
+
+function valueDefinitions(): JsonObject {
+  const adjustable = RULES.filter(({ id }) => ADJUSTABLE_RULE_IDS.includes(id));
+  return {
+    variable: { type: "string", pattern: "^\\$\\{.*\\}$" },
+    duration: {
+      type: "string",
+      pattern: `${DURATION.source}|\\$\\{`,
+      patternErrorMessage: `Expected ${DURATION_FORM}.`,
+    },
+    rules: closed(
+      Object.fromEntries(adjustable.map(({ id, summary }) => [id, { description: summary, ...convert(severity) }])),
+    ),
+    host: { anyOf: [{ enum: HOSTS.map(({ id }) => id) }, { type: "string", pattern: "[./\\\\]" }] },
+  };
+}
