@@ -1,4 +1,6 @@
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { build, transform } from "esbuild";
 import { licencesOf } from "./licences.mjs";
 
@@ -62,3 +64,10 @@ for (const { path, text } of command.outputFiles) {
 chmodSync("dist/cli.cjs", 0o755);
 
 writeFileSync("dist/licences.txt", licencesOf([library, command]));
+
+// The schemas for editors come from those that validate. The code that makes them is not shipped.
+await build({ ...shared, entryPoints: ["src/suite/editor/schemas.ts"], splitting: false, packages: "external" });
+const { editorSchemas } = await import(pathToFileURL(resolve("dist/schemas.js")));
+for (const [name, schema] of Object.entries(editorSchemas()))
+  writeFileSync(`dist/${name}.schema.json`, `${JSON.stringify(schema)}\n`);
+rmSync("dist/schemas.js");
