@@ -5,10 +5,8 @@ import { LIST_NAMES } from "../protocol/messages.js";
 import { CONTRACT_RULES } from "../rules/contract.js";
 import { findingOf } from "../rules/rule.js";
 import type { Run } from "../runner/run.js";
-import type { Stage } from "../runner/stage.js";
-import type { Trial } from "../runner/trial.js";
+import { loneTest } from "../suite/lone-test.js";
 import { openingsOf } from "../suite/openings.js";
-import { testId } from "../suite/plan.js";
 import { openSession, type ServerPlan } from "../suite/session.js";
 import { comparable } from "./comparable.js";
 import { writeContract } from "./contract-file.js";
@@ -17,33 +15,11 @@ import { normalForm } from "./normal-form.js";
 import { withoutSecrets } from "./secrets.js";
 import { cleanerOf, takeContract, takeRevisions } from "./take.js";
 
-/** Runs one test to its end, the shutdown of its server included. */
-async function runTest(
-  run: Run,
-  plan: ServerPlan,
-  order: number,
-  name: string,
-  body: (stage: Stage) => Promise<void> | void,
-) {
-  const info = { id: testId("contract", name), name, order, rerun: plan.rerun() };
-  let trial: Trial | undefined;
-  const test = {
-    info,
-    policy: { rules: plan.settings.rules, strict: plan.strict },
-    async run(stage: Stage) {
-      trial = stage.trial;
-      await body(stage);
-    },
-  };
-  await run.groups([{ tests: [test], open: async (stage) => stage }], { workers: 1 });
-  return trial?.outcome;
-}
-
 async function readServer(run: Run, plan: ServerPlan): Promise<{ contract?: Contract; sound: boolean }> {
   // Of several revisions, the newest that is named shows the most.
   const opening = openingsOf(plan.settings).findLast(({ optional }) => !optional) ?? {};
   let contract: Contract | undefined;
-  const outcome = await runTest(run, plan, 0, "lists what the server offers", async (stage) => {
+  const outcome = await loneTest(run, plan, 0, "lists what the server offers", async (stage) => {
     const name = "contract";
     const session = await openSession(stage, { ...plan, name, suite: name, opening, steps: [], offer: { apps: true } });
     const listed = await takeContract(session);
@@ -52,14 +28,22 @@ async function readServer(run: Run, plan: ServerPlan): Promise<{ contract?: Cont
   return { contract, sound: outcome === "passed" };
 }
 
+const storable = (contract: Contract, run: Run) => normalForm(withoutSecrets(contract, run.log.redactor));
+
+/** Lists the server as the run's first test, and gives what `save` would write, if that passes. */
+export async function contractToStore(run: Run, plan: ServerPlan): Promise<Contract | undefined> {
+  const { contract, sound } = await readServer(run, plan);
+  return contract && sound ? storable(contract, run) : undefined;
+}
+
 export async function save(run: Run, plan: ServerPlan, path: string, shown: string): Promise<void> {
   const { contract, sound } = await readServer(run, plan);
   const sizes = LIST_NAMES.flatMap((list) =>
     contract?.[list].length ? count(contract[list].length, list.slice(0, -1)) : [],
   );
-  await runTest(run, plan, 1, `saves ${sizes.length > 0 ? `${sizes.join(", ")} to ` : ""}${shown}`, () => {
+  await loneTest(run, plan, 1, `saves ${sizes.length > 0 ? `${sizes.join(", ")} to ` : ""}${shown}`, () => {
     if (!contract || !sound) throw new Skipped("the listing did not pass, so the file is left as it was");
-    writeContract(normalForm(withoutSecrets(contract, run.log.redactor)), path, shown);
+    writeContract(storable(contract, run), path, shown);
   });
 }
 
@@ -71,7 +55,7 @@ export interface Saved {
 /** Compares a saved contract with another, or else with the live server. */
 export async function diff(run: Run, plan: ServerPlan, old: Saved, other?: Saved): Promise<void> {
   const now = (other ?? (await readServer(run, plan))).contract;
-  await runTest(
+  await loneTest(
     run,
     plan,
     1,

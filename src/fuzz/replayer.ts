@@ -4,10 +4,11 @@ import type { Json } from "../core/json.js";
 import { SETTLE_MS } from "../runner/group.js";
 import { takeCaptures } from "../suite/capture.js";
 import type { Site } from "../suite/site.js";
+import { literal } from "../suite/template.js";
 import { callsOf, capturesIn, type Fault, type Move, type Source } from "./moves.js";
 import { isSuccess, play } from "./play.js";
 import type { Rig } from "./rig.js";
-import { captureName, literal, templateOf } from "./templates.js";
+import { captureName, templateOf } from "./templates.js";
 
 /** A fault as it showed again. */
 export interface Replayed extends Fault {

@@ -1,5 +1,5 @@
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, isAbsolute, relative, resolve } from "node:path";
+import { dirname } from "node:path";
 import { stringify } from "yaml";
 import { InvalidInput } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
@@ -7,9 +7,10 @@ import { isObject, type Json, type JsonObject, mapScalars, partsOf } from "../co
 import { REDACTED, type Redactor } from "../core/redactor.js";
 import { describeFileError } from "../environment/file-error.js";
 import { WATCHED_RULES } from "../rules/watcher.js";
-import { type Layer, mergeLayers } from "../suite/settings.js";
+import type { Layer } from "../suite/settings.js";
+import { literal } from "../suite/template.js";
+import { writtenSettings } from "../suite/written-settings.js";
 import { LISTENER, LISTENER_BACKEND, LISTENER_PORT } from "./listener.js";
-import { literal } from "./templates.js";
 
 /** A finding, with the steps that show it. */
 export interface Regression {
@@ -51,7 +52,7 @@ export function saveSuite(file: string, regressions: Regression[], typed: Layer[
   );
   const suite = {
     name: `Found by wiretrial fuzz --seed ${seed}`,
-    ...withoutSecrets(settingsOf(typed, dirname(file)), redactor),
+    ...withoutSecrets(writtenSettings(typed, dirname(file)), redactor),
     backends: listens ? LISTENER_BACKEND : undefined,
     isolate: "test",
     tests: redactor.value(tests),
@@ -72,34 +73,6 @@ function testOf({ finding: { rule, subject, severity }, steps, revision }: Regre
     each:
       rule === "lost-update" ? Array.from({ length: RACE_ROUNDS }, (_, index) => ({ round: index + 1 })) : undefined,
     steps: JSON.stringify(steps).includes(`\${${LISTENER_PORT}}`) ? [port, ...steps] : steps,
-  };
-}
-
-/** Relative paths are written so that they lead to the same place from the suite's folder. */
-function settingsOf(typed: Layer[], folder: string): JsonObject {
-  const { server, env, template, timeout } = mergeLayers(typed);
-  const from = (start: string, path: string) =>
-    isAbsolute(path) || path.startsWith("${") ? path : relative(folder, resolve(start, path)) || ".";
-  const start = server.origin?.folder ?? folder;
-  const [program, ...words] = server.command ?? [];
-  const filled = (map: JsonObject) => (partsOf(map).length > 0 ? map : undefined);
-  const cwd = server.cwd ? from(server.cwd.folder, server.cwd.path) : undefined;
-  const own = {
-    command: program && [
-      /[\\/]/.test(program) ? from(start, program).replace(/^(?=[^/$]+$)/, "./") : program,
-      ...words,
-    ],
-    url: server.url,
-    transport: server.transport,
-    cwd: cwd ?? (program && !template && start !== folder ? from(start, ".") : undefined),
-    env: filled(server.env),
-    headers: filled(server.headers),
-  };
-  return {
-    server: filled(own),
-    env: filled(env),
-    workspace: template && from(template.folder, template.path),
-    timeout,
   };
 }
 

@@ -2,11 +2,12 @@ import type { Json, JsonObject } from "../core/json.js";
 import { shellLine, show } from "../core/text.js";
 import { ERROR_CODES } from "../protocol/messages.js";
 import type { Site } from "../suite/site.js";
+import { literal } from "../suite/template.js";
 import { withFlaw } from "./input/flaws.js";
 import { refusalIn, STACK_TRACE } from "./judge-reply.js";
 import { type Call, callsOf, capturesIn, type Lane, type Move } from "./moves.js";
 import type { Replayed } from "./replayer.js";
-import { captureName, literal, templateOf } from "./templates.js";
+import { captureName, templateOf } from "./templates.js";
 import { INCIDENTAL } from "./workspace-state.js";
 
 /** Where a watched rule is what fails the test, a mended tool may answer either way. */

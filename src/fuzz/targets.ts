@@ -1,7 +1,8 @@
 import { InvalidInput } from "../core/errors.js";
-import { at, isObject, type Json, type JsonObject, textAt } from "../core/json.js";
+import { isObject, type Json, type JsonObject, textAt } from "../core/json.js";
 import { nearest } from "../core/nearest.js";
 import { withinTimeLimit } from "../core/time-limit.js";
+import { isReadOnly, needsTask } from "../protocol/contract.js";
 import { acceptedBy, SchemaDocument } from "../protocol/schema-document.js";
 import { type Fence, staysWithin } from "./input/fence.js";
 import { type Flaw, withFlaw } from "./input/flaws.js";
@@ -36,8 +37,6 @@ const VERBS: [Effect, RegExp][] = [
   ["reads", /^(get|list|read|search|find|query|show|describe|fetch|view|recall|retrieve|lookup|count|open)$/],
 ];
 
-const isReadOnly = (tool: JsonObject) => at(tool, "annotations", "readOnlyHint") === true;
-
 /** The names of the tools that may run. */
 export function chooseTools(tools: Map<string, JsonObject>, { tools: named, allTools }: Allowed): string[] {
   const unknown = (named ?? []).filter((name) => !tools.has(name));
@@ -58,7 +57,7 @@ export function targetOf(name: string, tool: JsonObject): Target {
   const [verb] = wordsIn(name).flatMap((word) => VERBS.filter(([, verbs]) => verbs.test(word)));
   const readOnly = isReadOnly(tool);
   const effect = readOnly ? "reads" : (verb?.[0] ?? "changes");
-  return { name, readOnly, effect, task: at(tool, "execution", "taskSupport") === "required", root, bounded };
+  return { name, readOnly, effect, task: needsTask(tool), root, bounded };
 }
 
 /** Whether arguments are valid, the flaw alone makes them invalid, and what would be sent stays within the fence. */

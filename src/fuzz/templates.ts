@@ -1,9 +1,7 @@
 import { type Json, mapScalars } from "../core/json.js";
 import type { Site } from "../suite/site.js";
+import { literal } from "../suite/template.js";
 import type { Source } from "./moves.js";
-
-/** Text that a suite takes as it is. */
-export const literal = (text: string) => text.replaceAll("${", () => "$${");
 
 export const captureName = (captures: Source[], source: Source) => `value${captures.indexOf(source) + 1}`;
 

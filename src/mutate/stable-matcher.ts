@@ -1,31 +1,11 @@
 import { isObject, type Json, type Path, partsOf } from "../core/json.js";
 import { REDACTED } from "../core/redactor.js";
 import { escapeRegExp } from "../core/text.js";
-import { namesIn } from "../suite/template.js";
+import { LONGEST_READ, looksVolatile, underVolatileKey, VOLATILE_TEXT } from "../core/volatile.js";
+import { literal, namesIn } from "../suite/template.js";
 import type { Recorded } from "./recording.js";
 
 const LONGEST_TEXT = 100;
-const LONGEST_READ = 10_000;
-const SMALLEST_TIMESTAMP = 1e9;
-
-/** Dates, times, durations, ids and long numbers are likely to differ in the next run. */
-const VOLATILE_FORMS = [
-  /\d{4}-\d\d-\d\d[\dT:.Z+-]*|\d\d?\/\d\d?\/\d{2,4}/,
-  /\b(?:[A-Z][a-z]{2,8},? )?(?:[A-Z][a-z]{2,8} \d\d?|\d\d? [A-Z][a-z]{2,8}),? 20\d\d\b/,
-  /\d\d?:\d\d[\d:.]*(?: ?[AP]M)?/,
-  /\b\d[\d.]{0,20} ?m?s\b/,
-  /\b(?=[a-fA-F-]{0,40}\d)[\da-fA-F-]{8,}\b|\d{6,}/,
-];
-const VOLATILE_TEXT = new RegExp(VOLATILE_FORMS.map(({ source }) => source).join("|"));
-const VOLATILE_KEY = /(^|[_-])(p?id|uu?id|at|ms)$|[a-z](Id|ID|At|Ms)$|[tT]ime|[dD]ate|[dD]uration|[eE]lapsed/;
-
-const underVolatileKey = (path: Path) => VOLATILE_KEY.test(`${path.at(-1) ?? ""}`);
-
-export function looksVolatile(path: Path, value: Json): boolean {
-  if (underVolatileKey(path)) return true;
-  if (typeof value === "string") return VOLATILE_TEXT.test(value.slice(0, LONGEST_READ));
-  return typeof value === "number" && value >= SMALLEST_TIMESTAMP;
-}
 
 /** A matcher for a part of a reply that is likely to hold in the next run too, and has no secret in it. */
 export function matcherFor(value: Json, path: Path, recorded: Recorded): Json | undefined {
@@ -59,7 +39,7 @@ export function textMatcher(text: string, recorded: Recorded): Json | undefined 
 function templateOf(text: string, recorded: Recorded): string {
   const { site } = recorded.test.session;
   const start = site.project.redactor.text(text).slice(0, LONGEST_READ);
-  let template = `${site.withVariables(start.replaceAll("${", () => "$${"))}`;
+  let template = `${site.withVariables(literal(start))}`;
   for (const [name, value] of sentVariables(recorded)) {
     if (typeof value !== "string" || value === "" || value.length > LONGEST_TEXT) continue;
     template = template.replace(new RegExp(`(?<![\\w{])${escapeRegExp(value)}(?!\\w)`, "g"), () => `\${${name}}`);

@@ -1,11 +1,12 @@
 import { NoVerdict } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, type Path } from "../core/json.js";
+import { looksVolatile } from "../core/volatile.js";
 import { judge } from "../suite/judge.js";
 import type { Observation } from "../suite/observation.js";
 import { advice } from "./advice.js";
 import type { Mutant } from "./mutants.js";
 import type { Recorded } from "./recording.js";
-import { looksVolatile, matcherFor, textMatcher } from "./stable-matcher.js";
+import { matcherFor, textMatcher } from "./stable-matcher.js";
 
 export interface Survivor {
   recorded: Recorded;

@@ -32,6 +32,10 @@ export function nameOfItem(item: JsonObject): string {
   return textAt(item, "name") ?? "(no name)";
 }
 
+export const isReadOnly = (tool: JsonObject) => at(tool, "annotations", "readOnlyHint") === true;
+
+export const needsTask = (tool: JsonObject) => at(tool, "execution", "taskSupport") === "required";
+
 /** The URI of the MCP Apps view that a tool names, under the current key or the deprecated one. */
 export function viewOf(tool: JsonObject): string | undefined {
   const uri = at(tool, "_meta", "ui", "resourceUri") ?? at(tool, "_meta", "ui/resourceUri");

@@ -17,6 +17,9 @@ function referenceOf(text: string, inside = ""): Reference {
   return split < 0 ? { text, name: inside } : { text, name: inside.slice(0, split), fallback: inside.slice(split + 2) };
 }
 
+/** Text that a suite takes as it is. */
+export const literal = (text: string) => text.replaceAll("${", () => "$${");
+
 export function hasVariables(value: Json | undefined): boolean {
   if (typeof value === "string") return value.includes("${");
   return partsOf(value).some(([key, part]) => hasVariables(`${key}`) || hasVariables(part));

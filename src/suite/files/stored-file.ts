@@ -23,13 +23,14 @@ export function readStored(file: string, shown: string, fix: string): JsonObject
   return content;
 }
 
+export const storedText = (content: object) =>
+  `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...content }, null, 2)}\n`;
+
 /** The old file stays whole until the new one is. */
 export function writeStored(file: string, content: object): void {
   const draft = `${file}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...content }, null, 2)}\n`, {
-      flush: true,
-    });
+    writeFileSync(draft, storedText(content), { flush: true });
     renameSync(draft, file);
   } finally {
     rmSync(draft, { force: true });

@@ -1,0 +1,31 @@
+import { isAbsolute, relative, resolve } from "node:path";
+import { type JsonObject, partsOf } from "../core/json.js";
+import { type Layer, mergeLayers } from "./settings.js";
+
+/** The settings of the command line as a file in `folder` would have them: relative paths lead to the same places. */
+export function writtenSettings(typed: Layer[], folder: string): JsonObject {
+  const { server, env, template, timeout } = mergeLayers(typed);
+  const from = (start: string, path: string) =>
+    isAbsolute(path) || path.startsWith("${") ? path : relative(folder, resolve(start, path)) || ".";
+  const start = server.origin?.folder ?? folder;
+  const [program, ...words] = server.command ?? [];
+  const filled = (map: JsonObject) => (partsOf(map).length > 0 ? map : undefined);
+  const cwd = server.cwd ? from(server.cwd.folder, server.cwd.path) : undefined;
+  const own = {
+    command: program && [
+      /[\\/]/.test(program) ? from(start, program).replace(/^(?=[^/$]+$)/, "./") : program,
+      ...words,
+    ],
+    url: server.url,
+    transport: server.transport,
+    cwd: cwd ?? (program && !template && start !== folder ? from(start, ".") : undefined),
+    env: filled(server.env),
+    headers: filled(server.headers),
+  };
+  return {
+    server: filled(own),
+    env: filled(env),
+    workspace: template && from(template.folder, template.path),
+    timeout,
+  };
+}
