@@ -1,5 +1,5 @@
 import type { Redactor } from "./core/redactor.js";
-import { type Features, loadProject, type Project } from "./suite/project.js";
+import { type Features, loadProject, type Project, type ProjectOptions } from "./suite/project.js";
 
 /** What suites can use of the layers above them. Each is loaded only if a test needs it. */
 const FEATURES: Features = {
@@ -7,10 +7,6 @@ const FEATURES: Features = {
   oauth: () => import("./auth/sign-in.js"),
 };
 
-export function openProject(
-  cwd: string,
-  options: { config?: string; out?: string },
-  redactor?: Redactor,
-): Promise<Project> {
+export function openProject(cwd: string, options: ProjectOptions, redactor?: Redactor): Promise<Project> {
   return loadProject(cwd, options, FEATURES, redactor);
 }

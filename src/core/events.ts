@@ -2,6 +2,7 @@ import type { AgentEvent } from "./agent-events.js";
 import type { CoverageEvent } from "./coverage.js";
 import type { Finding, Location } from "./finding.js";
 import type { FuzzEvent } from "./fuzz-events.js";
+import type { InitEvent } from "./init-events.js";
 import type { Json, JsonObject } from "./json.js";
 import type { Mutants } from "./mutation.js";
 
@@ -138,6 +139,7 @@ export type RunEvent =
   | CoverageEvent
   | ({ type: "mutation" } & Mutants)
   | FuzzEvent
+  | InitEvent
   | { type: "server"; server: ServerFacts }
   | ({ type: "host" } & HostVerdict)
   | ({ type: "run-start" } & RunStart)

@@ -33,9 +33,16 @@ export interface Project {
   features: Features;
 }
 
+export interface ProjectOptions {
+  config?: string;
+  out?: string;
+  /** The current folder is the root, and no config is read. */
+  here?: boolean;
+}
+
 export async function loadProject(
   cwd: string,
-  options: { config?: string; out?: string },
+  options: ProjectOptions,
   features: Features,
   redactor = new Redactor(),
 ): Promise<Project> {
@@ -50,8 +57,9 @@ export async function loadProject(
 }
 
 /** Where a project's files are. None of them is read. */
-export function locateProject(cwd: string, options: { config?: string; out?: string }) {
-  const configFile = options.config === undefined ? findUpward(cwd) : resolve(cwd, options.config);
+export function locateProject(cwd: string, options: ProjectOptions) {
+  const named = options.config === undefined ? undefined : resolve(cwd, options.config);
+  const configFile = options.here ? undefined : (named ?? findUpward(cwd));
   const root = configFile ? dirname(configFile) : cwd;
   return { configFile, root, out: options.out === undefined ? join(root, ".wiretrial") : resolve(cwd, options.out) };
 }

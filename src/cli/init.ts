@@ -1,0 +1,93 @@
+import { join, relative } from "node:path";
+import { contractToStore } from "../contract/contract.js";
+import { locateContract } from "../contract/read-contract.js";
+import { InvalidInput, Skipped } from "../core/errors.js";
+import { shellLine } from "../core/text.js";
+import { hasProgram } from "../environment/find-program.js";
+import { openProject } from "../features.js";
+import { configOf, type NewConfig } from "../init/config.js";
+import { init, SUITE_NAME } from "../init/init.js";
+import { isTaken } from "../init/new-files.js";
+import { isDistinct } from "../init/secret-signs.js";
+import type { Run } from "../runner/run.js";
+import { installedPackage } from "../suite/editor/schema-files.js";
+import { unfiled } from "../suite/files/place.js";
+import { loneTest } from "../suite/lone-test.js";
+import { CONFIG_NAME, type Project } from "../suite/project.js";
+import type { Config } from "../suite/schema.js";
+import { execute } from "./execute.js";
+import { layersOf } from "./flags.js";
+import type { Invocation, SharedFlags } from "./program.js";
+import { planServer } from "./server-plan.js";
+
+/** The flags that a new config keeps. With a config that exists, the suite would later run without them. */
+const SAVED_FLAGS = ["env", "header", "workspace", "protocol", "timeout", "rule"] as const;
+
+/** `wiretrial init`. */
+export async function initCommand(flags: SharedFlags, invocation: Invocation): Promise<number> {
+  const { cwd, command, redactor } = invocation;
+  const named = (command ?? flags.url ?? flags.from) !== undefined;
+  const over = await layersOf(flags, invocation);
+  // A server on the command line starts a project here, whatever config lies further up.
+  const found = await openProject(cwd, { ...flags, here: named }, redactor);
+  refuseToReplace(found, named, flags);
+  const protocols = (flags.protocol ?? []).flatMap((each) => ["--protocol", each]);
+  const planOf = (project: Project, layers = over) =>
+    planServer(project, layers, ["init", ...protocols], flags, invocation);
+  const typed = planOf(found);
+  const config = named ? configOf(over, found) : undefined;
+  const plan = config ? planOf(asWritten(found, config), []) : typed;
+  const variables = (config?.secrets ?? [])
+    .filter(({ name, value }) => found.env[name] !== value)
+    .map(({ name, from }) => ({ name, from }));
+  const next = shellLine([...launcher(cwd), "run", ...(flags.config ? ["--config", flags.config] : [])]);
+
+  async function perform(run: Run): Promise<void> {
+    const contract = await contractToStore(run, plan);
+    const contractFile = locateContract(undefined, found).path;
+    if (contract && (await init(run, plan, { config, contract, contractFile, variables, next }))) return;
+    await loneTest(run, plan, Number.MAX_SAFE_INTEGER, "writes a first suite", () => {
+      throw new Skipped("nothing was written");
+    });
+  }
+
+  return execute({ command: "init", planned: 3, perform }, plan, flags, invocation);
+}
+
+function refuseToReplace({ cwd, root, config }: Project, named: boolean, flags: SharedFlags): void {
+  const suite = join(root, SUITE_NAME);
+  if (isTaken(suite))
+    throw new InvalidInput({
+      message: `${relative(cwd, suite)} exists, and init overwrites nothing`,
+      fix: "Run it with `wiretrial run`. For a new one, rename or delete it.",
+    });
+  const name = flags.config ?? relative(cwd, join(root, CONFIG_NAME));
+  if (named && (flags.config !== undefined || isTaken(join(root, CONFIG_NAME))))
+    throw new InvalidInput({
+      message: `${name} exists, and init overwrites nothing`,
+      fix: "Run `wiretrial init` alone for the `server` that it names. For another server, use another folder.",
+    });
+  if (named) return;
+  if (config.length === 0)
+    throw new InvalidInput({
+      message: "no server is named",
+      fix: "End the line with its command, as in `wiretrial init -- node server.js`, or give --url or --from.",
+    });
+  const flag = SAVED_FLAGS.find((each) => flags[each] !== undefined);
+  if (flag)
+    throw new InvalidInput({ message: `--${flag} would be lost, since ${name} stays as it is`, fix: "Set it there." });
+}
+
+/** The project as the next run will find it, so that the config is tried before it is kept. */
+function asWritten(project: Project, { values, secrets }: NewConfig): Project {
+  for (const { value } of secrets) if (isDistinct(value)) project.redactor.add(value);
+  const env = { ...project.env, ...Object.fromEntries(secrets.map(({ name, value }) => [name, value])) };
+  return { ...project, env, config: [{ values: values as Config, folder: project.root, place: unfiled(values) }] };
+}
+
+/** How this user can call us again. Without an install, `npx` would ask a registry for whatever has our name. */
+function launcher(cwd: string): string[] {
+  if (installedPackage(cwd)) return ["npx", "wiretrial"];
+  const onPath = process.env.npm_command !== "exec" && hasProgram("wiretrial", cwd, process.env);
+  return onPath ? ["wiretrial"] : ["node", process.argv[1] ?? ""];
+}

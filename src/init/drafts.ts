@@ -1,0 +1,100 @@
+import { at, isObject, type Json, type JsonObject, listAt, textAt } from "../core/json.js";
+import { some } from "../core/text.js";
+import { looksVolatile } from "../core/volatile.js";
+import { isReadOnly, needsTask } from "../protocol/contract.js";
+import type { ListName } from "../protocol/messages.js";
+import { literal } from "../suite/template.js";
+import { argumentsOf } from "./arguments.js";
+import type { Sieve } from "./sieve.js";
+
+/** A server may list every file of a disk. */
+const MOST_RESOURCES = 5;
+const MOST_OTHERS = 20;
+const LONGEST_NOTE = 110;
+
+/** A test on its way into the suite. */
+export interface Draft {
+  name: string;
+  /** As a suite writes it, without `expect`. */
+  step: JsonObject;
+  /** Why it cannot run as it is. A draft with a reason is never sent. */
+  skip?: string;
+  /** The lines of the comment above it. */
+  notes: string[];
+  expect?: JsonObject;
+}
+
+export type Lists = Record<ListName, JsonObject[]>;
+
+/** A test for each tool, and for the first resources, templates and prompts. */
+export function draftsOf({ tools, resources, templates, prompts }: Lists, sieve: Sieve): Draft[] {
+  const lasting = (uri = "") => uri !== "" && sieve.usable(uri) && !looksVolatile([], sieve.template(uri));
+  const readable = resources.filter((each) => lasting(textAt(each, "uri"))).slice(0, MOST_RESOURCES);
+  const fillable = templates.filter((each) => lasting(textAt(each, "uriTemplate"))).slice(0, MOST_OTHERS);
+  const named = (items: JsonObject[]) => items.filter((item) => textAt(item, "name"));
+  const draft = (item: JsonObject, made: Omit<Draft, "notes">, ...notes: string[]) => ({
+    ...made,
+    notes: [summaryOf(item, sieve), ...notes.map((note) => sieve.prose(note))].filter(Boolean),
+  });
+  const reading = (uri: Json) => ({ name: `reads ${sieve.template(uri)}`, step: { resource: sieve.template(uri) } });
+  return [
+    ...named(tools).map((tool) => draft(tool, ...toolDraft(tool, sieve))),
+    ...readable.map((item) => draft(item, reading(`${item.uri}`))),
+    ...fillable.map((item) => draft(item, { ...reading(`${item.uriTemplate}`), skip: "fill in the URI" })),
+    ...named(prompts)
+      .slice(0, MOST_OTHERS)
+      .map((prompt) => draft(prompt, promptDraft(prompt))),
+  ];
+}
+
+function toolDraft(tool: JsonObject, sieve: Sieve): [Omit<Draft, "notes">, ...notes: string[]] {
+  const name = literal(`${tool.name}`);
+  const made = argumentsOf(tool, sieve.usable);
+  const { values = {}, invented = [], optional = [] } = made ?? {};
+  const reasons = [
+    !isReadOnly(tool) && "not marked read-only",
+    !made && "no arguments could be made from its input schema",
+    invented.length > 0 && `fill in ${sieve.prose(some(invented))}`,
+  ];
+  const step = {
+    tool: name,
+    arguments: Object.keys(values).length > 0 ? sieve.template(values) : undefined,
+    task: needsTask(tool) || undefined,
+  };
+  const skip = reasons.filter(Boolean).join("; ") || undefined;
+  return [{ name: `calls ${name}`, step, skip }, optional.length > 0 ? `It also takes ${some(optional, 12)}.` : ""];
+}
+
+function promptDraft(prompt: JsonObject): Omit<Draft, "notes"> {
+  const name = literal(`${prompt.name}`);
+  const required = listAt(prompt, "arguments")
+    .filter((each) => isObject(each) && each.required === true)
+    .map((each) => literal(`${at(each, "name")}`));
+  const step = { prompt: name };
+  if (required.length === 0) return { name: `gets the prompt ${name}`, step };
+  return {
+    name: `gets the prompt ${name}`,
+    step: { ...step, arguments: Object.fromEntries(required.map((key) => [key, key])) },
+    skip: `fill in ${some(required)}`,
+  };
+}
+
+/** The first sentence of a description. */
+function summaryOf(item: JsonObject, sieve: Sieve): string {
+  const [first = ""] = (textAt(item, "description") ?? "").trim().split(/(?<=\w{2}[.!?])\s|\n\s*\n/);
+  return sieve.prose(first, LONGEST_NOTE);
+}
+
+/** A test that calls nothing, so that every server has one that runs. */
+export function listDraft(lists: Lists, sieve: Sieve): Draft | undefined {
+  const lasting = (list: ListName) =>
+    lists[list]
+      .flatMap((item) => textAt(item, "name") ?? [])
+      .filter((name) => list === "tools" || (sieve.usable(name) && !looksVolatile([], name)))
+      .slice(0, list === "tools" ? undefined : MOST_RESOURCES);
+  const list = (["tools", "prompts", "templates", "resources"] as const).find((each) => lasting(each).length > 0);
+  if (!list) return undefined;
+  const each = lasting(list).map((name) => ({ $includes: list === "tools" ? literal(name) : sieve.template(name) }));
+  const expect = { "$[*].name": each.length > 1 ? { $allOf: each } : each[0] };
+  return { name: `lists its ${list}`, step: { list }, notes: [], expect };
+}

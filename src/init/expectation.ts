@@ -1,0 +1,64 @@
+import { at, type JsonObject, listAt, textAt } from "../core/json.js";
+import type { Sieve } from "./sieve.js";
+import { formMatcher, textMatcher } from "./text-matcher.js";
+import { valueMatcher } from "./value-matcher.js";
+
+/** One reply to a draft. */
+export interface Sample {
+  /** `text`, `data` and `result`, as a suite would write them. */
+  views: JsonObject;
+  /** Whether an expectation holds for the reply as it came. */
+  holds(expect: JsonObject): boolean;
+}
+
+/** Every server gets this variable from us. */
+const OUR_VARIABLE = "MCP_TEST_ID";
+const SHOWS_OUR_VARIABLE = [
+  { data: { [OUR_VARIABLE]: { $matches: "-[\\da-f]{8}$" } } },
+  { text: { $contains: OUR_VARIABLE } },
+];
+
+export interface Expected {
+  expect?: JsonObject;
+  /** It would catch a changed value. */
+  telling: boolean;
+}
+
+/** The most telling expectation that holds for all replies, and is likely to on another day and machine. */
+export function expectationOf(samples: Sample[], sieve: Sieve): Expected {
+  const sound = candidatesOf(samples, sieve).filter(
+    ({ expect }) => expect && samples.every(({ holds }) => holds(expect)),
+  );
+  return sound.find(({ telling }) => telling) ?? sound[0] ?? { telling: false };
+}
+
+function candidatesOf(samples: Sample[], sieve: Sieve): Expected[] {
+  const views = samples.map((sample) => sample.views);
+  // A reply that shows the server's environment is full of secrets that no name gives away.
+  if (JSON.stringify(views[0]).includes(OUR_VARIABLE))
+    return SHOWS_OUR_VARIABLE.map((expect) => ({ expect, telling: true }));
+  const texts = views.map((each) => textAt(each, "text") ?? "");
+  const allData = views.map(({ data }) => data);
+  const structured = typeof allData[0] === "object";
+  const data = structured ? valueMatcher(allData, sieve) : undefined;
+  // The text of structured data has lost the keys by which a secret or a time is known.
+  const isProse = !structured || (allData.includes(undefined) && !/[[{]/.test(texts[0] ?? ""));
+  const text = isProse && texts[0] ? (textMatcher(texts, sieve) ?? formMatcher(texts)) : undefined;
+  const result = otherBlock(views[0]);
+  return [
+    ...(data ? [{ expect: { data: data.matcher, result }, telling: data.telling }] : []),
+    ...(text === undefined ? [] : [{ expect: { text, result }, telling: true }]),
+    ...(result ? [{ expect: { result }, telling: true }] : []),
+    { expect: { result: { content: [] } }, telling: !structured },
+  ];
+}
+
+/** The kind of the first image, sound or binary resource, which no other view shows. */
+function otherBlock(views: JsonObject | undefined): JsonObject | undefined {
+  for (const list of ["content", "contents"]) {
+    const block = listAt(views, "result", list).find((each) => at(each, "data") ?? at(each, "blob"));
+    const mimeType = textAt(block, "mimeType");
+    if (mimeType) return { [list]: { $includes: { mimeType } } };
+  }
+  return undefined;
+}

@@ -1,0 +1,75 @@
+import { join, relative } from "node:path";
+import { NoVerdict } from "../core/errors.js";
+import type { InitResult } from "../core/init-events.js";
+import { count } from "../core/text.js";
+import type { Contract } from "../protocol/contract.js";
+import { LIST_NAMES } from "../protocol/messages.js";
+import { closingTest } from "../runner/closing-test.js";
+import type { Run } from "../runner/run.js";
+import { copySchemas, installedPackage } from "../suite/editor/schema-files.js";
+import { storedText } from "../suite/files/stored-file.js";
+import { CONFIG_NAME } from "../suite/project.js";
+import type { ServerPlan } from "../suite/session.js";
+import type { NewConfig } from "./config.js";
+import { isTaken, NewFiles } from "./new-files.js";
+import { Survey } from "./survey.js";
+import { configText, suiteText } from "./yaml-text.js";
+
+const SUITE = "server";
+export const SUITE_NAME = `${SUITE}.mcp.yaml`;
+
+export interface Start {
+  /** Absent where the project has one already. */
+  config?: NewConfig;
+  contract: Contract;
+  contractFile: string;
+  variables: InitResult["variables"];
+  next: string;
+}
+
+/** Tries the server, and writes the files that the project lacks: all of them, or none. Says which. */
+export async function init(run: Run, plan: ServerPlan, start: Start): Promise<boolean> {
+  const { config, contract, contractFile, variables, next } = start;
+  const { root, cwd } = plan.project;
+  const [configFile, suiteFile] = [join(root, CONFIG_NAME), join(root, SUITE_NAME)];
+  const kept = isTaken(contractFile) || undefined;
+  const survey = new Survey(run, plan, SUITE, config?.secrets.map(({ value }) => value) ?? []);
+  const files = new NewFiles();
+  const writing = (work: () => void) => {
+    let done = false;
+    closingTest(run.log, "writes the files", () => {
+      work();
+      done = true;
+    });
+    return done;
+  };
+  try {
+    if (!(await survey.firstLook())) return false;
+    // These come before the second look, so that a tool which lists the folder is seen to change with it.
+    const begun = writing(() => {
+      if (config) files.add(configFile, configText(config.values, root));
+      if (!kept) files.add(contractFile, storedText(contract));
+    });
+    if (!begun || !(await survey.secondLook())) return false;
+    return writing(() => {
+      const { drafts, ...outcome } = survey.tests();
+      if (drafts.length === 0) throw new NoVerdict("the server offers no tool, resource or prompt to write a test for");
+      files.add(suiteFile, suiteText(drafts, root));
+      if (!installedPackage(root)) copySchemas(root);
+      files.keep();
+      const skipped = drafts.filter(({ skip }) => skip).length;
+      const working = drafts.length - skipped;
+      const sizes = LIST_NAMES.filter((list) => contract[list].length > 0).map((list) =>
+        count(contract[list].length, list.slice(0, -1)),
+      );
+      const written = [
+        ...(config ? [{ file: configFile, holds: "how to reach the server" }] : []),
+        { file: contractFile, holds: kept ? "as it was" : `what it offers: ${sizes.join(", ")}`, kept },
+        { file: suiteFile, holds: `${count(working, "test")} to run${skipped > 0 ? `, ${skipped} to fill in` : ""}` },
+      ].map((each) => ({ ...each, file: relative(cwd, each.file) }));
+      run.log.add({ type: "init", init: { ...outcome, files: written, variables, next } });
+    });
+  } finally {
+    files.undo();
+  }
+}

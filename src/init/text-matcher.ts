@@ -1,0 +1,56 @@
+import type { Json } from "../core/json.js";
+import { GAP, type Sieve } from "./sieve.js";
+
+const LONGEST_WHOLE = 160;
+const LONGEST_PART = 100;
+const MOST_PARTS = 3;
+const SHORTEST_STRETCH = 4;
+
+/** The forms that a value keeps while it changes. */
+const FORMS = ["^\\d{4}-\\d\\d-\\d\\d", "^[\\da-f]{8}-[\\da-f-]{27}$", "^v?\\d+\\.\\d+", "^\\d+$", "\\d\\d:\\d\\d"];
+
+export const allSame = (values: (Json | undefined)[]) =>
+  new Set(values.map((value) => JSON.stringify(value))).size === 1;
+
+/** What all texts share that is likely to last: the whole, or else some lines, or else the longest stretch of words. */
+export function textMatcher(texts: string[], sieve: Sieve): Json | undefined {
+  const [first = ""] = texts;
+  const sifted = sieve.withoutUnstable(first);
+  if (allSame(texts) && sifted === first && first.length <= LONGEST_WHOLE && !first.includes(GAP)) return first;
+  const lines = sifted.split(/\r?\n/).map((line) => line.trim());
+  const wholeLines = texts.map((text) => new Set(text.split(/\r?\n/).map((line) => line.trim())));
+  const shared = lines.filter((line) => isTelling(line) && wholeLines.every((all) => all.has(line)));
+  const stretch = () => longestStretch(lines, texts);
+  const parts = shared.length > 0 ? [...new Set(shared.map(shortened))].slice(0, MOST_PARTS) : stretch();
+  const matchers = parts.filter(isTelling).map((part) => ({ $contains: part }));
+  return matchers.length > 1 ? { $allOf: matchers } : matchers[0];
+}
+
+export function formMatcher(texts: string[]): Json | undefined {
+  const form = FORMS.find((source) => texts.every((text) => new RegExp(source).test(text)));
+  return form && { $matches: form };
+}
+
+function longestStretch(lines: string[], texts: string[]): string[] {
+  const words = texts.map((text) => new Set(text.split(/\s+/)));
+  // In a line that changes, a number that happened to stay is likely to be the next to change.
+  const stays = (word: string) => !/[\d\0]/.test(word) && words.every((all) => all.has(word));
+  return lines
+    .flatMap((line) => line.replace(/\S+/g, (word) => (stays(word) ? word : GAP)).split(GAP))
+    .map((stretch) => shortened(stretch.trim()))
+    .filter((stretch) => stretch.length >= SHORTEST_STRETCH && texts.every((text) => text.includes(stretch)))
+    .filter(isTelling)
+    .sort((a, b) => b.length - a.length)
+    .slice(0, 1);
+}
+
+const isTelling = (text: string) => /\p{L}/u.test(text) && !text.includes(GAP);
+
+/** Cut between words where it has any, and never inside a variable or a character. */
+function shortened(line: string): string {
+  if (line.length <= LONGEST_PART) return line;
+  return [...line]
+    .slice(0, LONGEST_PART)
+    .join("")
+    .replace(/\s+\S*$|\$+(\{[^}]*)?$/, "");
+}

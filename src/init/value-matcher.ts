@@ -1,0 +1,84 @@
+import { at, isObject, type Json, type JsonObject, listAt, type Path, partsOf, typeOf } from "../core/json.js";
+import { looksVolatile, underVolatileKey } from "../core/volatile.js";
+import { namesSecret } from "./secret-signs.js";
+import type { Sieve } from "./sieve.js";
+import { allSame, formMatcher, textMatcher } from "./text-matcher.js";
+
+const DEEPEST = 4;
+const MOST_KEYS = 8;
+const MOST_KEYS_TRIED = 50;
+const MOST_ITEMS = 5;
+
+/** What these keys hold depends on the machine or the day, however plain it looks. */
+const CHANGING_KEY =
+  /(^|_)(version|day|weekday|month|year|hours?|minutes?|seconds?|dst|zone|offset|host(name)?|user(name)?|platform|os|arch|cpus?|cores|memory|mem|free|used|usage|load|port|size|bytes|age|remaining|created|updated|modified)(_|$)/;
+
+export interface Matcher {
+  matcher: Json;
+  /** It says more of some value than its type. */
+  telling: boolean;
+}
+
+/** A matcher for what the values at one place of all replies have in common. */
+export function valueMatcher(values: (Json | undefined)[], sieve: Sieve, path: Path = []): Matcher | undefined {
+  const [first] = values;
+  if (first === undefined || !allSame(values.map((each) => (each === undefined ? each : typeOf(each)))))
+    return undefined;
+  const key = `${path.findLast((each) => typeof each === "string") ?? ""}`;
+  const typed = { matcher: { $type: typeOf(first) }, telling: false };
+  const telling = (matcher: Json | undefined) => (matcher === undefined ? typed : { matcher, telling: true });
+  if (namesSecret(key) || path.length > DEEPEST) return typed;
+  if (Array.isArray(first)) return listMatcher(values as Json[][], sieve, path) ?? typed;
+  if (isObject(first)) return objectMatcher(values as JsonObject[], sieve, path) ?? typed;
+  const changing = underVolatileKey([key]) || CHANGING_KEY.test(key.replace(/([a-z])([A-Z])/g, "$1_$2").toLowerCase());
+  if (typeof first === "string")
+    return telling((changing ? undefined : textMatcher(values as string[], sieve)) ?? formMatcher(values as string[]));
+  const lasts = allSame(values) && !changing && !looksVolatile([], first) && sieve.usable(`${first}`);
+  if (typeof first !== "number") return lasts ? telling(first) : typed;
+  // A fraction is more often measured than counted.
+  if (lasts && Number.isInteger(first)) return telling(first);
+  const neverNegative = (changing && !/offset/i.test(key)) || looksVolatile([], first);
+  return neverNegative && values.every((each) => Number(each) >= 0) ? telling({ $gte: 0 }) : typed;
+}
+
+function objectMatcher(objects: JsonObject[], sieve: Sieve, path: Path): Matcher | undefined {
+  if (objects.every((each) => partsOf(each).length === 0)) return { matcher: { $equals: {} }, telling: true };
+  // As in { name: "DB_PASSWORD", value: … }.
+  const label = objects[0]?.name ?? objects[0]?.key;
+  const holdsSecret = typeof label === "string" && namesSecret(label);
+  const parts = partsOf(objects[0])
+    .slice(0, MOST_KEYS_TRIED)
+    .flatMap(([name]) => {
+      const key = `${name}`;
+      // A matcher would read `$ref` as an operator.
+      if (/^\$(?!\$?\{)/.test(key) || sieve.withoutUnstable(key) !== key) return [];
+      if (holdsSecret && key !== "name") return [];
+      const values = objects.map((each) => at(each, key));
+      const part = valueMatcher(values, sieve, [...path, key]);
+      return part ? [{ key, ...part }] : [];
+    });
+  // The deeper an object lies, the less is said of it, so that a test stays readable.
+  const room = Math.max(2, MOST_KEYS - 2 * path.length);
+  const best = parts.toSorted((a, b) => Number(b.telling) - Number(a.telling)).slice(0, room);
+  const kept = parts.filter((part) => best.includes(part));
+  if (kept.length === 0) return undefined;
+  const matcher = Object.fromEntries(kept.map(({ key, matcher }) => [key, matcher]));
+  return { matcher, telling: kept.some(({ telling }) => telling) };
+}
+
+/** Of a list, one item is expected wherever it stands, since a server may keep its items in a hash set. */
+function listMatcher(lists: Json[][], sieve: Sieve, path: Path): Matcher | undefined {
+  const first = listAt(lists[0]);
+  if (lists.some(({ length }) => length === 0)) return allSame(lists) ? { matcher: [], telling: true } : undefined;
+  const tries = first.slice(0, MOST_ITEMS).flatMap((item) => {
+    const counterparts = lists.map((list) => list.find((each) => allSame([each, item])) ?? mostLike(item, list));
+    return valueMatcher(counterparts, sieve, [...path, 0]) ?? [];
+  });
+  const best = tries.find(({ telling }) => telling) ?? tries[0];
+  return best && { ...best, matcher: { $includes: best.matcher } };
+}
+
+function mostLike(item: Json, list: Json[]): Json | undefined {
+  const likeness = (other: Json) => partsOf(item).filter(([key, part]) => at(other, key) === part).length;
+  return list.reduce((best, each) => (likeness(each) > likeness(best) ? each : best));
+}

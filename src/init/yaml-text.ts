@@ -1,0 +1,52 @@
+import { Document, isCollection, isMap, isSeq, visit } from "yaml";
+import type { JsonObject } from "../core/json.js";
+import { schemaComment } from "../suite/editor/schema-files.js";
+import type { Draft } from "./drafts.js";
+
+const LONGEST_FLOW = 70;
+
+/** This also quotes what an older reader would take for something else, such as `no` and a date. */
+const OPTIONS = { aliasDuplicateObjects: false, compat: "yaml-1.1" } as const;
+
+const SUITE_HEAD = `#
+# A first suite, from \`wiretrial init\`. The tests that run expect what the server answered then: check that it was right.
+# To turn on a skipped test, give it real arguments and an \`expect\`, and delete its \`skip\`.`;
+
+export function configText(values: JsonObject, root: string): string {
+  return `${schemaComment("config", root)}\n${textOf(new Document(values, OPTIONS))}`;
+}
+
+export function suiteText(drafts: Draft[], root: string): string {
+  const tests = drafts.map(({ name, skip, step, expect }) => ({ name, skip, ...step, expect }));
+  const document = new Document({ tests }, OPTIONS);
+  const list = document.get("tests");
+  for (const [index, node] of (isSeq(list) ? list.items : []).entries()) {
+    if (!isMap(node)) continue;
+    node.spaceBefore = index > 0;
+    node.commentBefore = (drafts[index]?.notes ?? []).map((line) => ` ${line}`).join("\n");
+    for (const { value } of node.items)
+      visit(isCollection(value) ? value : null, {
+        Collection(_, part, above) {
+          // The items of a long list read best one below the other.
+          part.flow = !isSeq(above.at(-1)) && JSON.stringify(part).length <= LONGEST_FLOW;
+        },
+      });
+  }
+  return `${schemaComment("suite", root)}\n${SUITE_HEAD}\n${textOf(document)}`;
+}
+
+/** Characters that YAML forbids, or that an editor hides or takes for the end of a line. */
+const UNPRINTABLE = /[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g;
+
+function textOf(document: Document): string {
+  visit(document, {
+    Scalar(_, node) {
+      const { value } = node;
+      if (typeof value === "string" && (/[\n\t]|^<<$/.test(value) || value.search(UNPRINTABLE) >= 0))
+        node.type = "QUOTE_DOUBLE";
+    },
+  });
+  return document
+    .toString({ lineWidth: 0, doubleQuotedAsJSON: true })
+    .replace(UNPRINTABLE, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

@@ -1,0 +1,42 @@
+import { copyFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join, relative, sep } from "node:path";
+import { prepareOutFolder } from "../../environment/out-folder.js";
+import type { Project } from "../project.js";
+
+const KINDS = ["config", "suite"] as const;
+const fileOf = (kind: string) => `${kind}.schema.json`;
+
+/** For a project in which the package is not installed. */
+const COPIES = ".wiretrial/schemas";
+
+/** The package's folder, if it is installed for this folder. A link stays a link, since its target differs by machine. */
+export function installedPackage(folder: string): string | undefined {
+  const path = join(folder, "node_modules/wiretrial");
+  if (existsSync(join(path, "dist", fileOf("suite")))) return path;
+  return dirname(folder) === folder ? undefined : installedPackage(dirname(folder));
+}
+
+/** The comment that turns on completion in a file of the root. Its path is the same in every checkout. */
+export function schemaComment(kind: (typeof KINDS)[number], root: string): string {
+  const installed = installedPackage(root);
+  const folder = installed ? relative(root, join(installed, "dist")).replaceAll(sep, "/") : COPIES;
+  return `# yaml-language-server: $schema=${folder.startsWith("..") ? "" : "./"}${folder}/${fileOf(kind)}`;
+}
+
+export function copySchemas(root: string): void {
+  prepareOutFolder(join(root, dirname(COPIES)));
+  mkdirSync(join(root, COPIES), { recursive: true });
+  for (const file of KINDS.map(fileOf))
+    copyFileSync(createRequire(import.meta.url).resolve(`./${file}`), join(root, COPIES, file));
+}
+
+/** Git ignores the copies, so a fresh checkout gets them from its first run, and an upgrade from its next. */
+export function refreshSchemas({ root, out, config: [config] }: Project): void {
+  try {
+    const wanted = config && readFileSync(config.place.source.file, "utf8").includes(`$schema=./${COPIES}/`);
+    if (wanted && out === join(root, dirname(COPIES))) copySchemas(root);
+  } catch {
+    // Completion in an editor is no reason to stop a run.
+  }
+}
