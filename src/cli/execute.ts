@@ -7,6 +7,7 @@ import type { Shard } from "../core/events.js";
 import { EXIT_CODES } from "../core/summary.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
 import { Run } from "../runner/run.js";
+import { refreshSchemas } from "../suite/editor/schema-files.js";
 import type { Surroundings } from "../suite/session.js";
 import type { Invocation, SharedFlags } from "./program.js";
 import { createReporter } from "./reporters.js";
@@ -30,6 +31,7 @@ export async function execute(
   { argv, cwd }: Invocation,
 ): Promise<number> {
   const out = prepareOutFolder(project.out);
+  refreshSchemas(project);
   const reporter = await createReporter(flags, { cwd, out, command: work.command });
   const options = { command: work.command, argv, cwd, out, redactor: project.redactor, shard: work.shard };
   const run = new Run({ ...options, signal: interruption(), keep: flags.keep, listen: reporter.event }, work.planned);

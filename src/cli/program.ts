@@ -128,6 +128,15 @@ export function createProgram(invocation: Invocation): Command {
     .configureOutput({ writeErr: (text) => process.stderr.write(invocation.redactor.text(text)) })
     .showHelpAfterError("Add --help to see what is valid.");
 
+  withSharedFlags(
+    program
+      .command("init")
+      .description("write a config, a contract and a first suite; calls only tools marked read-only")
+      .usage("[options] [-- command arg...]"),
+  ).action(async (flags: SharedFlags) => {
+    process.exitCode = await (await import("./init.js")).initCommand(flags, invocation);
+  });
+
   const onSuites = (name: string, description: string) =>
     program
       .command(name)

@@ -11,6 +11,7 @@ import {
 } from "./events.js";
 import { FindingTally, type ReportedFinding } from "./finding-tally.js";
 import type { FuzzResult } from "./fuzz-events.js";
+import type { InitResult } from "./init-events.js";
 import { type Mutants, type Mutation, mutationOf } from "./mutation.js";
 import { StderrTails } from "./stderr-tails.js";
 
@@ -41,6 +42,7 @@ export interface Report {
   coverage?: Coverage;
   mutation?: Mutation;
   fuzz?: FuzzResult;
+  init?: InitResult;
 }
 
 export const EXIT_CODES = { passed: 0, failed: 1, invalid: 2, errored: 3, interrupted: 130 } as const;
@@ -60,6 +62,7 @@ export class Summary {
   private server?: ServerFacts;
   private fuzz?: FuzzResult;
   private shard?: Report["shard"];
+  private init?: InitResult;
   private command = "";
   private finished = false;
   private durationMs = 0;
@@ -95,6 +98,9 @@ export class Summary {
         break;
       case "fuzz":
         this.fuzz = event.fuzz;
+        break;
+      case "init":
+        this.init = event.init;
         break;
       case "host":
         this.hosts.push({ host: event.host, verdict: event.verdict, reasons: event.reasons });
@@ -132,6 +138,7 @@ export class Summary {
       shard: this.shard,
       server: this.server,
       fuzz: this.fuzz,
+      init: this.init,
       hosts: this.hosts.length > 0 ? this.hosts : undefined,
       coverage: this.coverage.result(),
       mutation: mutationOf([...this.mutants.values()]),

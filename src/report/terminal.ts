@@ -6,6 +6,7 @@ import { titleOf } from "./failures.js";
 import { LiveLines } from "./live-lines.js";
 import { inert, painter } from "./paint.js";
 import type { Output, Reporter, ReporterOptions } from "./reporter.js";
+import { formatStarted } from "./started.js";
 import { traceLine } from "./trace.js";
 
 export function terminalReporter(output: Output, { verbosity, command }: ReporterOptions): Reporter {
@@ -65,7 +66,8 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
     },
     finish(report) {
       lines.stop();
-      const blocks = [...formatDetails(report, paint), formatTotals(report, paint)];
+      const last = report.init ? formatStarted(report.init, paint) : formatTotals(report, paint);
+      const blocks = [...formatDetails(report, paint), last];
       output.write(`${listsTests && ended > 0 ? "\n" : ""}${blocks.join("\n")}`);
     },
   };
