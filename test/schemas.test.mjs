@@ -44,7 +44,7 @@ test("every suite and config of the examples and the docs is valid", () => {
     ...find("examples/**/wiretrial.yaml").map((file) => ["config", file, read(file)]),
     ...find("README.md", "docs/*.md").flatMap((page) =>
       [...read(page).matchAll(/^```yaml.*\n([\s\S]*?)^```/gm)]
-        .filter(([block]) => /^(tests|server|agent|auth|globalSetup):/m.test(block))
+        .filter(([block]) => /^(tests:\s+[-#]|(server|agent|auth|globalSetup):)/m.test(block))
         .map(([, text]) => [/^tests:/m.test(text) ? "suite" : "config", page, text]),
     ),
   ];

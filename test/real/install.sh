@@ -21,6 +21,8 @@ once node-22 micromamba create --quiet --yes --override-channels --channel conda
 # The stable release of the conformance runner, beside the prerelease in package.json.
 once conformance npm install --ignore-scripts @modelcontextprotocol/conformance@0.1.16
 
+once yaml-language-server npm install --ignore-scripts yaml-language-server@1.25.0
+
 if ! command -v chromium >/dev/null; then
   sudo=
   [ "$(id -u)" = 0 ] || sudo=sudo

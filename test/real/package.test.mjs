@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { fixture, project, repository } from "../harness.mjs";
 import { describeVitest, guideBlocks, servers } from "../in-code.mjs";
 import { pageBlocks } from "../oauth.mjs";
+import { openEditor } from "./editor.mjs";
 import { node22 } from "./parts.mjs";
 
 const { devDependencies, dependencies } = JSON.parse(readFileSync(join(repository, "package.json"), "utf8"));
@@ -174,4 +175,53 @@ test("an install from a git URL builds the package, which then runs a suite and 
       code: 0,
       status: "passed",
     });
+});
+
+test.for([
+  ["memory", ["--env", "MEMORY_FILE_PATH=${workspace}/memory.jsonl"], [], "calls read_graph"],
+  ["filesystem", [], ["."], "calls list_allowed_directories"],
+  ["everything", [], [], "calls get-structured-content"],
+])("in an empty folder, init and then run pass on the %s server", async ([name, flags, words, test]) => {
+  const folder = project({ "package.json": {} });
+  const server = pinned(`@modelcontextprotocol/server-${name}`);
+  npm(folder, ["install", "--prefer-offline", "--ignore-scripts", tarball, ...server]);
+  const options = { program: ["npx", "wiretrial"], env: { npm_config_offline: "true" } };
+  const init = await folder.run(["init", ...flags, "--", "npx", `mcp-server-${name}`, ...words], options);
+  expect(init).toMatchObject({ code: 0, stdout: expect.stringMatching(/\nNext: npx wiretrial run\n$/) });
+
+  // As in another checkout.
+  const moved = project();
+  cpSync(folder.root, moved.root, { recursive: true, verbatimSymlinks: true });
+  rmSync(folder.root, { recursive: true });
+  const run = await moved.report(["run"], options);
+  expect([run.code, run.test(test).status]).toEqual([0, "passed"]);
+  const mutate = await moved.report(["mutate"], options);
+  expect([mutate.code, mutate.findings.filter(({ rule }) => rule === "weak-test")]).toEqual([0, []]);
+  expect(mutate.test(test).mutants.caught).toBeGreaterThan(0);
+  expect(await moved.run(["contract", "diff", "--fail-on=any"], options)).toMatchObject({ code: 0 });
+});
+
+test.for(["installed", "run from elsewhere"])("an editor completes and checks what init wrote, %s", async (how) => {
+  const folder = project({ "package.json": {} });
+  if (how === "installed") npm(folder, ["install", "--prefer-offline", "--ignore-scripts", tarball]);
+  const program = how === "installed" ? [folder.path("node_modules/.bin/wiretrial")] : undefined;
+  expect(await folder.run(["init", "--", ...fixture()], { program })).toMatchObject({ code: 0 });
+  const editor = await openEditor(folder.root);
+  try {
+    const [config, suite] = ["wiretrial.yaml", "server.mcp.yaml"].map(folder.read);
+    const test = `${suite}\n  - name: a\n    tool: b\n`;
+    expect([await editor.problemsIn(config), await editor.problemsIn(suite)]).toEqual([[], []]);
+    expect(await editor.completionsAfter(`${config}  `)).toMatchObject({
+      startTimeout: expect.stringContaining("start"),
+    });
+    const keys = await editor.completionsAfter(`${test}    `);
+    expect(keys).toMatchObject({ arguments: "The tool's arguments." });
+    expect(keys).not.toHaveProperty("params");
+    expect(await editor.completionsAfter(`${test}    expect:\n      data:\n        a:\n          `)).toMatchObject({
+      $includes: "A list in which some item matches this.",
+    });
+    expect(await editor.problemsIn(`${test}    expect: { dta: 1 }\n`)).toEqual(["Property dta is not allowed."]);
+  } finally {
+    await editor.close();
+  }
 });

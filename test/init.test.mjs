@@ -1,0 +1,282 @@
+import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { homedir, hostname } from "node:os";
+import fc from "fast-check";
+import { beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { configOf } from "../src/init/config.js";
+import { withSecretsAsVariables } from "../src/init/secrets.js";
+import { suiteText } from "../src/init/yaml-text.js";
+import { Scope } from "../src/suite/scope.js";
+import { fixture, fixturePath, httpFixture, project, repository, stable, until } from "./harness.mjs";
+
+const FILES = ["server.mcp.yaml", "wiretrial.contract.json", "wiretrial.yaml"];
+const server = ["node", fixturePath("assorted.mjs")];
+const offering = (...tools) => ["--env", `TOOLS=${tools}`, "--", ...server];
+const testsIn = (folder) => Object.fromEntries(parse(folder.read(FILES[0])).tests.map((each) => [each.name, each]));
+const written = (folder) => folder.list(".").filter((name) => FILES.includes(name));
+const schemaOf = (folder, file) => /^# yaml-language-server: \$schema=(.*)/.exec(folder.read(file))[1];
+
+describe("on a server whose replies are hard to pin", () => {
+  const secrets = { API_KEY: "plain-but-secret", DB_PASSWORD: "hunter2" };
+  const [folder, outside] = [project(), project()];
+  let result;
+  let tests;
+
+  beforeAll(async () => {
+    const flags = Object.entries(secrets).flatMap(([name, value]) => ["--env", `${name}=${value}`]);
+    const env = { CALLS: outside.path("calls"), UNTOLD: "nobody-names-this" };
+    result = await folder.run(["init", ...flags, "--", ...server], { env });
+    tests = testsIn(folder);
+  });
+
+  test("it says what it wrote and what to set, and ends with the next command", () => {
+    expect([result.code, result.stderr]).toEqual([0, ""]);
+    expect(stable(result.stdout, folder)).toBe(`✓ lists what the server offers (<time>)
+✓ tries what only reads (<time>)
+✓ tries it again after a new start, to see what changes (<time>)
+
+Wrote
+  wiretrial.yaml           how to reach the server
+  wiretrial.contract.json  what it offers: 18 tools, 2 resources, 1 template, 2 prompts
+  server.mcp.yaml          16 tests to run, 7 to fill in
+
+1 test did not succeed when tried, and will be skipped:
+  calls refusing  it gave an error: No access with … to …
+
+The config has variables in place of secrets. Set them in the environment, or in a .env file that git ignores:
+  API_KEY      the variable API_KEY
+  DB_PASSWORD  the variable DB_PASSWORD
+
+Next: node <repository>/dist/cli.cjs run
+`);
+    expect(folder.events().find(({ type }) => type === "init").init.tools).toEqual({
+      listed: 18,
+      readOnly: 15,
+      tested: 13,
+    });
+  });
+
+  test("it calls no tool that may write, or that needs an invented value", () => {
+    const called = new Set(outside.read("calls").split("\n"));
+    expect(["constant", "erase", "unmarked", "almost", "search"].filter((name) => called.has(name))).toEqual([
+      "constant",
+    ]);
+    expect(tests["calls erase"].skip).toBe("not marked read-only");
+    expect(tests["calls search"]).toMatchObject({
+      skip: "fill in query, tags",
+      arguments: { query: "query", tags: ["tags"] },
+    });
+    expect(tests["gets the prompt review"]).toMatchObject({ skip: "fill in code", arguments: { code: "code" } });
+  });
+
+  test("it expects the values that last", () => {
+    expect(tests["calls constant"].expect).toEqual({ data: { colour: "green", legs: 4, tame: true, owner: null } });
+    expect(tests["calls chosen"]).toMatchObject({ arguments: { unit: "metre", size: 7 }, expect: { text: "7 metre" } });
+    expect(tests["calls status"].expect.data).toMatchObject({ state: "ready", visit: { $type: "number" } });
+    expect(tests["calls places"].expect).toEqual({ text: { $contains: "Working in ${root}" } });
+    expect(tests["reads docs://guide"].expect).toEqual({ text: "Read this first." });
+  });
+
+  test("no file has a secret, and the suite has nothing of this machine", () => {
+    const all = FILES.map(folder.read).join();
+    const hidden = [...Object.values(secrets), "unheard-of", "ghp_", "swordfish", "nobody-names-this", folder.root];
+    expect(hidden.filter((each) => all.includes(each))).toEqual([]);
+    expect(folder.read(FILES[0])).not.toMatch(new RegExp(`cache-|on ${hostname()}|job:`));
+    expect(JSON.stringify(folder.events())).not.toMatch(/plain-but-secret|hunter2/);
+  });
+
+  test("the server's text stays text", () => {
+    const odd = tests["calls odd: $${name} #1"];
+    expect(odd.arguments).toEqual({ $filter: "$${port}", "<<": "no", "$${key}": "2001-01-01" });
+    expect(odd.expect).toEqual({ text: { $contains: "$${HOME} $$${x} # no comment" } });
+    expect(folder.read(FILES[0])).toContain("\n  # Odd tests: [] [31m ${HOME}\n");
+    expect(folder.read(FILES[0]).replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u2028]/u);
+  });
+
+  test("in another checkout on another day, all pass, none is weak, and the schemas return", async () => {
+    const later = project({ ".env": "API_KEY=another-secret\nDB_PASSWORD=hunter3\n" });
+    for (const file of FILES) cpSync(folder.path(file), later.path(file));
+    const report = await later.report(["mutate", "--strict"], { env: { LATER: "1" } });
+    expect(report.findings).toEqual([]);
+    expect(report).toMatchObject({ code: 0, counts: { passed: 16, skipped: 7 } });
+    for (const place of [folder, later])
+      for (const file of [FILES[0], FILES[2]]) expect(existsSync(place.path(schemaOf(place, file)))).toBe(true);
+  });
+});
+
+test.concurrent("a broken rule makes a test that fails, and a slow or fickle tool a skipped one", async () => {
+  const folder = project();
+  const tools = offering("mistyped", "crashing", "hanging", "fickle", "constant", "get_password");
+  const { code, init } = await folder.report(["init", "--timeout", "2s", ...tools]);
+  expect(code).toBe(0);
+  expect(init.failing.map(({ why }) => why.split(":")[0])).toEqual(["output-schema", "process-crash"]);
+  expect(init.troubled).toEqual([
+    { name: "calls hanging", why: "it took over 2s" },
+    { name: "calls fickle", why: "not always listed, or not always marked read-only" },
+  ]);
+  expect(folder.read(FILES[0])).not.toContain("swordfish");
+  expect(await folder.report(["run"])).toMatchObject({ code: 1, counts: { passed: 3, failed: 2, skipped: 2 } });
+});
+
+test.concurrent("a server with no read-only tool gets a suite that passes, beside an installed package", async () => {
+  const folder = project({ "wiretrial.yaml": "server: { comand: broken }", "inner/wiretrial.contract.json": "mine" });
+  mkdirSync(folder.path("node_modules"));
+  symlinkSync(repository, folder.path("node_modules/wiretrial"));
+  const options = { cwd: "inner", env: { CALLS: folder.path("calls") } };
+  const { stdout } = await folder.run(["init", ...offering("erase", "unmarked")], options);
+  expect(stdout).toMatch(/Kept\n {2}wiretrial.contract.json.*No tool was called.*\nNext: npx wiretrial run\n$/s);
+  expect(folder.read("inner/wiretrial.contract.json")).toBe("mine");
+  expect(schemaOf(folder, "inner/server.mcp.yaml")).toBe("../node_modules/wiretrial/dist/suite.schema.json");
+  expect(await folder.report(["run"], options)).toMatchObject({ code: 0, counts: { passed: 1, skipped: 2 } });
+  expect(folder.list(".")).not.toContain("calls");
+});
+
+test.concurrent("over HTTP, the flags become the config, and a header's secret the variable that holds it", async () => {
+  const folder = project();
+  const { command, url } = httpFixture();
+  const env = { MY_TOKEN: "s3cret-of-mine" };
+  const flags = ["--url", url, "--header", `Authorization: Bearer ${env.MY_TOKEN}`, "--rule", "exit-code=off"];
+  const protocols = ["--protocol", "2025-06-18", "--protocol", "2026-07-28"];
+  const report = await folder.report(["init", ...flags, ...protocols, "--", ...command], { env });
+  expect(report).toMatchObject({ code: 0, init: { variables: [] } });
+  expect(parse(folder.read("wiretrial.yaml"))).toMatchObject({
+    server: { url, headers: { authorization: "Bearer ${env.MY_TOKEN}" } },
+    protocol: ["2025-06-18", "2026-07-28"],
+    rules: { "exit-code": "off" },
+  });
+  expect(await folder.report(["run"], { env })).toMatchObject({ code: 0 });
+});
+
+test.concurrent("--from takes a host's server, without its secrets or its folder", async () => {
+  const entry = { command: "node", args: [server[1]], env: { TOOLS: "constant", SERVICE_PAT: "letmein-1" } };
+  const host = project({ "host.json": { mcpServers: { mine: entry } } });
+  const folder = project();
+  const { init } = await folder.report(["init", "--from", host.path("host.json")]);
+  expect(init.variables).toEqual([{ name: "SERVICE_PAT", from: "the variable SERVICE_PAT" }]);
+  expect(parse(folder.read("wiretrial.yaml"))).toEqual({
+    server: {
+      command: expect.stringMatching(/assorted/),
+      env: { TOOLS: "constant", SERVICE_PAT: "${env.SERVICE_PAT}" },
+    },
+    secrets: ["${env.SERVICE_PAT}"],
+  });
+});
+
+test.concurrent("it overwrites nothing, and alone it uses the config that is there", async () => {
+  const config = JSON.stringify({ server: { command: server, env: { TOOLS: "constant" } } });
+  const folder = project({ "wiretrial.yaml": config });
+  const refusal = async (...words) => {
+    const { code, stderr } = await folder.run(["init", ...words]);
+    return `${code} ${stderr.split("\n")[0]}`;
+  };
+  expect(await refusal("--", ...server)).toBe("2 INVALID  wiretrial.yaml exists, and init overwrites nothing");
+  expect(await refusal("--env", "A=b")).toBe("2 INVALID  --env would be lost, since wiretrial.yaml stays as it is");
+  expect(await folder.report(["init"])).toMatchObject({ code: 0, init: { tools: { tested: 1 } } });
+  expect(await refusal()).toBe("2 INVALID  server.mcp.yaml exists, and init overwrites nothing");
+  expect(folder.read("wiretrial.yaml")).toBe(config);
+  await folder.run(["contract", "save", "saved.json"]);
+  expect(folder.read(FILES[1])).toBe(folder.read("saved.json"));
+  for (const file of FILES) rmSync(folder.path(file));
+  expect(await refusal()).toBe("2 INVALID  no server is named");
+});
+
+test.concurrent.for([
+  ["does not start", ["--", "node", "missing.js"], 1, "process-crash", []],
+  ["prints a banner", ["--", ...fixture("banner")], 1, "stdout-noise", []],
+  ["offers nothing", offering(), 3, "offers no tool, resource or prompt", []],
+  ["makes a file of the suite's name", offering("squatting"), 3, "file already exists", ["server.mcp.yaml"]],
+])("a server that %s leaves none of our files", async ([, words, code, cause, left]) => {
+  const folder = project();
+  const result = await folder.run(["init", ...words]);
+  expect(result).toMatchObject({ code, stdout: expect.stringContaining(cause) });
+  expect(result.stdout).toContain("nothing was written");
+  expect(written(folder).map((file) => [file, folder.read(file)])).toEqual(left.map((file) => [file, "mine"]));
+});
+
+test.concurrent("Ctrl-C takes back what was written", async () => {
+  const folder = project();
+  const { child, done } = folder.start(["init", ...offering("stalling")]);
+  await until(() => folder.list(".").includes("stalled"), "the server stalls");
+  expect(written(folder)).toEqual(FILES.slice(1));
+  child.kill("SIGINT");
+  expect([(await done).code, written(folder)]).toEqual([130, []]);
+});
+
+const TOKEN = "a1b2c3d4e5f6g7h8i9j0k1l2";
+
+test.for([
+  [
+    { command: ["s", "--api-key", "abc", "--token=xyz"] },
+    { command: ["s", "--api-key", "${env.API_KEY}", "--token=${env.TOKEN}"] },
+  ],
+  [{ command: ["docker", "-e", "GITHUB_PAT=abc"] }, { command: ["docker", "-e", "GITHUB_PAT=${env.GITHUB_PAT}"] }],
+  [
+    { command: ["s", "--header=Authorization:Bearer abc"] },
+    { command: ["s", "--header=Authorization:Bearer ${env.AUTH_TOKEN}"] },
+  ],
+  [{ command: ["s", "sk-live-Abcdefghijkl"] }, { command: ["s", "${env.SERVER_TOKEN}"] }],
+  [
+    { command: ["server-postgres", "postgres://postgres:postgres@db/a"] },
+    { command: ["server-postgres", "postgres://postgres:${env.SERVER_PASSWORD}@db/a"] },
+  ],
+  [{ command: ["s", "-p", "from-the-shell"] }, { command: ["s", "-p", "${env.SHELL_SECRET}"] }],
+  [
+    { url: `https://a.example/s/${TOKEN}/mcp?mode=x&apiKey=abc#b` },
+    { url: "https://a.example/s/${env.SERVER_TOKEN}/mcp?mode=x&apiKey=${env.API_KEY}#b" },
+  ],
+  [
+    { headers: { cookie: "a=b; c=d", "x-team": TOKEN } },
+    { headers: { cookie: "${env.COOKIE}", "x-team": "${env.X_TEAM}" } },
+  ],
+  [
+    { env: { HEADERS: '{"Authorization": "Bearer abc"}' } },
+    { env: { HEADERS: '{"Authorization": "Bearer ${env.AUTH_TOKEN}"}' } },
+  ],
+  [{ env: { DB: "Server=a;Pwd=abc;Port=1" } }, { env: { DB: "Server=a;Pwd=${env.PWD_2};Port=1" } }],
+  [
+    { env: { SECRET: "${env.UNSET:-abc}", KEY: "a$${b" } },
+    { env: { SECRET: "${env.UNSET:-${env.SECRET}}", KEY: "${env.KEY}" } },
+  ],
+  [{ env: { A_KEY: "abc-def", NOTE: "is abc-def" } }, { env: { A_KEY: "${env.A_KEY}", NOTE: "is ${env.A_KEY}" } }],
+  [
+    {
+      env: { MAX_TOKENS: 100, USE_AUTH: "true", KEY_FILE: "a.pem" },
+      command: ["/work/s", "--no-auth", "dir", `image@sha256:${TOKEN}`],
+    },
+  ],
+])("the secrets of %j become variables that give the same settings", ([given, wanted = given]) => {
+  const env = { SHELL_SECRET: "from-the-shell", PWD: "/work/s" };
+  const { server: hidden, secrets } = withSecretsAsVariables(given, env);
+  expect(hidden).toEqual(wanted);
+  const all = { ...env, ...Object.fromEntries(secrets.map(({ name, value }) => [name, value])) };
+  const scope = new Scope({ env: all, builtIn: new Map(), captures: new Map() }, {});
+  expect(scope.value(hidden)).toEqual(scope.value(given));
+});
+
+test("the config has no path of this machine where a variable will do", () => {
+  const command = ["/app/bin/s", "--dir=/app", "/apple", "/usr/app", `${homedir()}/my notes`];
+  const typed = { values: { server: { command }, workspace: "/app/seed" }, folder: "/app", typed: true };
+  expect(configOf([typed], { root: "/app", env: { HOME: homedir() } }).values).toEqual({
+    server: { command: ["${root}/bin/s", "--dir=${root}", "/apple", "/usr/app", "${env.HOME}/my notes"] },
+    workspace: "${root}/seed",
+  });
+});
+
+test("any text that is written as a key or a value is read back the same", () => {
+  const pieces = [
+    ..."#:-?,[]{}&*!|>'\"%@`\\ \n\r\t\0\x7f\x85\xa0\u2028\ufeff\ud800é",
+    "<<",
+    "no",
+    "1e3",
+    "~",
+    "---",
+    "a",
+  ];
+  const text = fc.string({ unit: fc.constantFrom(...pieces), maxLength: 6 });
+  const property = fc.property(text, text, fc.nat(30), (key, value, repeats) => {
+    const step = { tool: value, arguments: { [key]: [value, { [value]: key.repeat(repeats) }] } };
+    const yaml = Buffer.from(suiteText([{ name: key, step, notes: [] }], "/")).toString();
+    expect(parse(yaml, { merge: true, stringKeys: true })).toEqual({ tests: [{ name: key, ...step }] });
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});
