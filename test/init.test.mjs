@@ -6,6 +6,7 @@ import { parse } from "yaml";
 import { configOf } from "../src/init/config.js";
 import { withSecretsAsVariables } from "../src/init/secrets.js";
 import { suiteText } from "../src/init/yaml-text.js";
+import { readSource } from "../src/suite/files/read-source.js";
 import { Scope } from "../src/suite/scope.js";
 import { fixture, fixturePath, httpFixture, project, repository, stable, until } from "./harness.mjs";
 
@@ -262,7 +263,7 @@ test("the config has no path of this machine where a variable will do", () => {
   });
 });
 
-test("any text that is written as a key or a value is read back the same", () => {
+test("any text that is written as a key or a value is read back the same", async () => {
   const pieces = [
     ..."#:-?,[]{}&*!|>'\"%@`\\ \n\r\t\0\x7f\x85\xa0\u2028\ufeff\ud800é",
     "<<",
@@ -273,10 +274,11 @@ test("any text that is written as a key or a value is read back the same", () =>
     "a",
   ];
   const text = fc.string({ unit: fc.constantFrom(...pieces), maxLength: 6 });
-  const property = fc.property(text, text, fc.nat(30), (key, value, repeats) => {
+  const folder = project();
+  const property = fc.asyncProperty(text, text, fc.nat(30), async (key, value, repeats) => {
     const step = { tool: value, arguments: { [key]: [value, { [value]: key.repeat(repeats) }] } };
-    const yaml = Buffer.from(suiteText([{ name: key, step, notes: [] }], "/")).toString();
-    expect(parse(yaml, { merge: true, stringKeys: true })).toEqual({ tests: [{ name: key, ...step }] });
+    folder.write("a.yaml", suiteText([{ name: key, step, notes: [] }], "/"));
+    expect((await readSource(folder.path("a.yaml"), "/")).value).toEqual({ tests: [{ name: key, ...step }] });
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
