@@ -132,6 +132,19 @@ describe("redaction", () => {
     );
   });
 
+  test.for([
+    ["Python", "a/b+c&d\\u00e9-key"],
+    ["PHP", "a\\/b+c&d\\u00e9-key"],
+    ["Go", "a/b+c\\u0026dé-key"],
+    [".NET", "a/b\\u002Bc\\u0026d\\u00E9-key"],
+  ])("a secret is found inside JSON that %s wrote", ([, spelling]) => {
+    const redactor = redactorOf("a/b+c&dé-key");
+    const text = `{"key":"${spelling}"}`;
+    expect(JSON.parse(text).key).toBe("a/b+c&dé-key");
+    expect(redactor.mayAppearIn(JSON.stringify({ text }))).toBe(true);
+    expect(redactor.text(text)).toBe('{"key":"[redacted]"}');
+  });
+
   test("a URL's password is found decoded, and as a Basic header", () => {
     const redactor = new Redactor();
     redactor.addFromWords(["http://me:p%40ss@a/"]);

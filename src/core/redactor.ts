@@ -14,6 +14,19 @@ export function isSecretName(name: string): boolean {
 
 const insideJson = (text: string) => JSON.stringify(text).slice(1, -1);
 
+/** A text inside the JSON of encoders that escape more than they must: Python's, PHP's, Go's and .NET's. */
+function insideOtherJson(text: string): string[] {
+  const hex = (each: string) => each.charCodeAt(0).toString(16).padStart(4, "0");
+  const json = insideJson(text);
+  const ascii = json.replace(/[^ -~]/g, (each) => `\\u${hex(each)}`);
+  return [
+    ascii,
+    ascii.replaceAll("/", "\\/"),
+    json.replace(/[<>&]/g, (each) => `\\u${hex(each)}`),
+    json.replace(/[<>&'+`]|[^ -~]/g, (each) => `\\u${hex(each).toUpperCase()}`),
+  ];
+}
+
 /** Knows the secrets of a run, and takes them out of whatever is stored or printed. */
 export class Redactor {
   private readonly forms = new Set<string>();
@@ -32,6 +45,7 @@ export class Redactor {
         text,
         insideJson(text),
         insideJson(insideJson(text)),
+        ...insideOtherJson(text),
         inUrl,
         inUrl.replaceAll("+", "%20"),
         encodeURIComponent(Buffer.from(text).toString()),
