@@ -1,0 +1,52 @@
+import type { Event } from "../../core/events.js";
+import type { Json } from "../../core/json.js";
+import { traceLine } from "../trace.js";
+import type { Happening, Payload } from "./page.js";
+import { readable } from "./payload.js";
+
+/** What a timeline shows for an event that is neither a message nor the fate of one. */
+export function happeningOf(event: Event, payloadOf: (value: Json) => Payload): Happening | undefined {
+  const note = (text = "", bad?: boolean): Happening => ({ kind: "note", text: readable(text), bad: bad || undefined });
+  switch (event.type) {
+    case "step": {
+      const { step, kind, sent, status, tries } = event;
+      return { kind: "step", label: step, does: kind, sent: sent === kind ? "" : readable(sent), status, tries };
+    }
+    case "stderr":
+      return { kind: "stderr", text: readable(event.text) };
+    case "backend": {
+      const { name, request, status, unmatched } = event;
+      return {
+        kind: "backend",
+        name: readable(name),
+        line: readable(`${request.method} ${request.path}`),
+        status,
+        request: payloadOf({ ...request }),
+        unmatched: unmatched && readable(unmatched.nearest.join("\n")),
+      };
+    }
+    case "finding": {
+      const { rule, severity, message, sent } = event.finding;
+      const text = readable(rule === "expectation" ? message : `${rule}: ${message}`);
+      return { kind: "finding", severity, text, sent: sent && readable(sent) };
+    }
+    case "noise":
+      return note(`${event.direction} text that is no message: ${event.text}`, event.direction === "received");
+    case "misdelivery":
+      return note(`${event.method}: ${event.how}`, true);
+    case "overflow":
+      return note(event.reason, true);
+    case "leak":
+      return note(`left process ${event.pid} running: ${event.command}`, true);
+    case "exit":
+      return note(traceLine(event, 2), event.after === undefined);
+    case "open":
+      return { kind: "note", text: readable(traceLine(event, 2) ?? ""), opened: true };
+    case "http":
+    case "spawn":
+    case "stop":
+      return note(traceLine(event, 2));
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,68 @@
+import { isObject, type Json, type JsonObject, mapScalars, partsOf, textAt } from "../../core/json.js";
+import { CUT, clip, count } from "../../core/text.js";
+import { inertLines } from "../paint.js";
+import { ROOM } from "./limits.js";
+import type { Payload, Picture } from "./page.js";
+
+const IMAGE_TYPE = /^image\/(png|jpe?g|gif|webp|avif|bmp|svg\+xml)$/i;
+const LONGEST_KEY = 1000;
+
+const more = (number: number, noun: string) => `${CUT} (${count(number, `more ${noun}`)} in the event log)`;
+
+const shorten = (text: string, length: number) =>
+  text.length > length ? text.slice(0, length) + more(text.length - length, "character") : text;
+
+/** Text of bounded length, in which nothing is hidden or turns its neighbours around. */
+export function readable(text: string, length: number = ROOM.text): string {
+  const short = shorten(text, length);
+  return /[^ -~]/.test(short) ? inertLines(short).join("\n") : short;
+}
+
+/** A copy in which every text is readable. */
+export function allReadable<T>(value: T, length?: number): T {
+  return mapScalars(value as Json, (scalar) => (typeof scalar === "string" ? readable(scalar, length) : scalar)) as T;
+}
+
+/** A copy of a value that fits the page. Its images go to `keep`, which gives their indexes. */
+export function payloadOf(whole: Json, keep: (picture: Picture) => number): Payload {
+  const payload: Payload = { value: null };
+  let room: number = ROOM.message;
+
+  function copy(value: Json): Json {
+    if (typeof value !== "object" || value === null) return scalar(value);
+    const parts = partsOf(isObject(value) ? withoutImage(value) : value);
+    const kept: [string, Json][] = [];
+    for (const [key, part] of parts) {
+      if (room <= 0) break;
+      const name = clip(`${key}`, LONGEST_KEY);
+      room -= name.length;
+      kept.push([name, copy(part)]);
+    }
+    if (kept.length < parts.length) {
+      payload.cut = true;
+      kept.push([CUT, more(parts.length - kept.length, isObject(value) ? "key" : "item")]);
+    }
+    return isObject(value) ? Object.fromEntries(kept) : kept.map(([, part]) => part);
+  }
+
+  function scalar(value: Json): Json {
+    room -= Math.min(`${value}`.length, ROOM.text);
+    if (typeof value !== "string" || value.length <= ROOM.text) return value;
+    payload.cut = true;
+    return shorten(value, ROOM.text);
+  }
+
+  /** An image block has its bytes under `data`, and a resource under `blob`. */
+  function withoutImage(block: JsonObject): JsonObject {
+    const key = block.type === "image" ? "data" : "blob";
+    const [data, mimeType = ""] = [textAt(block, key)?.replace(/\s/g, ""), textAt(block, "mimeType")];
+    if (!data || !IMAGE_TYPE.test(mimeType) || /[^A-Za-z0-9+/=]/.test(data)) return block;
+    const bytes = Buffer.byteLength(data, "base64");
+    payload.images ??= [];
+    payload.images.push(keep({ mimeType: mimeType.toLowerCase(), bytes, data }));
+    return { ...block, [key]: `(an image of ${count(bytes, "byte")})` };
+  }
+
+  payload.value = copy(whole);
+  return payload;
+}

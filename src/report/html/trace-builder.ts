@@ -1,0 +1,91 @@
+import type { Event } from "../../core/events.js";
+import { type Json, textAt } from "../../core/json.js";
+import { clip } from "../../core/text.js";
+import { BothEnds } from "./both-ends.js";
+import { fateOf, requestKey } from "./calls.js";
+import { happeningOf } from "./happening.js";
+import { ROOM } from "./limits.js";
+import type { Conversation, Exchange, PageTurn, Payload, Picture, Timed, Trace } from "./page.js";
+import { payloadOf, readable } from "./payload.js";
+
+const LONGEST_NAME = 200;
+
+const nameOf = (text?: string) => text && readable(clip(text, LONGEST_NAME));
+const rounded = (ms: number) => Math.round(ms * 10) / 10;
+
+/** Folds the events of one test, or of one connection outside its tests, into a trace of bounded size. */
+export class TraceBuilder {
+  private readonly entries = new BothEnds<Timed>();
+  private readonly waiting = new Map<string | undefined, Timed<Exchange>>();
+  private readonly conversations = new Map<string, Omit<Conversation, "turns"> & { turns: BothEnds<PageTurn> }>();
+  private readonly images: Picture[] = [];
+  private imageBytes = 0;
+
+  constructor(private readonly startMs: number) {}
+
+  add(event: Event): void {
+    const time = { atMs: rounded(event.atMs - this.startMs), connection: event.connection };
+    if (event.type === "turn") this.addTurn(event);
+    else if (event.type === "message" || event.type === "refused" || event.type === "unanswered")
+      this.addToExchange(event, time);
+    else {
+      const happening = happeningOf(event, (value) => this.payload(value));
+      // A step is logged when it ends.
+      const span = event.type === "step" && {
+        atMs: rounded(time.atMs - event.durationMs),
+        durationMs: event.durationMs,
+      };
+      if (happening) this.entries.push({ ...happening, ...time, ...span });
+    }
+  }
+
+  trace(): Trace {
+    const conversations = [...this.conversations.values()].map((each) => ({ ...each, turns: each.turns.items() }));
+    return { entries: this.entries.items(), conversations, images: this.images };
+  }
+
+  private addToExchange(event: Event, time: Timed<unknown>): void {
+    const fate = fateOf(event);
+    const message = event.type === "message" ? event.message : undefined;
+    const direction = event.type === "message" ? event.direction : "received";
+    const payload = message && this.payload(message);
+    if (fate) {
+      const ending = { state: fate.state, reply: payload, instead: fate.instead && readable(fate.instead.trim()) };
+      const exchange = this.waiting.get(fate.key);
+      this.waiting.delete(fate.key);
+      if (exchange) {
+        Object.assign(exchange, ending, { durationMs: rounded(time.atMs - exchange.atMs) });
+        this.entries.grew(exchange, ending);
+      } else this.entries.push({ kind: "exchange", direction, ...time, ...ending });
+      return;
+    }
+    const key = requestKey(event);
+    const exchange: Timed<Exchange> = {
+      kind: "exchange",
+      direction,
+      ...time,
+      method: nameOf(textAt(message, "method")),
+      subject: nameOf(textAt(message, "params", "name") ?? textAt(message, "params", "uri")),
+      request: payload,
+      state: key ? "waiting" : "told",
+    };
+    if (key) this.waiting.set(key, exchange);
+    this.entries.push(exchange);
+  }
+
+  private addTurn({ model, run, role, tool, value, isError }: Extract<Event, { type: "turn" }>): void {
+    const key = `${run} ${model}`;
+    const conversation = this.conversations.get(key) ?? { model: readable(model), run, turns: new BothEnds() };
+    this.conversations.set(key, conversation);
+    conversation.turns.push({ kind: "turn", role, tool: nameOf(tool), isError, said: this.payload(value) });
+  }
+
+  private payload(value: Json): Payload {
+    return payloadOf(value, (picture) => {
+      const bytes = picture.data?.length ?? 0;
+      const fits = this.imageBytes + bytes <= ROOM.images;
+      if (fits) this.imageBytes += bytes;
+      return this.images.push(fits ? picture : { ...picture, data: undefined }) - 1;
+    });
+  }
+}

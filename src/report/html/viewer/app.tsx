@@ -1,0 +1,33 @@
+import { useMemo } from "preact/hooks";
+import type { Page } from "../page.js";
+import { Header } from "./header.js";
+import { linkTo, useRoute } from "./route.js";
+import { viewsOf } from "./views.js";
+
+export function App({ page }: { page: Page }) {
+  const route = useRoute();
+  const { views, first } = useMemo(() => viewsOf(page), [page]);
+  const byId = useMemo(() => new Map(page.tests.map((test) => [test.id, test])), [page]);
+  const wanted = route.test ? "tests" : route.view;
+  const shown = views.find(({ name }) => name === wanted) ?? first;
+  return (
+    <div class={route.test ? "app one-test" : "app"}>
+      <Header page={page} />
+      <nav class="tabs" aria-label="Views">
+        {views.map(({ name, title, badge }) => (
+          <a
+            class="tab"
+            key={name}
+            href={linkTo({ view: name })}
+            aria-current={name === shown.name ? "page" : undefined}
+          >
+            {title} {badge !== undefined && <span class="badge">{badge.toLocaleString("en-US")}</span>}
+          </a>
+        ))}
+      </nav>
+      <main key={shown.name} class={shown.name === "tests" ? "split" : "sheet"}>
+        <shown.Body page={page} route={route} byId={byId} />
+      </main>
+    </div>
+  );
+}

@@ -1,0 +1,64 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+
+/** Labelled values, those that there are. */
+export function Facts({ of }: { of: Record<string, ComponentChildren> }) {
+  const entries = Object.entries(of).filter(([, value]) => value);
+  if (entries.length === 0) return null;
+  return (
+    <dl>
+      {entries.map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** The few figures that a view is about. */
+export function Tiles({ of }: { of: Record<string, ComponentChildren> }) {
+  return (
+    <div class="tiles">
+      <Facts of={of} />
+    </div>
+  );
+}
+
+export const mono = (text?: string) => (text ? <pre>{text}</pre> : null);
+
+/** Our own advice, which has commands between backticks. */
+export const advice = (text?: string) =>
+  text?.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 0 ? part : <code key={index}>{part}</code>));
+
+/** Only what is plainly a web address is a link, since a source may come from a host profile or another program. */
+export const source = (text?: string) =>
+  text?.split(/(https:\/\/[^\s,]+)/).map((part, index) =>
+    index % 2 === 0 ? (
+      part
+    ) : (
+      <a key={index} href={part} target="_blank" rel="noreferrer">
+        {part}
+      </a>
+    ),
+  );
+
+export function Copy({ text }: { text: string }) {
+  const [copied, setCopied] = useState<string>();
+  // Browsers have no clipboard for a page that is served over plain HTTP.
+  if (!navigator.clipboard) return null;
+  return (
+    <button type="button" onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text))}>
+      {copied === text ? "Copied" : "Copy"}
+    </button>
+  );
+}
+
+export const copyable = (text?: string) =>
+  text && (
+    <span class="copyable">
+      <pre>{text}</pre>
+      <Copy text={text} />
+    </span>
+  );

@@ -1,0 +1,35 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+
+interface Props<T> {
+  items: T[];
+  first?: number;
+  /** In a table, how many columns it has. */
+  columns?: number;
+  children: (item: T, index: number) => ComponentChildren;
+}
+
+const STEP = 200;
+
+/** The first of some items, and more on request, so that no list makes the page slow. */
+export function Many<T>({ items, first = 100, columns, children }: Props<T>) {
+  const [most, setMost] = useState(first);
+  const left = items.length - most;
+  const button = left > 0 && (
+    <button type="button" class="more" onClick={() => setMost(most + STEP)}>
+      Show {left > STEP ? `${STEP} of ${left.toLocaleString("en-US")}` : left} more
+    </button>
+  );
+  return (
+    <>
+      {items.slice(0, most).map(children)}
+      {button && columns ? (
+        <tr>
+          <td colSpan={columns}>{button}</td>
+        </tr>
+      ) : (
+        button
+      )}
+    </>
+  );
+}

@@ -1,0 +1,91 @@
+import { formatDuration } from "../../../../core/duration.js";
+import { count } from "../../../../core/text.js";
+import type { Page, PageTest } from "../../page.js";
+import { Share } from "../parts/bar.js";
+import { copyable, Facts, mono } from "../parts/facts.js";
+import { Many } from "../parts/many.js";
+import { CauseCard, FindingCard } from "../parts/problem.js";
+import { RatePlot } from "../parts/rate-plot.js";
+import { Mark } from "../parts/status.js";
+import { nameOf } from "../parts/test-link.js";
+import { linkTo } from "../route.js";
+import { Conversations } from "./conversations.js";
+import { Timeline } from "./timeline.js";
+
+export function TestDetail({ test, page }: { test: PageTest; page: Page }) {
+  const { id, status, file, line, durationMs, reason, later = [], trace, agent, mutants } = test;
+  const findings = page.findings.filter(({ tests }) => tests.includes(id));
+  const backstage = page.backstage.filter((each) => test.backstage.includes(each.id));
+  const hasTimeline = trace && (trace.dropped || trace.entries.some(({ kind }) => kind !== "finding"));
+  const isTroubled = status === "failed" || status === "errored";
+  const hasStderr = trace?.entries.some(({ kind }) => kind === "stderr");
+  const facts = [status, file && (line ? `${file}:${line}` : file), status !== "skipped" && formatDuration(durationMs)];
+  return (
+    <>
+      <h2>
+        <Mark status={status} silent />{" "}
+        <a class="permalink" href={linkTo({ test: id })}>
+          {nameOf(test)}
+        </a>
+      </h2>
+      <p class="quiet">{facts.filter(Boolean).join(" · ")}</p>
+      <Many items={findings} first={20}>
+        {(finding, index) => (
+          <FindingCard key={index} finding={finding}>
+            {finding.tests.length > 1 &&
+              `This one and ${count(finding.tests.length - 1, "other")}.${finding.tests[0] === id ? "" : " These details are from the first that it hit."}`}
+          </FindingCard>
+        )}
+      </Many>
+      {(reason ? [test, ...later] : []).map((cause) => (
+        <CauseCard key={cause.reason} cause={cause} status={status === "skipped" ? status : "errored"} />
+      ))}
+      <Facts
+        of={{
+          stderr: !hasStderr && mono(test.stderr),
+          Caught: mutants && <Share part={mutants.caught} whole={mutants.caught + mutants.accepted} rest="failed" />,
+          Accepts: mono(mutants?.examples.join("\n")),
+          Rerun: copyable(test.rerun),
+          Kept: copyable(test.kept),
+        }}
+      />
+      {agent && (
+        <>
+          <h3>Rates</h3>
+          <RatePlot agent={agent} />
+        </>
+      )}
+      {(agent || trace?.conversations[0]) && (
+        <>
+          <h3>Conversations</h3>
+          <Conversations conversations={trace?.conversations ?? []} runs={agent?.runs} />
+        </>
+      )}
+      {hasTimeline && (
+        <>
+          <h3>Timeline</h3>
+          <Timeline trace={trace} openLast={!agent} />
+        </>
+      )}
+      {isTroubled && !hasTimeline && backstage.length === 0 && page.backstage.length > 0 && (
+        <p>
+          What happened outside this test is under <a href={linkTo({ view: "setup" })}>Set-up</a>.
+        </p>
+      )}
+      <Many items={backstage} first={2}>
+        {({ id, title, trace }) =>
+          hasTimeline ? (
+            <p key={id}>
+              <a href={linkTo({ view: "setup", backstage: id })}>Start-up and shutdown of {title}</a>
+            </p>
+          ) : (
+            <div key={id}>
+              <h3>Start-up and shutdown of {title}</h3>
+              <Timeline trace={trace} />
+            </div>
+          )
+        }
+      </Many>
+    </>
+  );
+}

@@ -1,0 +1,108 @@
+import type { ComponentChildren } from "preact";
+import { show } from "../../../../core/text.js";
+import type { Exchange, Happening, Picture } from "../../page.js";
+import { visible } from "../parts/code.js";
+import { Mark } from "../parts/status.js";
+import { Message } from "./message.js";
+import { argumentsOf } from "./telling.js";
+
+/** What a timeline shows of one entry, and what opens below it. */
+interface Look {
+  colour: string;
+  title: ComponentChildren;
+  body?: ComponentChildren;
+}
+
+const TROUBLES: Partial<Record<Exchange["state"], string>> = {
+  error: "error",
+  unanswered: "no reply",
+  waiting: "no reply",
+};
+
+function Aside({ title, text }: { title: string; text: string }) {
+  return (
+    <section class="pane" aria-label={title}>
+      <div class="pane-head">
+        <b>{title}</b>
+      </div>
+      <pre class="code">{text}</pre>
+    </section>
+  );
+}
+
+function exchangeLook(exchange: Exchange, images: Picture[]): Look {
+  const { direction, method, subject, request, reply, state, instead } = exchange;
+  const args = argumentsOf(exchange);
+  const trouble = TROUBLES[state];
+  const missing = instead ?? (state === "waiting" ? "None came before this timeline ended." : undefined);
+  return {
+    colour: trouble ? "warning" : "wire",
+    title: (
+      <>
+        <span class="arrow" role="img" aria-label={direction}>
+          {direction === "sent" ? "→" : "←"}
+        </span>
+        <code>{method ?? "a reply with no request here"}</code> <b>{subject}</b>{" "}
+        {trouble && <span class="tag warning">{trouble}</span>}
+        {reply?.images && <span class="tag">image</span>}
+        {args !== undefined && <code class="arguments quiet">{visible(show(args))}</code>}
+      </>
+    ),
+    body: (
+      <>
+        {request && <Message title={state === "told" ? "Notification" : "Request"} payload={request} images={images} />}
+        {reply && <Message title="Reply" payload={reply} images={images} />}
+        {missing && <Aside title="Reply" text={missing} />}
+      </>
+    ),
+  };
+}
+
+export function lineOf(entry: Happening, images: Picture[]): Look {
+  switch (entry.kind) {
+    case "exchange":
+      return exchangeLook(entry, images);
+    case "step":
+      return {
+        colour: entry.status,
+        title: (
+          <>
+            <Mark status={entry.status} /> <b>{entry.label}</b>
+            {entry.tries > 1 && <span class="tag">{entry.tries} tries</span>}
+            <code title={entry.sent}>
+              {entry.does} {entry.sent}
+            </code>
+          </>
+        ),
+      };
+    case "stderr":
+      return {
+        colour: "quiet",
+        title: (
+          <>
+            <span class="tag">stderr</span> <pre>{entry.text}</pre>
+          </>
+        ),
+      };
+    case "backend":
+      return {
+        colour: entry.unmatched ? "failed" : "wire",
+        title: (
+          <>
+            <span class="tag">backend</span> <b>{entry.name}</b> <code>{entry.line}</code>{" "}
+            <span class={entry.unmatched ? "tag failed" : "tag"}>{entry.status}</span>
+          </>
+        ),
+        body: (
+          <>
+            <Message title="Request to the backend" payload={entry.request} images={images} />
+            {entry.unmatched && <Aside title="No stub matched" text={entry.unmatched} />}
+          </>
+        ),
+      };
+    case "finding":
+      return { colour: entry.severity, title: <span class={entry.severity}>{entry.text}</span> };
+    case "note":
+      return { colour: "quiet", title: <span class={entry.bad ? "failed" : "quiet"}>{entry.text}</span> };
+  }
+}

@@ -1,0 +1,53 @@
+import type { FunctionComponent } from "preact";
+import type { Page } from "../page.js";
+import { BackstageView } from "./views/backstage.js";
+import { ChangesView, isChange } from "./views/changes.js";
+import { CoverageView } from "./views/coverage.js";
+import { FindingsView } from "./views/findings.js";
+import { FuzzView } from "./views/fuzz.js";
+import { HostsView } from "./views/hosts.js";
+import { LatencyView } from "./views/latency.js";
+import { ModelsView } from "./views/models.js";
+import { MutationView } from "./views/mutation.js";
+import { TestsView } from "./views/tests.js";
+import type { ViewProps } from "./views/view.js";
+
+export interface View {
+  name: string;
+  title: string;
+  badge?: string | number;
+  Body: FunctionComponent<ViewProps>;
+}
+
+/** What each command is run to learn. */
+const OPENS_AT: Record<string, string> = {
+  check: "findings",
+  "contract diff": "changes",
+  fuzz: "fuzz",
+  mutate: "mutation",
+};
+
+/** The views for which the run has something, and the one to open first. */
+export function viewsOf(page: Page): { views: View[]; first: View } {
+  const { command, status, counts, tests, findings, hosts, coverage, mutation, fuzz, latencies, backstage } = page;
+  const changes = findings.filter(isChange).length;
+  const faults = findings.length - changes;
+  const inPercent = (share?: number) => (share === undefined ? undefined : `${share}%`);
+  const all: View = { name: "tests", title: "Tests", badge: tests.length, Body: TestsView };
+  const views = [
+    all,
+    (faults > 0 || page.server) && { name: "findings", title: "Findings", badge: faults, Body: FindingsView },
+    command === "contract diff" && { name: "changes", title: "Changes", badge: changes, Body: ChangesView },
+    fuzz && { name: "fuzz", title: "Fuzz", Body: FuzzView },
+    hosts && { name: "hosts", title: "Hosts", Body: HostsView },
+    tests.some(({ agent }) => agent) && { name: "models", title: "Models", Body: ModelsView },
+    coverage && { name: "coverage", title: "Coverage", badge: inPercent(coverage.percent), Body: CoverageView },
+    mutation && { name: "mutation", title: "Mutation", badge: inPercent(mutation.score), Body: MutationView },
+    // The one call of `check` is to a tool that does not exist.
+    latencies.length > 0 && command !== "check" && { name: "latency", title: "Latency", Body: LatencyView },
+    backstage.length > 0 && { name: "setup", title: "Set-up", Body: BackstageView },
+  ].filter((view) => typeof view === "object");
+  // Only the tests say why a run has no verdict.
+  const judged = status === "passed" || (status === "failed" && counts.errored === 0);
+  return { views, first: views.find(({ name }) => judged && name === OPENS_AT[command]) ?? all };
+}

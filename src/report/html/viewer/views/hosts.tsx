@@ -1,0 +1,49 @@
+import type { HostReason } from "../../../../core/events.js";
+import { groupBy } from "../../../../core/group-by.js";
+import { some } from "../../../../core/text.js";
+import { source } from "../parts/facts.js";
+import { Mark } from "../parts/status.js";
+import { Table } from "../parts/table.js";
+import type { ViewProps } from "./view.js";
+
+const MARKS = { compatible: "passed", degraded: "warning", incompatible: "failed" } as const;
+const MOST_SUBJECTS = 10;
+
+function Reason({ same }: { same: [HostReason, ...HostReason[]] }) {
+  const [{ rule, message, date, source: from }] = same;
+  const subjects = [...new Set(same.flatMap((each) => each.subjects ?? []))];
+  return (
+    <div class="reason">
+      {rule && <b>{rule}: </b>}
+      {message}
+      {subjects.length > 0 && <pre>{some(subjects, MOST_SUBJECTS)}</pre>}
+      {from && (
+        <small>
+          {source(from)} {date && `(as reported in ${date})`}
+        </small>
+      )}
+    </div>
+  );
+}
+
+export function HostsView({ page: { hosts = [] } }: ViewProps) {
+  return (
+    <>
+      <h2>Hosts</h2>
+      <p class="quiet">Whether each host can use the server, judged by what it is known to support.</p>
+      <Table heads={["Host", "Verdict", "Why"]} rows={hosts}>
+        {({ host, verdict, reasons }) => [
+          <b key="host" class="whole">
+            {host}
+          </b>,
+          <span key="verdict" class="whole">
+            <Mark status={MARKS[verdict]} silent /> {verdict}
+          </span>,
+          groupBy(reasons, ({ rule, message }) => [rule, message]).map((same, index) => (
+            <Reason key={index} same={same} />
+          )),
+        ]}
+      </Table>
+    </>
+  );
+}

@@ -1,0 +1,25 @@
+import { Many } from "../parts/many.js";
+import { RatePlot } from "../parts/rate-plot.js";
+import { TestLink } from "../parts/test-link.js";
+import type { ViewProps } from "./view.js";
+
+export function ModelsView({ page }: ViewProps) {
+  const tests = page.tests.filter(({ agent }) => agent);
+  const failuresFirst = tests.toSorted((a, b) => Number(a.status === "passed") - Number(b.status === "passed"));
+  return (
+    <>
+      <h2>Models</h2>
+      <p class="quiet">How often each model passed each agent test. Open a test to read its conversations.</p>
+      <Many items={failuresFirst} first={50}>
+        {(test) => (
+          <section key={test.id}>
+            <h3>
+              <TestLink test={test} />
+            </h3>
+            {test.agent && <RatePlot agent={test.agent} />}
+          </section>
+        )}
+      </Many>
+    </>
+  );
+}

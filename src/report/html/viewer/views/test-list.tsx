@@ -1,0 +1,67 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { formatDuration } from "../../../../core/duration.js";
+import { Mark } from "../parts/status.js";
+import { nameOf } from "../parts/test-link.js";
+import { linkTo, type Route } from "../route.js";
+import type { Listed } from "./search.js";
+
+const AT_A_TIME = 100;
+
+/** One page of a list of any length. It turns to the page of the chosen test. */
+export function TestList({ listed, chosen, route }: { listed: Listed[]; chosen: number; route: Route }) {
+  const pageOfChosen = Math.max(chosen, 0) - (Math.max(chosen, 0) % AT_A_TIME);
+  const [turned, setTurned] = useState<{ route: Route; start: number }>();
+  const start = turned?.route === route ? turned.start : pageOfChosen;
+  const end = Math.min(start + AT_A_TIME, listed.length);
+  const list = useRef<HTMLUListElement>(null);
+  useLayoutEffect(() => {
+    const link = list.current?.querySelector<HTMLElement>("[aria-current]");
+    if (list.current && !link) list.current.scrollTop = 0;
+    if (route.test) link?.scrollIntoView({ block: "nearest" });
+    if (document.activeElement === document.body || list.current?.contains(document.activeElement))
+      if (route.test) link?.focus();
+  }, [start, route]);
+  const turn = (label: string, to: number) => (
+    <button type="button" disabled={to < 0 || to >= listed.length} onClick={() => setTurned({ route, start: to })}>
+      {label}
+    </button>
+  );
+  return (
+    <>
+      <ul ref={list} aria-label="Tests">
+        {listed.slice(start, end).map(({ test, why, warned }, offset) => {
+          const isChosen = start + offset === chosen;
+          return (
+            <li key={test.id}>
+              <a
+                class="row"
+                href={linkTo({ ...route, view: undefined, test: test.id })}
+                aria-current={isChosen || undefined}
+                // One stop for the whole list, in which the arrow keys move.
+                tabIndex={isChosen || (offset === 0 && (chosen < start || chosen >= end)) ? 0 : -1}
+              >
+                <Mark status={test.status} />
+                <span class="name">{nameOf(test)}</span>
+                <small>{test.status !== "skipped" && formatDuration(test.durationMs)}</small>
+                {test.file && <small class="below">{test.file}</small>}
+                {why && (
+                  <small class={`below ${warned && test.status === "passed" ? "warning" : test.status}`}>{why}</small>
+                )}
+              </a>
+            </li>
+          );
+        })}
+      </ul>
+      {listed.length > AT_A_TIME && (
+        <div class="pager">
+          {turn("Previous", start - AT_A_TIME)}
+          <span>
+            {(start + 1).toLocaleString("en-US")} to {end.toLocaleString("en-US")} of{" "}
+            {listed.length.toLocaleString("en-US")}
+          </span>
+          {turn("Next", start + AT_A_TIME)}
+        </div>
+      )}
+    </>
+  );
+}

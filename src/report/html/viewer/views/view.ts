@@ -1,0 +1,8 @@
+import type { Page, PageTest } from "../../page.js";
+import type { Route } from "../route.js";
+
+export interface ViewProps {
+  page: Page;
+  route: Route;
+  byId: Map<string, PageTest>;
+}
