@@ -2,6 +2,7 @@ import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build, transform } from "esbuild";
+import { buildViewer } from "./build-viewer.mjs";
 import { licencesOf } from "./licences.mjs";
 
 const { version, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -63,7 +64,9 @@ for (const { path, text } of command.outputFiles) {
 }
 chmodSync("dist/cli.cjs", 0o755);
 
-writeFileSync("dist/licences.txt", licencesOf([library, command]));
+const viewer = await buildViewer("dist/viewer.json");
+
+writeFileSync("dist/licences.txt", licencesOf([library, command, viewer]));
 
 // The schemas for editors come from those that validate. The code that makes them is not shipped.
 await build({ ...shared, entryPoints: ["src/suite/editor/schemas.ts"], splitting: false, packages: "external" });
