@@ -1,4 +1,5 @@
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { InvalidInput } from "../core/errors.js";
 import { nearest } from "../core/nearest.js";
@@ -19,6 +20,7 @@ const REPORTERS = new Map<string, Create>([
   ["terminal", terminalReporter],
   ["json", jsonReporter],
   ["junit", junitReporter],
+  ["html", asPage],
   ["markdown", markdownReporter],
   ["github", (output, { cwd }) => inWorkflow(output, cwd)],
 ]);
@@ -79,6 +81,12 @@ export async function createReporter(
         if (name === "html") process.stderr.write(`The report is in ${inert(relative(cwd, file))}\n`);
     },
   };
+}
+
+/** The build puts the viewer beside the command, so that only a run that needs it reads it. */
+async function asPage(output: Output): Promise<Reporter> {
+  const { htmlReporter } = await import("../report/html/html-reporter.js");
+  return htmlReporter(output, createRequire(import.meta.url)("./viewer.json"));
 }
 
 /** GitHub wants paths from the top of the repository, and takes the job's summary from a file. */
