@@ -1,22 +1,10 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { startOwnIssuer } from "../fixtures/own-issuer.mjs";
 import { fixturePath } from "../harness.mjs";
 import { linkedProject } from "../in-code.mjs";
 import { pageBlocks } from "../oauth.mjs";
-
-const launchOptions = {
-  executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-  args: [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-  ],
-};
+import { launchOptions } from "./chromium.mjs";
 
 test("the Playwright fixture and the guide's spec pass in Chromium", async () => {
   const own = await startOwnIssuer();
