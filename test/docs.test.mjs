@@ -5,7 +5,12 @@ import { expect, test } from "vitest";
 import { readHosts } from "../src/check/read-hosts.js";
 import { fixturePath, project, repository } from "./harness.mjs";
 
-const pages = ["README.md", ...readdirSync(join(repository, "docs")).map((name) => `docs/${name}`)];
+const pages = [
+  "README.md",
+  ...readdirSync(join(repository, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
 const textOf = (page) => readFileSync(join(repository, page), "utf8");
 
 test("every suite in the docs passes", async () => {
