@@ -7,9 +7,9 @@ import { htmlReporter } from "../src/report/html/html-reporter.js";
 import { differenceIn } from "../src/report/html/viewer/parts/difference.js";
 import { rowsOf } from "../src/report/html/viewer/test/rows.js";
 import { add, fixture, project, repository } from "./harness.mjs";
+import { dataOf } from "./reports.mjs";
 
 const HOSTILE = "</script><!--<script> ]]> $& \u001b[31m\u0000\u202e";
-const dataOf = (html) => JSON.parse(/<script type="application\/json" id="page">(.*?)<\/script>/s.exec(html)[1]);
 
 /** The page of some events. One that has no time comes a millisecond after the last. */
 function render(...bodies) {

@@ -34,3 +34,6 @@ export const FILE_REPORTERS = ["terminal", "json", "junit", "markdown", "github"
 
 /** Flags that write every report into a folder. */
 export const everyReporter = (folder) => FILE_REPORTERS.flatMap((name) => ["--reporter", `${name}=${folder}/${name}`]);
+
+/** What an HTML report holds. */
+export const dataOf = (html) => JSON.parse(/<script type="application\/json" id="page">(.*?)<\/script>/s.exec(html)[1]);

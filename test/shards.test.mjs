@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { add, fixture, project, stable } from "./harness.mjs";
-import { everyReporter, FILE_REPORTERS } from "./reports.mjs";
+import { dataOf, everyReporter, FILE_REPORTERS } from "./reports.mjs";
 
 const broken = { command: fixture("output-schema") };
 const files = {
@@ -46,8 +46,14 @@ describe("three shards", () => {
 
   test("merge into the whole run, in every reporter", async () => {
     const folder = project(files);
-    const whole = await folder.run(["run", ...flags, ...everyReporter("whole")]);
-    const merged = await folder.run(["report", ...shards.map(({ run }) => run).reverse(), ...everyReporter("merged")]);
+    const whole = await folder.run(["run", ...flags, ...everyReporter("whole"), "--reporter", "html=whole/html"]);
+    const merged = await folder.run([
+      "report",
+      ...shards.map(({ run }) => run).reverse(),
+      ...everyReporter("merged"),
+      "--reporter",
+      "html=merged/html",
+    ]);
     expect([whole.code, merged.code]).toEqual([1, 1]);
     const read = (path) => {
       const text = stable(folder.read(path), folder).replace(/("durationMs": |time=")[\d.]+/g, "$1");
@@ -55,6 +61,17 @@ describe("three shards", () => {
       return path.endsWith("terminal") ? text.replace(/^.*?\n\n/s, (list) => list.split("\n").sort().join("\n")) : text;
     };
     for (const name of FILE_REPORTERS) expect(read(`merged/${name}`)).toBe(read(`whole/${name}`));
+    const inPage = (path) => {
+      const { tests, counts, findings, coverage, status } = dataOf(folder.read(path));
+      return {
+        counts,
+        findings,
+        coverage,
+        status,
+        tests: tests.map(({ id, status, trace }) => [id, status, trace?.entries.length]),
+      };
+    };
+    expect(inPage("merged/html")).toEqual(inPage("whole/html"));
     const { findings, coverage } = JSON.parse(folder.read("merged/json"));
     expect(findings.map(({ rule, tests, location }) => [rule, tests.length, location?.file])).toEqual([
       ["output-schema", 2, "a.mcp.json"],

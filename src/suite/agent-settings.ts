@@ -5,7 +5,7 @@ import { refuseRegExp } from "../core/operators.js";
 import { isJsonPath } from "./expectation-flaws.js";
 import { command, flawless, word } from "./schema-parts.js";
 
-export const MOST_RUNS = 1000;
+const MOST_RUNS = 1000;
 
 /** What a driver's command can use beside the usual variables. */
 export const DRIVER_VARIABLES: JsonObject = { prompt: "", mcpConfig: "", model: "" };

@@ -35,7 +35,7 @@ export const identitySchema = z.union(
   "anonymous, or { subject, scopes }",
 );
 
-export type AuthSettings = z.input<typeof authSchema>;
+type AuthSettings = z.input<typeof authSchema>;
 export type Identity = z.input<typeof identitySchema>;
 
 const KEYS_OF = { oauth: ["scopes", "tokenLifetime"], "api-key": ["key", "header", "scheme"] };

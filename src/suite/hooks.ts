@@ -4,7 +4,7 @@ import type { Layer } from "./settings.js";
 import type { Step } from "./step.js";
 import { isAsk } from "./steps/ask.js";
 
-export const HOOKS = {
+const HOOKS = {
   globalSetup: "global set-up",
   setup: "set-up",
   teardown: "teardown",

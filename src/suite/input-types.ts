@@ -20,7 +20,7 @@ export type Step = FieldsOf<(typeof STEP_KINDS)[number]> & InputOf<typeof COMMON
 /** The keys of `wiretrial.yaml`, apart from the global steps. */
 export type Config = WithSteps<z.input<typeof settingsSchema>>;
 
-export type Test =
+type Test =
   | (WithSteps<InputOf<typeof TEST_KEYS>> & ({ steps: Step[] } | Step))
   | z.input<typeof scenarioRow>
   | z.input<typeof contractRow>;

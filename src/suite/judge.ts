@@ -70,7 +70,7 @@ function judgeShorthand(outcome: string, observation: Observation): Miss[] {
 }
 
 /** The keys `text`, `data`, `result` and `calls`, and JSONPaths. */
-export function judgeViews(expect: JsonObject, observation: Observation): Miss[] {
+function judgeViews(expect: JsonObject, observation: Observation): Miss[] {
   return partsOf(expect).flatMap(([name, matcher]) => {
     const key = `${name}`;
     const view = VIEWS.find((each) => each === key);

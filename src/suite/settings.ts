@@ -22,7 +22,7 @@ export interface Relative {
   folder: string;
 }
 
-export interface ServerSettings {
+interface ServerSettings {
   /** The words of the command. */
   command?: string[];
   url?: string;

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { publint } from "publint";
 import { expect, test } from "vitest";
 import { fixture, project, repository } from "../harness.mjs";
 import { describeVitest, guideBlocks, servers } from "../in-code.mjs";
@@ -166,9 +167,26 @@ test("the example project passes, and its coverage has the in-process server's o
   expect([lines.total > 10, lines.pct]).toEqual([true, 100]);
 });
 
-test("an install from a git URL builds the package, which then runs a suite and a check", async () => {
+test("the tarball passes publint, and holds the build and nothing else", async () => {
+  const { messages } = await publint({ pack: { tarball: new Uint8Array(readFileSync(tarball)).buffer } });
+  expect(messages).toEqual([]);
+  const files = execFileSync("tar", ["-tf", tarball], { encoding: "utf8" }).trim().split("\n");
+  expect(files.filter((file) => !/^package\/dist\/.*\.(c?js|json|d\.ts)$/.test(file)).sort()).toEqual(
+    ["LICENSE", "README.md", "dist/licences.txt", "package.json"].map((name) => `package/${name}`),
+  );
+});
+
+test.for([
+  ["the tarball", tarball],
+  ["a git URL", `git+file://${repository}`],
+])("an install from %s is small, and runs a suite and a check", async ([, source]) => {
   const folder = project({ "package.json": {}, "a.mcp.json": { tests: [{ name: "a", tool: "count" }] } });
-  npm(folder, ["install", "--prefer-offline", `git+file://${repository}`]);
+  npm(folder, ["install", "--prefer-offline", source]);
+  const kilobytes = Number.parseInt(execFileSync("du", ["-sk", folder.path("node_modules")], { encoding: "utf8" }), 10);
+  expect(kilobytes * 1024).toBeLessThanOrEqual(60e6);
+  expect(Object.keys(JSON.parse(folder.read("node_modules/.package-lock.json")).packages).length).toBeLessThanOrEqual(
+    60,
+  );
   const program = [folder.path("node_modules/.bin/wiretrial")];
   for (const command of ["run", "check"])
     expect(await folder.report([command, "--", ...fixture()], { program })).toMatchObject({

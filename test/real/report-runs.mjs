@@ -16,7 +16,7 @@ async function reportOf(folder, command, args = [], options = {}) {
 }
 
 export const SECRET = "hunter2-b7c1e9d04a";
-export const HOSTILE =
+const HOSTILE =
   "</script><script>window.ran = 1</script><img src=x onerror=window.ran=1><!--<script> ]]> \u001b[31m\u0000\u202e $& [a](javascript:x)";
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
 const SVG = `<svg xmlns="http://www.w3.org/2000/svg" width="40" height="40" onload="top.ran = 1">

@@ -9,7 +9,7 @@ import { TextFile } from "./text-file.js";
 
 export type Format = "yaml" | "json" | "module";
 
-export function formatOf(file: string): Format {
+function formatOf(file: string): Format {
   if (/^\.[cm]?[jt]s$/.test(extname(file))) return "module";
   return /^\.jsonc?$/.test(extname(file)) ? "json" : "yaml";
 }

@@ -1,5 +1,5 @@
 /** Text in which a part is marked. */
-export type Marked = [before: string, marked: string, after: string];
+type Marked = [before: string, marked: string, after: string];
 
 export interface Difference {
   at?: string;
