@@ -47,7 +47,9 @@ export function objectAt(value: Json | undefined, ...path: Path): JsonObject {
 export function partsOf(value: Json | undefined): [string | number, Json][] {
   if (Array.isArray(value)) return [...value.entries()];
   if (!isObject(value)) return [];
-  return Object.entries(value).filter((entry): entry is [string, Json] => entry[1] !== undefined);
+  const parts: [string, Json][] = [];
+  for (const key of Object.keys(value)) if (value[key] !== undefined) parts.push([key, value[key]]);
+  return parts;
 }
 
 /** A copy in which each scalar has gone through `change`, and each key through `rename`. */

@@ -35,7 +35,6 @@ export const identitySchema = z.union(
   "anonymous, or { subject, scopes }",
 );
 
-type AuthSettings = z.input<typeof authSchema>;
 export type Identity = z.input<typeof identitySchema>;
 
 const KEYS_OF = { oauth: ["scopes", "tokenLifetime"], "api-key": ["key", "header", "scheme"] };

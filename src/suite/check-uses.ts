@@ -40,6 +40,7 @@ class Uses {
   }
 
   template(template: Json, { settings, idle, instance }: Context, places: Place[] = []): void {
+    if (!hasVariables(template)) return;
     const all = [
       ...places,
       ...(instance ? [instance.definition.place] : []),

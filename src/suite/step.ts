@@ -80,6 +80,7 @@ export function defineStep<Shape extends z.ZodRawShape>(
 
 /** A step, and those inside it. */
 export function flatten(steps: Step[]): Step[] {
+  if (!steps.some(({ children }) => children)) return steps;
   return steps.flatMap((step) => (step.children ? [...flatten(step.children), step] : step));
 }
 

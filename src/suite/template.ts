@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, partsOf } from "../core/json.js";
+import { isObject, type Json, type JsonObject, partsOf } from "../core/json.js";
 
 /** `$${`, or `${…}` with at most one level of braces inside, or a `${` that is never closed. */
 const REFERENCE = /\$\$\{|\$\{((?:[^{}]|\{[^{}]*\})*)\}|\$\{/g;
@@ -22,12 +22,13 @@ export const literal = (text: string) => text.replaceAll("${", () => "$${");
 
 export function hasVariables(value: Json | undefined): boolean {
   if (typeof value === "string") return value.includes("${");
-  return partsOf(value).some(([key, part]) => hasVariables(`${key}`) || hasVariables(part));
+  if (Array.isArray(value)) return value.some(hasVariables);
+  return isObject(value) && Object.keys(value).some((key) => key.includes("${") || hasVariables(value[key]));
 }
 
 export function referencesIn(value: Json | undefined): Reference[] {
+  if (!hasVariables(value)) return [];
   if (typeof value !== "string") return partsOf(value).flatMap(([key, part]) => [key, part].flatMap(referencesIn));
-  if (!value.includes("${")) return [];
   return [...value.matchAll(REFERENCE)].flatMap(([text, inside]) => (text === "$${" ? [] : referenceOf(text, inside)));
 }
 
