@@ -1,25 +1,61 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { readHosts } from "../src/check/read-hosts.js";
 import { fixturePath, project, repository } from "./harness.mjs";
+import { blocks, isPrinted, isQuotation, marked, pages, textOf } from "./manual.mjs";
 
-const pages = [
-  "README.md",
-  ...readdirSync(join(repository, "docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
-const textOf = (page) => readFileSync(join(repository, page), "utf8");
+/** The file of the tests that takes up each block with a mark of its own, and how many such blocks there are if not one. */
+const RUN_BY = {
+  "docs/agents.md": { "yaml ask": "replay.test.mjs", "ts agent": "replay.test.mjs" },
+  "docs/auth.md": { "yaml auth": "auth.test.mjs", "yaml steps": "auth.test.mjs", "js keys": "auth.test.mjs" },
+  "docs/check.md": { "yaml profile": "docs.test.mjs" },
+  "docs/ci.md": { "yaml github": "real/ci.test.mjs", "yaml gitlab": "real/ci.test.mjs" },
+  "docs/code.md": { "ts test": "in-code.mjs", "js script": ["code.test.mjs", 2] },
+  "docs/contracts.md": { "yaml workflow": "docs-projects.mjs", "js assert": "contract.test.mjs" },
+  "docs/migrating.md": {
+    "ts harness": "docs-projects.mjs",
+    "json table": "docs-projects.mjs",
+    "js scenarios": "docs-projects.mjs",
+    "yaml ask": "docs-projects.mjs",
+  },
+  "docs/oauth.md": { "js script": ["variants.test.mjs", 3], "ts playwright": "real/browser.test.mjs" },
+};
+
+test("each block in the docs is of a kind that some test runs", () => {
+  const listed = Object.entries(RUN_BY).flatMap(([page, kinds]) =>
+    Object.entries(kinds).flatMap(([info, runner]) => {
+      const [file, count = 1] = [runner].flat();
+      expect(textOf(`test/${file}`), `${file} must take up ${info}`).toContain(`"${info.split(" ")[1]}"`);
+      return Array(count).fill(`${page}: ${info}`);
+    }),
+  );
+  const special = blocks.filter(
+    (block) => !["yaml", "sh"].includes(block.info) && !isPrinted(block) && !isQuotation(block),
+  );
+  expect(special.map(({ page, info }) => `${page}: ${info}`).sort()).toEqual(listed.sort());
+});
+
+test.for(blocks.filter(isQuotation))("$page quotes $mark as it is", ({ mark, code }) => {
+  expect(textOf(mark)).toContain(code);
+});
+
+test("the messages that the troubleshooting page explains are in the source", () => {
+  const source = readdirSync(join(repository, "src"), { recursive: true })
+    .flatMap((name) => (name.endsWith(".ts") ? textOf(`src/${name}`) : []))
+    .join("\n");
+  const parts = [...textOf("docs/troubleshooting.md").matchAll(/^\| (`.*?) \|/gm)].flatMap(([, cell]) =>
+    cell.split("`").flatMap((text, index) => (index % 2 === 1 ? text.split("…") : [])),
+  );
+  expect(parts.length).toBeGreaterThan(30);
+  expect(parts.filter((part) => !source.includes(part.trim()))).toEqual([]);
+});
 
 test("every suite in the docs passes", async () => {
-  const suites = pages.flatMap((page) =>
-    [...textOf(page).matchAll(/^```yaml\n(.*?)^```/gms)].map(([, yaml], index) => [
-      `${page.replace("/", "-")}-${index}.mcp.yaml`,
-      yaml,
-    ]),
-  );
+  const suites = blocks
+    .filter(({ info }) => info === "yaml")
+    .map(({ page, code }, index) => [`${page.replace("/", "-")}-${index}.mcp.yaml`, code]);
   const folder = project({
     ...Object.fromEntries(suites),
     "template/readme.txt": "",
@@ -32,7 +68,7 @@ test("every suite in the docs passes", async () => {
 });
 
 test("the host profile in the docs is valid", async () => {
-  const [, profile] = /^```yaml profile\n(.*?)^```/ms.exec(textOf("docs/check.md"));
+  const [profile] = marked("docs/check.md", "profile");
   const folder = project({ "host.yaml": profile });
   const { enforced } = await readHosts([{ path: "host.yaml", folder: folder.root }], folder.root);
   expect([...enforced]).toMatchObject([{ id: "our-gateway", limits: { length: 2 } }]);

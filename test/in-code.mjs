@@ -2,14 +2,12 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { fixture, fixturePath, project, repository } from "./harness.mjs";
+import { marked } from "./manual.mjs";
 
 const read = (path) => readFileSync(path, "utf8");
 
 /** The blocks of the guide that are marked as `kind`. */
-export const guideBlocks = (kind, page = "docs/code.md") =>
-  [...read(join(repository, page)).matchAll(new RegExp(`^\`\`\`\\w+ ${kind}\\n(.*?)^\`\`\``, "gms"))].map(
-    ([, code]) => code,
-  );
+export const guideBlocks = (kind, page = "docs/code.md") => marked(page, kind);
 
 /** The servers that the guide and the specs use. */
 export const servers = {

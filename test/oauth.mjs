@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createRemoteJWKSet, jwtVerify } from "jose";
 import { expect, onTestFinished } from "vitest";
 import { startAuthorizationServer } from "../dist/auth.js";
+import { marked } from "./manual.mjs";
 
 export const REDIRECT = "http://127.0.0.1/callback";
 export const RESOURCE = "https://mcp.invalid/mcp";
@@ -17,10 +17,7 @@ export const verify = ({ url, metadata }, token) =>
   jwtVerify(token, createRemoteJWKSet(new URL(metadata.jwks_uri)), { issuer: url, audience: RESOURCE });
 
 /** The blocks of the OAuth page that are marked as `kind`. */
-export const pageBlocks = (kind) =>
-  [
-    ...readFileSync(new URL("../docs/oauth.md", import.meta.url), "utf8").matchAll(/^```\w+ (\w+)\n(.*?)^```/gms),
-  ].flatMap(([, marked, code]) => (marked === kind ? code : []));
+export const pageBlocks = (kind) => marked("docs/oauth.md", kind);
 
 /** Parameters, of which `undefined` leaves one out and a list repeats one. */
 const encode = (fields) =>
