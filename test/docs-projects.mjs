@@ -1,3 +1,4 @@
+import { devNull } from "node:os";
 import { parse } from "yaml";
 import { adds, sumTest } from "./agent-harness.mjs";
 import { calling } from "./fixtures/scripted-model.mjs";
@@ -129,6 +130,12 @@ export const PROJECTS = {
 `,
     },
     fails: ["--min-score", "--strict"],
+  },
+  "docs/start.md": {
+    files: { "server.js": 'import "@modelcontextprotocol/server-memory/dist/index.js";' },
+    env: { MEMORY_FILE_PATH: devNull },
+    before: ["rm wiretrial.yaml a.mcp.yaml"],
+    after: ["cat server.mcp.yaml"],
   },
   "docs/migrating.md": {
     files: {

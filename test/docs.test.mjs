@@ -21,6 +21,7 @@ const RUN_BY = {
     "yaml ask": "docs-projects.mjs",
   },
   "docs/oauth.md": { "js script": ["variants.test.mjs", 3], "ts playwright": "real/browser.test.mjs" },
+  "docs/start.md": { "json settings": "docs.test.mjs" },
 };
 
 test("each block in the docs is of a kind that some test runs", () => {
@@ -72,6 +73,11 @@ test("the host profile in the docs is valid", async () => {
   const folder = project({ "host.yaml": profile });
   const { enforced } = await readHosts([{ path: "host.yaml", folder: folder.root }], folder.root);
   expect([...enforced]).toMatchObject([{ id: "our-gateway", limits: { length: 2 } }]);
+});
+
+test("the editor settings in the docs name schemas that the package has", () => {
+  const schemas = Object.keys(JSON.parse(marked("docs/start.md", "settings")[0])["yaml.schemas"]);
+  expect(schemas.map((path) => existsSync(path.replace("./node_modules/wiretrial", repository)))).toEqual([true, true]);
 });
 
 test.for(pages)("the links of %s lead somewhere", (page) => {

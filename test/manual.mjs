@@ -23,7 +23,7 @@ export const blocks = pages.flatMap((page) =>
 export const marked = (page, mark) =>
   blocks.flatMap((each) => (each.page === page && each.mark === mark ? each.code : []));
 
-/** What a command prints, or a drawing of the files that it leaves. */
-export const isPrinted = ({ info }) => ["", "text", "text output"].includes(info);
+/** What a command prints or writes, or a drawing of the files that it leaves. */
+export const isPrinted = ({ info }) => ["", "text", "text output", "yaml written"].includes(info);
 
 export const isQuotation = ({ mark }) => mark?.startsWith("src/") === true;
