@@ -1,6 +1,7 @@
 import { decodeJwt, decodeProtectedHeader } from "jose";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { startAuthorizationServer } from "../dist/auth.js";
+import { openIssuer } from "../src/auth/issuer/server.js";
 import { issuerWithClient, REDIRECT, RESOURCE, refusal, verify } from "./oauth.mjs";
 
 afterEach(() => vi.useRealTimers());
@@ -35,9 +36,7 @@ describe("tokens from code", () => {
       exp: expect.closeTo(Date.now() / 1000 + 3600, -2),
       tenant: "a",
     });
-    expect(server.wasIntrospected(token)).toBe(false);
     expect(await introspect(token)).toEqual({ status: 200, active: true, token_type: "Bearer", ...payload });
-    expect([server.wasIntrospected(token), server.wasIntrospected(await server.issue())]).toEqual([true, false]);
     server.revoke(token);
     expect(await introspect(token)).toEqual({ status: 200, active: false });
   });
@@ -215,15 +214,10 @@ test("a client revokes its own tokens and no others", async () => {
   expect(await refresh(second.refresh_token)).toMatchObject({ error: "invalid_grant" });
 });
 
-test("onSecret is told every secret that leaves the server", async () => {
+test("the ledger tells of every secret that leaves the server, and notes which were asked about", async () => {
   const told = [];
-  const {
-    server,
-    code: newCode,
-    exchange,
-    refresh,
-    register,
-  } = await issuerWithClient({ onSecret: (secret) => told.push(secret) });
+  const { server: own, ledger } = await openIssuer({}, (secret) => told.push(secret));
+  const { server, code: newCode, exchange, refresh, register, introspect } = await issuerWithClient({}, () => own);
   const code = await newCode();
   const first = await exchange(code);
   const second = await refresh(first.refresh_token);
@@ -231,6 +225,8 @@ test("onSecret is told every secret that leaves the server", async () => {
   const tokens = [first, second].flatMap(({ access_token, refresh_token }) => [refresh_token, access_token]);
   const unsigned = await server.issue({ signature: "none" });
   expect(told).toEqual([code, ...tokens, client_secret, unsigned]);
+  await introspect(first.access_token);
+  expect([...ledger.introspected]).toEqual([first.access_token]);
 });
 
 test("a request that is no OAuth gets an OAuth error, which a page can read and no cache may keep", async () => {

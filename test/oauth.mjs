@@ -8,7 +8,7 @@ import { marked } from "./manual.mjs";
 
 export const REDIRECT = "http://127.0.0.1/callback";
 export const RESOURCE = "https://mcp.invalid/mcp";
-export const VERIFIER = "v".repeat(43);
+const VERIFIER = "v".repeat(43);
 
 export const refusal = (error, says) => ({ error, error_description: expect.stringMatching(says) });
 
@@ -34,8 +34,8 @@ export async function listen(handler) {
 }
 
 /** An authorization server with one public client, and that client's requests. */
-export async function issuerWithClient(options) {
-  const server = await startAuthorizationServer(options);
+export async function issuerWithClient(options, start = startAuthorizationServer) {
+  const server = await start(options);
   onTestFinished(server.close);
   const send = async (endpoint, init) => {
     const response = await fetch(server.metadata[`${endpoint}_endpoint`], { method: "POST", ...init });

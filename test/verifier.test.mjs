@@ -49,7 +49,6 @@ test.for([
     resource: RESOURCE,
     extra: { sub: "ada" },
   });
-  expect(server.wasIntrospected(token)).toBe(true);
   server.revoke(token);
   const faults = [
     { signature: "forged" },

@@ -34,7 +34,7 @@ export const sameIssuer = (a: string, b: string) => a.replace(/\/$/, "") === b.r
 /** Follows RFC 9728 as MCP's clients do: the address in the challenge, or else the two well-known ones. */
 export async function discover(seeker: Seeker): Promise<Discovery> {
   const { url, emit, deadline } = seeker;
-  const { challenge, open } = await challengeOf(seeker);
+  const { challenge, open } = await askWithoutToken(seeker);
   const named = metadataAddressIn(challenge ?? "");
   const usual = url.origin + WELL_KNOWN + url.pathname.replace(/\/$/, "");
   let address = named ?? usual;
@@ -92,7 +92,12 @@ function covers(resource: string, url: URL): boolean {
   return named?.origin === url.origin && folder(url).startsWith(folder(named));
 }
 
-async function challengeOf({ url, headers, emit, deadline }: Seeker): Promise<Pick<Discovery, "challenge" | "open">> {
+async function askWithoutToken({
+  url,
+  headers,
+  emit,
+  deadline,
+}: Seeker): Promise<Pick<Discovery, "challenge" | "open">> {
   const client = new HttpClient(url, { ...headers, authorization: undefined }, { emit, overflow: () => {} });
   const opening = { jsonrpc: "2.0", id: 1, method: "initialize", params: initializeParams(NEWEST_HANDSHAKE) };
   const requests: HttpRequest[] = [

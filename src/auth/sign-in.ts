@@ -3,26 +3,15 @@ import { NoVerdict } from "../core/errors.js";
 import { messageOf, some } from "../core/text.js";
 import { type OAuthFeature, type SignIn, Undiscoverable } from "../suite/credentials.js";
 import { discover, sameIssuer } from "./discovery.js";
-import { startOf } from "./issuer/ledger.js";
-import { startAuthorizationServer } from "./issuer/server.js";
-import type { AuthorizationServer } from "./issuer/types.js";
+import { issuerAt } from "./issuers.js";
 import { randomSecret } from "./secrets.js";
+
+export { startIssuer } from "./issuers.js";
 
 /** Nothing listens here. The code is read from the redirect. */
 const REDIRECT = "http://127.0.0.1/callback";
 /** A token is renewed while it still has this share of its life, so that it outlasts the request that it goes with. */
 const SPARE_LIFE = 0.5;
-
-const running = new Map<string, AuthorizationServer>();
-
-export const startIssuer: OAuthFeature["startIssuer"] = async (accessTokenLifetime, redactor) => {
-  const onSecret = (secret: string) => redactor.addAllStarting(startOf(secret));
-  const server = await startAuthorizationServer({ accessTokenLifetime, onSecret });
-  running.set(server.url, server);
-  return { url: server.url, close: () => server.close().finally(() => running.delete(server.url)) };
-};
-
-export const issuerAt = (url: string) => running.get(url) as AuthorizationServer;
 
 interface Token {
   value: string;
@@ -64,7 +53,7 @@ async function authorize(request: SignIn): Promise<Token> {
       code: authorizationCode,
       iss,
       error_description,
-    } = await issuerAt(issuer).consent(authorizationUrl, { subject });
+    } = await issuerAt(issuer).server.consent(authorizationUrl, { subject });
     if (!authorizationCode) throw new Error(error_description);
     const tokenOf = ({ access_token, expires_in = 0, refresh_token: refreshToken = "" }: Granted): Token => ({
       value: access_token,

@@ -1,5 +1,5 @@
+import type { Credential } from "../auth/matrix/credential.js";
 import type { AuthOptions } from "../auth/matrix/own-source.js";
-import type { Credential } from "../auth/matrix/source.js";
 import type { Report } from "../core/summary.js";
 import { CallSite } from "./call-site.js";
 

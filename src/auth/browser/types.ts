@@ -4,7 +4,7 @@ import type { AuthorizationServer, CallbackParameters } from "../issuer/types.js
 import type { ClientVariants } from "../variants/serve.js";
 
 /** How to get through a consent page. */
-export interface Steps {
+interface Steps {
   /** Runs when the first page has loaded, to sign in or to look at the page. */
   beforeDecision?(page: Page): unknown;
   /** Default: the buttons named "Allow" and "Deny". */

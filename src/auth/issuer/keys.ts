@@ -4,24 +4,31 @@ import type { TokenOptions } from "./types.js";
 /** The one algorithm that JWT libraries accept without being told to. */
 export const ALGORITHM = "RS256";
 
-/** An RSA pair takes long to make, so a process has one of each kind, made at its first use. */
-const pairs: Partial<Record<"valid" | "forged", ReturnType<typeof generateKeyPair>>> = {};
+async function makeKeys() {
+  const { privateKey, publicKey } = await generateKeyPair(ALGORITHM);
+  const key = await exportJWK(publicKey);
+  return { privateKey, published: { ...key, kid: await calculateJwkThumbprint(key), alg: ALGORITHM, use: "sig" } };
+}
 
-function pairFor(signature: keyof typeof pairs) {
-  pairs[signature] ??= generateKeyPair(ALGORITHM);
-  return pairs[signature];
+let made: ReturnType<typeof makeKeys> | undefined;
+
+/** An RSA pair takes long to make, so a process has one, made at its first use. */
+function keys() {
+  made ??= makeKeys();
+  return made;
 }
 
 export async function publicKey(): Promise<JWK> {
-  const key = await exportJWK((await pairFor("valid")).publicKey);
-  return { ...key, kid: await calculateJwkThumbprint(key), alg: ALGORITHM, use: "sig" };
+  return (await keys()).published;
 }
 
 /** Every token names the published key, so that a bad one differs from a good one in its signature alone. */
 export async function sign(claims: object, signature: NonNullable<TokenOptions["signature"]>): Promise<string> {
-  const header = { alg: ALGORITHM, typ: "JWT", kid: (await publicKey()).kid };
+  const { privateKey, published } = await keys();
+  const header = { alg: signature === "none" ? "none" : ALGORITHM, typ: "JWT", kid: published.kid };
+  const signed = (payload: string) => new CompactSign(Buffer.from(payload)).setProtectedHeader(header).sign(privateKey);
   const payload = JSON.stringify(claims);
-  if (signature === "none")
-    return [JSON.stringify({ ...header, alg: "none" }), payload, ""].map((part) => base64url.encode(part)).join(".");
-  return new CompactSign(Buffer.from(payload)).setProtectedHeader(header).sign((await pairFor(signature)).privateKey);
+  if (signature === "valid") return signed(payload);
+  const ofOtherClaims = signature === "forged" ? (await signed(`[${payload}]`)).split(".")[2] : "";
+  return [base64url.encode(JSON.stringify(header)), base64url.encode(payload), ofOtherClaims].join(".");
 }

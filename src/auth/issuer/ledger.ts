@@ -41,18 +41,21 @@ interface AccessToken {
 /** All that one authorization server has given out. */
 export interface Ledger extends Required<AuthorizationServerOptions> {
   issuer: string;
+  /** Is told each token, code and client secret before it leaves the server. */
+  onSecret(secret: string): void;
   clients: Map<string, OAuthClient>;
   codes: Map<string, Code>;
   refreshTokens: Map<string, Voucher>;
   accessTokens: Map<string, AccessToken>;
+  /** The tokens that anyone has asked about, by introspection or through the verifier. */
   introspected: Set<string>;
 }
 
-export function openLedger(issuer: string, options: AuthorizationServerOptions): Ledger {
+export function openLedger(issuer: string, options: AuthorizationServerOptions, onSecret: Ledger["onSecret"]): Ledger {
   return {
     issuer,
     accessTokenLifetime: options.accessTokenLifetime ?? 3600,
-    onSecret: options.onSecret ?? (() => {}),
+    onSecret,
     clients: new Map(),
     codes: new Map(),
     refreshTokens: new Map(),

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { InvalidInput } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { serveAnswers } from "../answers.js";
-import { aFunction, checkOptions } from "../check-options.js";
+import { checkOptions } from "../check-options.js";
 import { authorize } from "./authorization-endpoint.js";
 import { registerClient } from "./clients.js";
 import { metadataOf } from "./discovery.js";
@@ -11,7 +11,7 @@ import { PATHS } from "./paths.js";
 import { answer } from "./routes.js";
 import type { AuthorizationServer, AuthorizationServerOptions, CallbackParameters } from "./types.js";
 
-const serverOptions = z.strictObject({ accessTokenLifetime: z.int().min(1), onSecret: aFunction }).partial();
+const serverOptions = z.strictObject({ accessTokenLifetime: z.int().min(1) }).partial();
 
 const tokenOptions = z
   .strictObject({
@@ -34,9 +34,19 @@ const consentOptions = z.strictObject({ subject: z.string().min(1), decision: z.
 /** Starts an OAuth 2.1 authorization server for tests, on loopback. It does not keep the process running. */
 export async function startAuthorizationServer(options: AuthorizationServerOptions = {}): Promise<AuthorizationServer> {
   checkOptions("startAuthorizationServer", serverOptions, options);
+  return (await openIssuer(options, () => {})).server;
+}
+
+/** An authorization server, and what only we may see of it. */
+export interface Issuer {
+  server: AuthorizationServer;
+  ledger: Ledger;
+}
+
+export async function openIssuer(options: AuthorizationServerOptions, onSecret: Ledger["onSecret"]): Promise<Issuer> {
   const { url, close } = await serveAnswers((...request) => answer(ledger, ...request));
-  const ledger = openLedger(url, options);
-  return {
+  const ledger = openLedger(url, options, onSecret);
+  const server: AuthorizationServer = {
     url,
     metadata: metadataOf(url),
     async issue(token = {}) {
@@ -47,7 +57,6 @@ export async function startAuthorizationServer(options: AuthorizationServerOptio
       if (!findToken(ledger, token)) throw new InvalidInput("revoke: this server issued no such token");
       revoke(ledger, token);
     },
-    wasIntrospected: (token) => ledger.introspected.has(token),
     register: (metadata) => structuredClone(registerClient(ledger, metadata as Json)),
     async consent(address, choice = {}) {
       checkOptions("consent", consentOptions, choice);
@@ -56,6 +65,7 @@ export async function startAuthorizationServer(options: AuthorizationServerOptio
     close,
     [Symbol.asyncDispose]: close,
   };
+  return { server, ledger };
 }
 
 async function consent(ledger: Ledger, address: string, form: Record<string, string>): Promise<CallbackParameters> {

@@ -1,8 +1,6 @@
 export interface AuthorizationServerOptions {
   /** In seconds. Default: 3600. */
   accessTokenLifetime?: number;
-  /** Is told each token, code and client secret before it leaves the server. */
-  onSecret?: (secret: string) => void;
 }
 
 export interface TokenOptions {
@@ -17,7 +15,7 @@ export interface TokenOptions {
   notBefore?: number;
   /** Another `iss`. The signature is still this server's. */
   issuer?: string;
-  /** `forged` is by a key outside the key set, under the same `kid`. `none` is `alg: none`. */
+  /** `forged` is well formed and under the same `kid`, but is not of these claims. `none` is `alg: none`. */
   signature?: "valid" | "forged" | "none";
   /** Laid over all other claims. `undefined` leaves one out. */
   claims?: Record<string, unknown>;
@@ -71,8 +69,6 @@ export interface AuthorizationServer extends AsyncDisposable {
   issue(options?: TokenOptions): Promise<string>;
   /** Ends an access token, or a refresh token with all that came from its grant. */
   revoke(token: string): void;
-  /** Whether anyone has asked about a token, by introspection or through the verifier. */
-  wasIntrospected(token: string): boolean;
   /** Registers a client ahead of time. */
   register(metadata: ClientMetadata): OAuthClient;
   /** Answers the consent page of an authorization URL without a browser. The redirect is not followed. */

@@ -1,5 +1,6 @@
 import type { Presented } from "../../connection/http-client.js";
-import { type Credential, isJwt, rewrite, type Source, secretsOf, type Wish, wrongLike } from "./source.js";
+import { type Credential, isJwt, rewrite, secretsOf, withoutSecret, wrongLike } from "./credential.js";
+import type { Source, Wish } from "./source.js";
 
 export interface Issuing {
   url: URL;
@@ -30,8 +31,6 @@ const wished = (name: string, what: string, fix: string, wish: Wish | ((source: 
   statuses: [401],
   make: async ({ issue, source }) => [await issue(typeof wish === "function" ? wish(source) : wish)],
 });
-
-export const withoutSecret = (credential: Credential) => rewrite(credential, () => undefined);
 
 export const BAD_TOKENS: BadCredential[] = [
   {

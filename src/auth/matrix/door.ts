@@ -3,8 +3,8 @@ import { initializeParams } from "../../connection/handshake.js";
 import type { Presented } from "../../connection/http-client.js";
 import type { Link } from "../../connection/link.js";
 import { envelopeOf } from "../../connection/offer.js";
-import { type Reply, replyFromRefusal } from "../../connection/reply.js";
-import { StreamableHttp } from "../../connection/streamable-http.js";
+import { PATIENCE_MS } from "../../connection/offerings.js";
+import { replyFromRefusal } from "../../connection/reply.js";
 import { Deadline } from "../../core/deadline.js";
 import { Failed, NoVerdict } from "../../core/errors.js";
 import { listAt } from "../../core/json.js";
@@ -14,67 +14,7 @@ import type { Judges } from "../../runner/stage.js";
 import { DEFAULT_TIMEOUT } from "../../suite/server.js";
 import type { Session } from "../../suite/session.js";
 import type { Seeker } from "../discovery.js";
-
-const BRIEFLY_MS = 3000;
-
-/** One request, and how it ended. A reply with a `result` means that the caller got in. */
-export interface Knock {
-  request: string;
-  reply: Reply;
-}
-
-/** A connection that opened with a good credential. */
-export class Visit {
-  constructor(
-    readonly connection: Connection,
-    private readonly present: (credential?: Presented) => void,
-    private readonly deadline: () => Deadline,
-  ) {}
-
-  get sse(): boolean {
-    return this.connection.link.rpc.transport.name === "sse";
-  }
-
-  get session(): StreamableHttp | undefined {
-    const { transport } = this.connection.link.rpc;
-    return transport instanceof StreamableHttp && transport.session !== undefined ? transport : undefined;
-  }
-
-  /** Sends a request with another credential, or with its own. */
-  request(method: string, credential?: Presented): Promise<Knock> {
-    return this.as(credential, async () => ({
-      request: method,
-      reply: await this.connection.request(method, {}, { deadline: this.deadline() }),
-    }));
-  }
-
-  /** Opens the session's stream, or ends the session. Gives nothing where the server has no such thing. */
-  use(method: "GET" | "DELETE", credential: Presented): Promise<Knock | undefined> {
-    return this.as(credential, async () => {
-      if (!this.session) return undefined;
-      const { client, sessionHeaders } = this.session;
-      const headers = { accept: "text/event-stream", ...sessionHeaders };
-      // Some servers send the head of a stream only with its first event.
-      const response = await new Deadline(BRIEFLY_MS, this.deadline().signal).race(
-        client.exchange({ method, headers }),
-      );
-      response?.stream.destroy();
-      if (!response || [400, 404, 405, 501].includes(response.status)) return undefined;
-      const { status, contentType, stream } = response;
-      // A 409 says that the session has its stream already, so the request got as far as the session.
-      const reply =
-        status < 300 || status === 409
-          ? { result: {} }
-          : { http: { status, contentType, headers: stream.headers, body: "" } };
-      return { request: method, reply };
-    });
-  }
-
-  private async as<T>(credential: Presented | undefined, work: () => Promise<T>): Promise<T> {
-    this.present(credential);
-    return work().finally(() => this.present());
-  }
-}
+import { type Knock, Visit } from "./visit.js";
 
 /** The server as the matrix meets it: each caller gets a link of its own, and no tool is run. */
 export class Door {
@@ -124,7 +64,7 @@ export class Door {
 
   /** Whether a server that opened in the older era speaks the stateless one too. It may never answer the question. */
   async speaksStateless(good: Presented): Promise<boolean> {
-    const deadline = new Deadline(BRIEFLY_MS, this.session.stage.signal);
+    const deadline = new Deadline(PATIENCE_MS, this.session.stage.signal);
     const knock = await this.send(
       this.link(
         () => good,

@@ -11,8 +11,10 @@ import type { Opening } from "../../suite/server.js";
 import type { Session } from "../../suite/session.js";
 import { type Discovery, discover } from "../discovery.js";
 import type { BadCredential, Issuing } from "./bad-credentials.js";
-import { Door, type Knock, type Visit } from "./door.js";
-import { type Credential, type Source, secretsOf, type Wish } from "./source.js";
+import { type Credential, secretsOf } from "./credential.js";
+import { Door } from "./door.js";
+import type { Source, Wish } from "./source.js";
+import type { Knock, Visit } from "./visit.js";
 
 export type Moment = "opening" | "later";
 

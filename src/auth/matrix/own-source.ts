@@ -6,7 +6,8 @@ import { at, parseJson } from "../../core/json.js";
 import type { Redactor } from "../../core/redactor.js";
 import { messageOf } from "../../core/text.js";
 import { aFunction, aWebAddress, checkOptions } from "../check-options.js";
-import { type Credential, eachWithoutOne, isJwt, nearMiss, rewrite, type Source, secretsOf } from "./source.js";
+import { type Credential, isJwt, nearMiss, rewrite, secretsOf } from "./credential.js";
+import { eachWithoutOne, type Source } from "./source.js";
 
 const PATIENCE_MS = 30_000;
 const WISHES = ["scopes", "resource", "expiresIn", "subject"] as const;

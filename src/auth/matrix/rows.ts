@@ -5,7 +5,8 @@ import { has, specPage } from "../../protocol/revisions.js";
 import { probedRule } from "../../rules/probed.js";
 import type { Sighting } from "../../rules/rule.js";
 import { type Discovery, sameIssuer } from "../discovery.js";
-import { BAD_KEYS, BAD_TOKENS, type BadCredential, withoutSecret } from "./bad-credentials.js";
+import { BAD_KEYS, BAD_TOKENS, type BadCredential } from "./bad-credentials.js";
+import { withoutSecret } from "./credential.js";
 import { type Examiner, isBearer, type Moment, type Terms } from "./examiner.js";
 
 export interface Row {

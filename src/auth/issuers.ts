@@ -1,0 +1,16 @@
+import type { OAuthFeature } from "../suite/credentials.js";
+import { startOf } from "./issuer/ledger.js";
+import { type Issuer, openIssuer } from "./issuer/server.js";
+
+// The authorization servers that `${issuer}` has started. A suite knows each only by its URL.
+
+const running = new Map<string, Issuer>();
+
+export const startIssuer: OAuthFeature["startIssuer"] = async (accessTokenLifetime, redactor) => {
+  const issuer = await openIssuer({ accessTokenLifetime }, (secret) => redactor.addAllStarting(startOf(secret)));
+  const { url, close } = issuer.server;
+  running.set(url, issuer);
+  return { url, close: () => close().finally(() => running.delete(url)) };
+};
+
+export const issuerAt = (url: string) => running.get(url) as Issuer;

@@ -1,0 +1,65 @@
+import type { Connection } from "../../connection/connection.js";
+import type { Presented } from "../../connection/http-client.js";
+import { PATIENCE_MS } from "../../connection/offerings.js";
+import type { Reply } from "../../connection/reply.js";
+import { StreamableHttp } from "../../connection/streamable-http.js";
+import { Deadline } from "../../core/deadline.js";
+
+/** One request, and how it ended. A reply with a `result` means that the caller got in. */
+export interface Knock {
+  request: string;
+  reply: Reply;
+}
+
+/** A connection that opened with a good credential. */
+export class Visit {
+  constructor(
+    readonly connection: Connection,
+    private readonly present: (credential?: Presented) => void,
+    private readonly deadline: () => Deadline,
+  ) {}
+
+  get sse(): boolean {
+    return this.connection.link.rpc.transport.name === "sse";
+  }
+
+  get session(): StreamableHttp | undefined {
+    const { transport } = this.connection.link.rpc;
+    return transport instanceof StreamableHttp && transport.session !== undefined ? transport : undefined;
+  }
+
+  /** Sends a request with another credential, or with its own. */
+  request(method: string, credential?: Presented): Promise<Knock> {
+    return this.as(credential, async () => ({
+      request: method,
+      reply: await this.connection.request(method, {}, { deadline: this.deadline() }),
+    }));
+  }
+
+  /** Opens the session's stream, or ends the session. Gives nothing where the server has no such thing. */
+  use(method: "GET" | "DELETE", credential: Presented): Promise<Knock | undefined> {
+    return this.as(credential, async () => {
+      if (!this.session) return undefined;
+      const { client, sessionHeaders } = this.session;
+      const headers = { accept: "text/event-stream", ...sessionHeaders };
+      // Some servers send the head of a stream only with its first event.
+      const response = await new Deadline(PATIENCE_MS, this.deadline().signal).race(
+        client.exchange({ method, headers }),
+      );
+      response?.stream.destroy();
+      if (!response || [400, 404, 405, 501].includes(response.status)) return undefined;
+      const { status, contentType, stream } = response;
+      // A 409 says that the session has its stream already, so the request got as far as the session.
+      const reply =
+        status < 300 || status === 409
+          ? { result: {} }
+          : { http: { status, contentType, headers: stream.headers, body: "" } };
+      return { request: method, reply };
+    });
+  }
+
+  private async as<T>(credential: Presented | undefined, work: () => Promise<T>): Promise<T> {
+    this.present(credential);
+    return work().finally(() => this.present());
+  }
+}
