@@ -4,9 +4,12 @@ import { giveaways } from "../src/agent/giveaways.js";
 import { verdictOf } from "../src/agent/rates.js";
 import { wilsonInterval } from "../src/core/statistics.js";
 import { reservePort } from "../src/environment/ports.js";
-import { adds, agentProject, bare, once, RECORDING, sumTest } from "./agent-harness.mjs";
+import { adds, bare, agentProject as builtProject, once, RECORDING, sumTest } from "./agent-harness.mjs";
 import { calling, KEY, scriptedModel } from "./fixtures/scripted-model.mjs";
 import { fixture, fixturePath, httpFixture, stable, until } from "./harness.mjs";
+import { inProcess } from "./in-process.mjs";
+
+const agentProject = (suite, files) => builtProject(suite, files, inProcess);
 
 /** Answers wrongly in these conversations. */
 const wrongIn =
@@ -16,12 +19,12 @@ const wrongIn =
 const reasons = (report) => report.tests[0].agent.runs.map(({ reason }) => reason);
 const rules = (report) => report.findings.map(({ rule }) => rule);
 
-describe.concurrent.each(["", "anthropic:"])("with the prefix '%s'", (prefix) => {
+describe.each(["", "anthropic:"])("with the prefix '%s'", (prefix) => {
   const named = (...names) => names.map((name) => prefix + name);
   const agent = { ...once, models: named("scripted") };
 
   test("3 of 4 runs pass, and the replay has the same rates", async () => {
-    const folder = agentProject({ agent: { models: named("a", "b:8b") } });
+    const folder = builtProject({ agent: { models: named("a", "b:8b") } });
     const live = await folder.live(wrongIn(4));
     expect(live).toMatchObject({
       code: 0,
@@ -79,7 +82,7 @@ describe.concurrent.each(["", "anthropic:"])("with the prefix '%s'", (prefix) =>
 
   test("a missing key is named before a server starts, and a bad one is never shown", async () => {
     const variable = prefix ? "ANTHROPIC_API_KEY" : "OPENAI_API_KEY";
-    const folder = agentProject({ agent, isolate: "test" });
+    const folder = builtProject({ agent, isolate: "test" });
     const missing = await folder.live(adds, [], { [variable]: "" });
     expect(missing).toMatchObject({ code: 3, requests: [], tests: [{ reason: expect.stringContaining(variable) }] });
     expect(folder.pids()).toEqual([]);
@@ -167,7 +170,7 @@ test.for([
   );
 });
 
-describe.concurrent("verdicts", () => {
+describe("verdicts", () => {
   test("a prompt that holds the answer draws a warning, also before it is recorded", async () => {
     const report = await agentProject({ tests: [{ ...sumTest, ask: "Is 20 plus 22 really 42?" }] }).replay();
     expect(report.findings).toMatchObject([
@@ -298,7 +301,8 @@ describe.concurrent("verdicts", () => {
   });
 
   test("a slow model is no verdict, and a slow tool is the server's fault", async () => {
-    const slow = await agentProject({ tests: [{ ...sumTest, timeout: "300ms" }] }).live(() => new Promise(() => {}));
+    const tests = [{ name: "a", steps: [{ ask: "Go", timeout: "300ms" }] }];
+    const slow = await agentProject({ tests }).live(() => new Promise(() => {}));
     expect(slow).toMatchObject({ code: 3, findings: [] });
     const hung = await agentProject({
       server: { command: fixture("hang") },
@@ -352,7 +356,7 @@ describe.concurrent("verdicts", () => {
   });
 });
 
-describe.concurrent("the terminal", () => {
+describe("the terminal", () => {
   const thinks = (request) => ({ ...wrongIn(2)(request), reasoning: "Let me\nthink \x1b[2J" });
 
   test("explains a failure", async () => {
@@ -411,7 +415,7 @@ tests:
   });
 
   test("no key reaches a file or the terminal", async () => {
-    const folder = agentProject({ tests: [{ name: "a", ask: "Go" }] });
+    const folder = builtProject({ tests: [{ name: "a", ask: "Go" }] });
     const { stdout, code } = await folder.live(calling([["about", {}]]), ["-vv", "--keep"], {}, "run");
     const files = readdirSync(folder.root, { recursive: true }).filter((name) => /\.(jsonl?|log)$/.test(name));
     expect([code, files.some((name) => name.endsWith("output.json")), folder.read(RECORDING)]).toEqual([
@@ -423,7 +427,7 @@ tests:
   });
 });
 
-describe.concurrent("a command as the driver", () => {
+describe("a command as the driver", () => {
   const command = ["node", fixturePath("outside-agent.mjs")];
   const steps = [
     { tool: "count" },
@@ -457,7 +461,7 @@ describe.concurrent("a command as the driver", () => {
   test("is told the model where it names it", async () => {
     const driver = { command: [...command, "${prompt}", "${mcpConfig}", "${model}"] };
     const tests = [{ name: "a", ask: "1 and 2", expect: { data: { model: "b" } } }];
-    const report = await agentProject(suite({ tests }, { driver, models: ["a", "b"] })).replay(["--live"]);
+    const report = await builtProject(suite({ tests }, { driver, models: ["a", "b"] })).replay(["--live"]);
     expect(report.tests[0].agent.runs.map(({ status }) => status)).toEqual(["failed", "passed"]);
   });
 
@@ -476,8 +480,8 @@ describe.concurrent("a command as the driver", () => {
   });
 });
 
-test.concurrent("without its package, the Claude Agent SDK gives its install line", async () => {
-  const report = await agentProject({ agent: { runs: 1, driver: "claude-agent-sdk" } }).live(adds, [], {
+test("without its package, the Claude Agent SDK gives its install line", async () => {
+  const report = await builtProject({ agent: { runs: 1, driver: "claude-agent-sdk" } }).live(adds, [], {
     NODE_PATH: "",
   });
   expect(report).toMatchObject({
@@ -486,7 +490,7 @@ test.concurrent("without its package, the Claude Agent SDK gives its install lin
   });
 });
 
-test.concurrent.for([
+test.for([
   [{ agent: { threshold: 70 } }, {}, "expected at most 1, got 70"],
   [{ agent: { runs: 0 } }, {}, "expected at least 1, got 0"],
   [{}, { SUCCESS_THRESHOLD: "-0.1" }, "SUCCESS_THRESHOLD: expected at least 0"],

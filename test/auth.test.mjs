@@ -1,24 +1,25 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { assertAuth, startAuthorizationServer } from "../dist/auth.js";
-import { wrongLike } from "../src/auth/matrix/source.js";
+import { wrongLike } from "../src/auth/matrix/credential.js";
 import { isListening, reservePort } from "../src/environment/ports.js";
 import { add, fixture, fixturePath, httpFixture, project, repository, stable, until } from "./harness.mjs";
 import { guideBlocks, linkedProject } from "./in-code.mjs";
+import { inProcess } from "./in-process.mjs";
 
 const guarded = (...faults) => ({ ...httpFixture(...faults), env: { ISSUER: "${issuer}" } });
 const oauth = { kind: "oauth", scopes: ["read"] };
 const config = (faults = [], more = {}) => ({ "wiretrial.yaml": { server: guarded(...faults), auth: oauth, ...more } });
-const matrix = (faults, more, args = []) => project(config(faults, more)).report(["auth", ...args]);
+const matrix = (faults, more, args = []) => inProcess(config(faults, more)).report(["auth", ...args]);
 const named = ({ tests }, status) => tests.filter((each) => each.status === status).map(({ name }) => name);
-const suite = (tests, faults, more) => project({ ...config(faults, more), "a.mcp.json": { tests } });
+const suite = (tests, faults, more) => inProcess({ ...config(faults, more), "a.mcp.json": { tests } });
 
-describe.concurrent("the matrix", () => {
+describe("the matrix", () => {
   test("passes a correct server in both eras, runs no tool, and keeps every token to itself", async () => {
     const folder = project(config([], { protocol: ["2025-11-25", "2026-07-28"] }));
     const { code, stdout } = await folder.run(["auth", "-vv", "--keep"], {
@@ -72,7 +73,7 @@ describe.concurrent("the matrix", () => {
   });
 
   test("a server that guards only the opening has one fault, under its own row", async () => {
-    const folder = project(config(["later"]));
+    const folder = inProcess(config(["later"]));
     const { stdout } = await folder.run(["auth"]);
     expect(
       stable(stdout.slice(stdout.indexOf("FAIL")), folder).replace(/ {2}stderr.*(?= {2}kept)/s, ""),
@@ -164,7 +165,7 @@ describe.concurrent("the matrix", () => {
       },
       "a.mcp.json": [{ name: "a", ...add }],
     });
-    const folder = project(files("k3y"));
+    const folder = inProcess(files("k3y"));
     const report = await folder.report(["auth"]);
     expect([report.code, named(report, "passed"), named(report, "skipped")]).toEqual([
       0,
@@ -172,7 +173,7 @@ describe.concurrent("the matrix", () => {
       ["revoked"],
     ]);
     expect((await folder.run(["run"])).code).toBe(0);
-    expect(await project(files("other")).report(["run"])).toMatchObject({
+    expect(await inProcess(files("other")).report(["run"])).toMatchObject({
       code: 1,
       findings: [{ rule: "auth-refused" }],
     });
@@ -195,7 +196,7 @@ test.for([
   expect(wrongLike({ headers }).map((each) => each.headers)).toMatchObject(wrong);
 });
 
-describe.concurrent("signing in", () => {
+describe("signing in", () => {
   test("the example passes `auth` and `run`", async () => {
     const folder = project();
     const run = (command) =>
@@ -221,7 +222,7 @@ describe.concurrent("signing in", () => {
   });
 
   test("`check` and `contract save` do it too", async () => {
-    const folder = project(config());
+    const folder = inProcess(config());
     const report = await folder.report(["check"]);
     expect(report).toMatchObject({ code: 0, findings: [] });
     expect(["official-client", "auth-challenge"].map((name) => report.test(name).status)).toEqual(["passed", "passed"]);
@@ -231,11 +232,15 @@ describe.concurrent("signing in", () => {
   test("a token is renewed before it expires, once for steps at once, and has only the scopes given", async () => {
     const steps = [
       add,
-      { tool: "sleep", arguments: { ms: 3100 } },
+      { run: ["touch", "${root}/later"] },
       { parallel: [add, add, add] },
       { ...add, as: { subject: "ada", scopes: ["read", "write"] } },
     ];
-    const folder = suite([{ name: "a", steps }], [], { auth: { ...oauth, tokenLifetime: "6s" } });
+    const folder = suite([{ name: "a", steps }], [], { auth: { ...oauth, tokenLifetime: "20m" } });
+    const { now } = Date;
+    const clock = vi.spyOn(Date, "now");
+    clock.mockImplementation(() => now() + (existsSync(folder.path("later")) ? 11 * 60_000 : 0));
+    onTestFinished(() => clock.mockRestore());
     expect(await folder.report(["run"], { env: { FIXTURE_BEARERS: folder.path("bearers") } })).toMatchObject({
       code: 0,
       findings: [],
@@ -243,11 +248,11 @@ describe.concurrent("signing in", () => {
     const claims = [...new Set(folder.read("bearers").trim().split("\n"))].map((token) =>
       JSON.parse(Buffer.from(token.split(".")[1], "base64url")),
     );
-    expect([...new Set(claims.map(({ sub, scope }) => `${sub}: ${scope}`))]).toEqual([
+    expect(claims.map(({ sub, scope }) => `${sub}: ${scope}`)).toEqual([
+      "test-user: read",
       "test-user: read",
       "ada: read write",
     ]);
-    expect(claims.length).toBeGreaterThan(2);
   });
 
   test("a refusal counts only where the step names its status, and a guard that is missing fails the step", async () => {
@@ -316,7 +321,7 @@ describe.concurrent("signing in", () => {
   });
 });
 
-test.concurrent.for([
+test.for([
   [["auth", "--", ...fixture()], { auth: oauth }, "Add `server.url` or --url"],
   [["auth"], { server: guarded() }, "Add `auth: { kind: oauth"],
   [["auth"], { server: httpFixture(), auth: oauth }, 'server.env: { ISSUER: "${issuer}" }'],
@@ -327,13 +332,13 @@ test.concurrent.for([
   [["run"], { server: guarded() }, "`as` needs the `auth` key"],
   [["run", "--", ...fixture()], { server: guarded(), auth: oauth }, "authorization is for HTTP"],
 ])("%j with %j is exit 2", async ([args, settings, message]) => {
-  const folder = project({ "wiretrial.yaml": settings, "a.mcp.json": [{ name: "a", ...add, as: "anonymous" }] });
+  const folder = inProcess({ "wiretrial.yaml": settings, "a.mcp.json": [{ name: "a", ...add, as: "anonymous" }] });
   const { code, stderr } = await folder.run(args);
   expect(stderr).toMatch(message);
   expect(code).toBe(2);
 });
 
-describe.concurrent("assertAuth", () => {
+describe("assertAuth", () => {
   const script = (code, files) =>
     linkedProject({ "a.js": code, ...files }).run(["a.js"], { program: [process.execPath] });
 

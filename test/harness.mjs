@@ -22,8 +22,8 @@ export const httpFixture = (...faults) => ({
 
 export const add = { tool: "add", arguments: { a: 1, b: 2 } };
 
-/** A folder with some files, in which the built command runs. A value that is not text is written as JSON. */
-export function project(files = {}) {
+/** A folder with some files, in which the built command runs, or else `perform`. A value that is not text is written as JSON. */
+export function project(files = {}, perform = undefined) {
   const root = mkdtempSync(join(process.env.TEST_SCRATCH, "project-"));
   const path = (...parts) => join(root, ...parts);
   const write = (name, content) => {
@@ -37,14 +37,15 @@ export function project(files = {}) {
   const read = (name) => readFileSync(path(name), "utf8");
   const list = (name) => (existsSync(path(name)) ? readdirSync(path(name)).sort() : []);
 
-  function start(args, { env, cwd = ".", program = [process.execPath, cli] } = {}) {
+  function placeOf({ env, cwd = "." } = {}) {
     const inherited = Object.fromEntries(
       Object.entries(process.env).filter(([name]) => !/^(NO_COLOR|FORCE_COLOR|VITEST.*|GITHUB_.*)$/.test(name)),
     );
-    const child = spawn(program[0], [...program.slice(1), ...args], {
-      cwd: path(cwd),
-      env: { ...inherited, FIXTURE_PIDS: path("pids"), ...env },
-    });
+    return { cwd: path(cwd), env: { ...inherited, FIXTURE_PIDS: path("pids"), ...env } };
+  }
+
+  function start(args, { program = [process.execPath, cli], ...options } = {}) {
+    const child = spawn(program[0], [...program.slice(1), ...args], placeOf(options));
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {
       child[name].setEncoding("utf8").on("data", (text) => {
@@ -54,8 +55,10 @@ export function project(files = {}) {
     return { child, output, done: once(child, "close").then(([code]) => ({ code, ...output })) };
   }
 
+  const run = (args, options) => (perform ? perform(args, placeOf(options)) : start(args, options).done);
+
   async function report([command, ...args], options) {
-    const result = await start([command, "--reporter", "json", ...args], options).done;
+    const result = await run([command, "--reporter", "json", ...args], options);
     if (!result.stdout) throw new Error(`no report, exit ${result.code}:\n${result.stderr}`);
     const parsed = JSON.parse(result.stdout);
     /** A test by its name, with its findings. */
@@ -77,7 +80,7 @@ export function project(files = {}) {
     start,
     report,
     pids,
-    run: (args, options) => start(args, options).done,
+    run,
     /** Runs a printed command line as a shell would. */
     rerun: (line) => start(["-c", `wiretrial() { node "$0" "$@"; }; ${line}`, cli], { program: ["sh"] }).done,
     survivors: () => pids().filter(isAlive),

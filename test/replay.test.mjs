@@ -1,9 +1,12 @@
 import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
-import { adds, agentProject, bare, once, RECORDING, sumTest } from "./agent-harness.mjs";
+import { adds, bare, agentProject as builtProject, once, RECORDING, sumTest } from "./agent-harness.mjs";
 import { calling, scriptedModel } from "./fixtures/scripted-model.mjs";
 import { fixture, project } from "./harness.mjs";
 import { guideBlocks, linkedProject, servers } from "./in-code.mjs";
+import { inProcess } from "./in-process.mjs";
+
+const agentProject = (suite, files) => builtProject(suite, files, inProcess);
 
 async function recorded(suite, script = adds, files = {}, env = {}) {
   const folder = agentProject(suite, files);
@@ -13,7 +16,7 @@ async function recorded(suite, script = adds, files = {}, env = {}) {
 
 const addTool = { name: "add", description: "Adds.", inputSchema: { type: "object" } };
 
-describe.concurrent("a replay", () => {
+describe("a replay", () => {
   test("calls no model, even where it has a key", async () => {
     const [folder, model] = [agentProject({}), await scriptedModel(adds)];
     const report = await folder.replay([], model.env).finally(model.close);
@@ -164,7 +167,7 @@ describe.concurrent("a replay", () => {
   });
 });
 
-describe.concurrent("a recording", () => {
+describe("a recording", () => {
   test("is not overwritten by an outage, even one that leaves the verdict standing", async () => {
     const folder = await recorded({ agent: { ...once, runs: 2, threshold: 0.5 } });
     const before = folder.read(RECORDING);
@@ -216,7 +219,7 @@ describe.concurrent("a recording", () => {
   });
 });
 
-test.concurrent("the Vitest fixture records, replays, and counts the assertions of code against the threshold", async () => {
+test("the Vitest fixture records, replays, and counts the assertions of code against the threshold", async () => {
   const folder = linkedProject({
     "vitest.config.mjs": "export default { test: { testTimeout: 60000, server: { deps: { external: [/dist/] } } } };",
     "guide.test.ts": guideBlocks("agent", "docs/agents.md")[0],
@@ -238,8 +241,8 @@ test.concurrent("the Vitest fixture records, replays, and counts the assertions 
       test("at once, about a new id", ({ agent }) => agent.run(({ ask }) => Promise.all([ask("id-" + Math.random()), ask("Add")])));
       test.for(["Add", "Sum"])("twins", (word, { agent }) => agent.ask(word));`,
   });
-  const run = async (env) => {
-    const args = ["node_modules/vitest/vitest.mjs", "run", "--reporter=json", "--outputFile=results.json"];
+  const run = async (env, ...filters) => {
+    const args = ["node_modules/vitest/vitest.mjs", "run", ...filters, "--reporter=json", "--outputFile=results.json"];
     const { stderr } = await folder.run(args, { program: [process.execPath], env: { ...bare, ...env } });
     const results = JSON.parse(folder.read("results.json")).testResults.sort((a, b) => a.name.localeCompare(b.name));
     const tests = results.flatMap(({ assertionResults }) => assertionResults);
@@ -250,7 +253,9 @@ test.concurrent("the Vitest fixture records, replays, and counts the assertions 
     expect.stringContaining("Take them from agent.run"),
   ];
   expect((await run()).outcomes).toEqual(["skipped", "skipped", ...misuses, ...Array(5).fill("skipped")]);
-  expect((await run({ WIRETRIAL_STRICT: "1" })).outcomes[0]).toContain("it has no recording");
+  expect((await run({ WIRETRIAL_STRICT: "1" }, "a.test.js", "-t", "3 of 4")).outcomes[0]).toContain(
+    "it has no recording",
+  );
   const model = await scriptedModel(adds);
   const live = await run({ ...model.env, WIRETRIAL_LIVE: "1" }).finally(model.close);
   const threshold = expect.stringMatching(
