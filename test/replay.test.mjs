@@ -188,6 +188,7 @@ describe("a recording", () => {
       ["a scripted", "b scripted"],
       1,
     ]);
+    expect(await folder.replay(["--strict"])).toMatchObject({ code: 0, counts: { passed: 2 } });
     folder.write(RECORDING, "<<<<<<< HEAD");
     expect(await folder.live(adds, ["--grep", "^a$"], {}, "run")).toMatchObject({
       code: 2,

@@ -13,7 +13,8 @@ import { giveaways } from "./giveaways.js";
 import { requireKey } from "./models.js";
 import type { Options } from "./options.js";
 import { Portable } from "./portable.js";
-import type { Recording, Transcript } from "./recording.js";
+import type { Recording } from "./recording.js";
+import type { Transcript } from "./recording-file.js";
 import type { Repetition } from "./repetition.js";
 import { Outdated, replay } from "./replay.js";
 import { attachTranscripts, transcriptOf } from "./transcript.js";
@@ -72,8 +73,7 @@ async function ask(
   repetition.modelActed = true;
   try {
     if (recorded) {
-      if (system) conversation.note({ role: "system", value: system });
-      conversation.note({ role: "prompt", value: prompt });
+      conversation.begin(prompt, system);
       await replay(recorded, asked, conversation, { recording, portable, ignore: options.ignore });
     } else await (await driverOf(options))(brief, conversation);
     durationMs ??= Math.round(clock.elapsedMs);

@@ -10,7 +10,7 @@ import { observeContent } from "../suite/observation.js";
 import { keepPace, markErrors } from "../suite/run-step.js";
 import { DEFAULT_TIMEOUT } from "../suite/server.js";
 import type { Attempt } from "../suite/step.js";
-import type { Entry } from "./recording.js";
+import type { Entry } from "./recording-file.js";
 import { textOf, viewOf } from "./results.js";
 
 /** The parts of a tool's definition on which a recording depends. */
@@ -52,6 +52,11 @@ export class Conversation {
       Object.fromEntries(partsOf(tool).filter(([key]) => DEFINING.includes(`${key}`))),
     ]);
     return { instructions: this.attempt.connection.opening.instructions, tools: Object.fromEntries(tools) };
+  }
+
+  begin(prompt: string, system?: string): void {
+    if (system) this.note({ role: "system", value: system });
+    this.note({ role: "prompt", value: prompt });
   }
 
   say(role: "reply" | "reasoning", text: string): void {

@@ -3,7 +3,7 @@ import { REDACTED } from "../core/redactor.js";
 import { escapeRegExp } from "../core/text.js";
 import type { Environment } from "../suite/scope.js";
 
-export type Vendor = "openai" | "anthropic";
+type Vendor = "openai" | "anthropic";
 
 /** The variables mean what they mean to each vendor's own SDK. */
 export const VENDORS = {

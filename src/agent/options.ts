@@ -10,7 +10,8 @@ import { hasVariables, namesIn } from "../suite/template.js";
 import { flawsOf } from "../suite/validate.js";
 import { parseModel } from "./models.js";
 
-const DEFAULT_MODELS = ["gpt-4.1-mini", "gpt-4o-mini"] as const;
+const DEFAULTS = { runs: 2, threshold: 0.7, perModel: false, maxSteps: 20, ignore: [] };
+const DEFAULT_MODELS = ["gpt-4.1-mini", "gpt-4o-mini"];
 const DEFAULT_SDK_MODELS = ["anthropic:claude-sonnet-4-5"];
 
 const asNumber = (text: string) => (/^-?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : text);
@@ -61,7 +62,7 @@ export function optionsOf(settings: Settings, project: Project): Options {
     refuse("temperature", "only the built-in driver takes a temperature");
   if (problems.length > 0) throw new InvalidInput(...problems);
   return {
-    ...{ runs: 2, threshold: 0.7, perModel: false, maxSteps: 20, ignore: [] },
+    ...DEFAULTS,
     ...agent,
     ...overrides,
     models: label ?? models,

@@ -19,7 +19,7 @@ const TOO_LONG = /context[_ ](length|size|window)|prompt is too long/i;
 // The library's warnings would go to the terminal unredacted.
 globalThis.AI_SDK_LOG_WARNINGS ??= false;
 
-export interface Request {
+interface Request {
   system?: string;
   messages: ModelMessage[];
   tools?: ToolSet;

@@ -8,10 +8,16 @@ export function tally(runs: AgentRun[]): Tally {
   return { passed: number("passed"), failed: number("failed"), errored: number("errored") };
 }
 
+type Cost = Pick<AgentRun, "inputTokens" | "outputTokens" | "durationMs">;
+
+export function totalCost(parts: Cost[]): Cost {
+  const sum = (key: keyof Cost) => parts.reduce((total, part) => total + part[key], 0);
+  return { inputTokens: sum("inputTokens"), outputTokens: sum("outputTokens"), durationMs: sum("durationMs") };
+}
+
 export function rateOf(model: string, all: AgentRun[]): ModelRate {
   const runs = all.filter((run) => run.model === model);
   const { passed, failed, errored } = tally(runs);
-  const sum = (key: "inputTokens" | "outputTokens" | "durationMs") => runs.reduce((total, run) => total + run[key], 0);
   const judged = passed + failed;
   return {
     model,
@@ -19,9 +25,7 @@ export function rateOf(model: string, all: AgentRun[]): ModelRate {
     failed,
     errored,
     ...(judged > 0 && { rate: passed / judged, interval: wilsonInterval(passed, judged) }),
-    inputTokens: sum("inputTokens"),
-    outputTokens: sum("outputTokens"),
-    durationMs: sum("durationMs"),
+    ...totalCost(runs),
   };
 }
 

@@ -2,7 +2,8 @@ import type { AgentRun } from "../core/agent-events.js";
 import type { Finding } from "../core/finding.js";
 import type { EventLog } from "../runner/event-log.js";
 import { Trial } from "../runner/trial.js";
-import type { Transcript } from "./recording.js";
+import { totalCost } from "./rates.js";
+import type { Transcript } from "./recording-file.js";
 
 /** One run of an agent test. What the model gets wrong fails only this run, and what the server does wrong the test. */
 export class Repetition extends Trial {
@@ -40,8 +41,6 @@ export class Repetition extends Trial {
 
   summary(): AgentRun {
     const { model, run, faults, causes, transcripts } = this;
-    const sum = (key: "inputTokens" | "outputTokens" | "durationMs") =>
-      transcripts.reduce((all, each) => all + each[key], 0);
     return {
       model,
       run,
@@ -49,9 +48,7 @@ export class Repetition extends Trial {
       reason: faults.map(({ message }) => message).join("; ") || causes[0]?.reason,
       location: (faults[0] ?? causes[0])?.location,
       judged: transcripts.flatMap(({ judge }) => (judge?.pass ? judge.reason : [])).join(" ") || undefined,
-      inputTokens: sum("inputTokens"),
-      outputTokens: sum("outputTokens"),
-      durationMs: sum("durationMs"),
+      ...totalCost(transcripts),
     };
   }
 }

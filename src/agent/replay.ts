@@ -7,7 +7,8 @@ import { agentResultChanged } from "../rules/agent.js";
 import { findingOf } from "../rules/rule.js";
 import type { Conversation } from "./conversation.js";
 import type { Portable } from "./portable.js";
-import type { Recording, Transcript } from "./recording.js";
+import type { Recording } from "./recording.js";
+import type { Transcript } from "./recording-file.js";
 import { viewOf } from "./results.js";
 import { dataPathsOf, withoutVolatile } from "./volatile.js";
 

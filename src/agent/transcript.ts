@@ -2,7 +2,8 @@ import type { Json, JsonObject } from "../core/json.js";
 import { jsonIn } from "./answer.js";
 import type { Conversation, RawEntry } from "./conversation.js";
 import type { Portable } from "./portable.js";
-import type { Entry, Recording } from "./recording.js";
+import type { Recording } from "./recording.js";
+import type { Entry } from "./recording-file.js";
 import type { Repetition } from "./repetition.js";
 
 /** A conversation as it is stored. `offered` is what the server offered at its start. */

@@ -13,8 +13,7 @@ export const builtin: Driver = async ({ model, prompt, output, options, env, ...
   const { connection, deadline } = conversation.attempt;
   const system = joined(brief.system, connection.opening.instructions, demandFor(output)) || undefined;
   const messages: ModelMessage[] = [{ role: "user", content: prompt }];
-  if (system) conversation.note({ role: "system", value: system });
-  conversation.note({ role: "prompt", value: prompt });
+  conversation.begin(prompt, system);
   for (let step = 0; step < options.maxSteps; step++) {
     const { tools, names } = toolSetOf(await conversation.tools());
     const turn = await generate(model, { system, messages, tools, temperature: options.temperature }, env, deadline);

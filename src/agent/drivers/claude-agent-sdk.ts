@@ -23,7 +23,7 @@ for await (const message of query(await json(process.stdin))) console.log(JSON.s
 `;
 
 /** The SDK's entry file, from the user's project or from beside us. */
-export function findSdk(root: string): string {
+function findSdk(root: string): string {
   for (const from of [join(root, "package.json"), import.meta.url]) {
     try {
       return createRequire(from).resolve(PACKAGE);
@@ -42,8 +42,7 @@ export const claudeAgentSdk: Driver = async (brief, conversation) => {
     ...brief.env,
     CLAUDE_CONFIG_DIR: home,
   };
-  if (brief.system) conversation.note({ role: "system", value: brief.system });
-  conversation.note({ role: "prompt", value: brief.prompt });
+  conversation.begin(brief.prompt, brief.system);
   const listener = new Listener(conversation);
   const completion = await runOutsider(conversation, {
     launch: (url) => ({ command, cwd: workspace.path, env, input: JSON.stringify(queryOf(brief, url)) }),

@@ -28,7 +28,7 @@ export function commandDriver(command: Command): Driver {
       words.map((word) => own.text(word)),
       options.folder,
     );
-    conversation.note({ role: "prompt", value: prompt });
+    conversation.begin(prompt);
     const completion = await runOutsider(conversation, {
       mostCalls: options.maxSteps,
       launch(url) {

@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import * as z from "zod";
+import { InvalidInput } from "../core/errors.js";
+import { formatPath } from "../core/json.js";
+import { readStored } from "../suite/files/stored-file.js";
+import { json, jsonObject } from "../suite/schema-parts.js";
+import { flawsOf } from "../suite/validate.js";
+
+const call = { call: z.string(), arguments: json };
+
+const entry = z.union(
+  [
+    z.strictObject({ reasoning: z.string() }),
+    // The last reply is the answer.
+    z.strictObject({ reply: z.string() }),
+    // A tool of the driver's own, which is not replayed.
+    z.strictObject({ own: z.string(), arguments: json }),
+    // A call that could not be sent.
+    z.strictObject({ ...call, refused: z.string() }),
+    // `tools` is there if the call changed what the server offers, and `withheld` if the driver kept the result back.
+    z.strictObject({ ...call, result: jsonObject, tools: z.string().optional(), withheld: z.string().optional() }),
+  ],
+  "a turn",
+);
+
+const transcript = z.strictObject({
+  asked: jsonObject,
+  tools: z.string(),
+  turns: z.array(entry),
+  stopped: z.string().optional(),
+  judge: z.strictObject({ model: z.string(), rubric: z.string(), pass: z.boolean(), reason: z.string() }).optional(),
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  durationMs: z.number(),
+});
+
+const take = z.strictObject({
+  test: z.string(),
+  revision: z.string().optional(),
+  model: z.string(),
+  runs: z.array(z.array(transcript)),
+});
+
+const fileSchema = z.object({ tests: z.array(take), tools: z.record(z.string(), jsonObject) });
+
+export type Entry = z.infer<typeof entry>;
+/** One conversation. Its tools are named by their digest, since many conversations have the same. */
+export type Transcript = z.infer<typeof transcript>;
+export type Take = z.infer<typeof take>;
+export type Content = z.infer<typeof fileSchema>;
+
+/** The digests of all the tools that these conversations met. */
+export function digestsIn(takes: Take[]): string[] {
+  return takes
+    .flatMap(({ runs }) => runs.flat())
+    .flatMap(({ tools, turns }) => [tools, ...turns.flatMap((turn) => ("tools" in turn && turn.tools) || [])]);
+}
+
+/** A file that is not there is an empty recording. */
+export function readRecording(file: string, shown: string): Content {
+  if (!existsSync(file)) return { tests: [], tools: {} };
+  const fix = "Restore it, or record the whole suite again with --live.";
+  const broken = (why: string) => new InvalidInput({ message: `${shown} is broken: ${why}`, fix });
+  const content = readStored(file, shown, fix);
+  const [flaw] = flawsOf(fileSchema, content);
+  if (flaw) throw broken(`${flaw.message} (at ${formatPath(flaw.at)})`);
+  const { tests, tools } = content as Content;
+  const lost = digestsIn(tests).find((digest) => !tools[digest]);
+  if (lost !== undefined) throw broken(`it lacks the tools ${lost}`);
+  return { tests, tools };
+}
