@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { CallSite } from "../src/code/call-site.js";
 import { add, fixture, httpFixture, until } from "./harness.mjs";
 import { describeVitest, env, guideBlocks, linkedProject } from "./in-code.mjs";
 
@@ -27,6 +28,16 @@ test("each entry point exports just this", async () => {
     "runSuite",
   ]);
   expect(Object.keys(await import("../dist/vitest.js"))).toEqual(["createTest", "expect"]);
+});
+
+test.for([
+  ["/shop (old)/a.js:3:9", "/shop (old)/a.js"],
+  ["Object.<anonymous> (/shop (old)/a.js:3:9)", "/shop (old)/a.js"],
+  ["Array.map (<anonymous>)\n    at async file:///my%20shop/a.js:3:9", "/my shop/a.js"],
+  ["main (C:\\Program Files (x86)\\a.js:3:9)", "C:\\Program Files (x86)\\a.js"],
+])("a call at %j is in the file %j", ([frame, file]) => {
+  const site = Object.assign(new CallSite(() => {}), { stack: `Error\n    at ${frame}\n    at /other.js:1:1` });
+  expect(site.file).toBe(file);
 });
 
 test.concurrent("importing the package loads no optional peer, and a missing one gives its install line", async () => {

@@ -19,7 +19,11 @@ export function agentOf(test: CodeTest, name: string): Agent {
     return test.apart(site, async (context, trial) => {
       const { planAgentTest } = await project.features.agents();
       const agent = planAgentTest({
-        ...{ project, settings, judges, name: recordedAs, revision: options.opening.revision },
+        project,
+        settings,
+        judges,
+        name: recordedAs,
+        revision: options.opening.revision,
         beside: besideCaller(options.file, project),
         live: isLive(),
         strict: plan.strict,

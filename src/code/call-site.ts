@@ -11,7 +11,8 @@ export class CallSite {
 
   /** The file of the user's call. */
   get file(): string | undefined {
-    const [, place] = /^\s+at (?:.*? \()?(.+?):\d+:\d+\)?$/m.exec(this.stack) ?? [];
+    // A path may itself hold " (", so only the end of a line tells whether it names a function.
+    const [, named, place = named] = /^\s+at (?:.*? \((.+):\d+:\d+\)|(?:async )?(.+):\d+:\d+)$/m.exec(this.stack) ?? [];
     return place?.startsWith("file:") ? fileURLToPath(place) : place;
   }
 

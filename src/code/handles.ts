@@ -1,3 +1,5 @@
+// Imported by name, since fake timers replace the global.
+import { performance } from "node:perf_hooks";
 import type { Observation } from "../suite/observation.js";
 import type { TestScope } from "../suite/run-step.js";
 import type { StepKind } from "../suite/step.js";

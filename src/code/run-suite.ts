@@ -35,7 +35,6 @@ export function runSuite(given: Suite, config: Config = {}): Promise<Report> {
       snapshots,
       bill: isLive() ? new Bill() : undefined,
       caller: besideCaller(file, project),
-
       rerun: () => undefined,
       planned: 0,
       problems,
