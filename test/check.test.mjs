@@ -324,7 +324,7 @@ test("a wrong content type is a fault of the server, and stops the official clie
 test("cursors without end stop at the limit", async () => {
   const report = await inProcess().report(["check", ...stdio("endless-cursors")]);
   expect(report.findings).toMatchObject([
-    { rule: "pagination", severity: "error", message: "tools/list has not ended after 1,000 pages" },
+    { rule: "pagination", severity: "error", message: "tools/list has not ended after 1,000 pages (limits.pages)" },
   ]);
 });
 

@@ -9,6 +9,7 @@ import { Failed, NoVerdict, Skipped } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { mirroredHeaders } from "../protocol/http-headers.js";
 import type { Revision } from "../protocol/revisions.js";
+import type { Sighting } from "../rules/rule.js";
 import { describeExit } from "../rules/watched/process-crash.js";
 import type { Session } from "../suite/session.js";
 import type { Survey } from "./survey.js";
@@ -133,6 +134,11 @@ export class Bench {
 
 export function isSilence(outcome: Reply | Silence): outcome is Silence {
   return "silence" in outcome;
+}
+
+/** The sighting of a probe that got no reply. `occasion` starts its message. */
+export function silenceOn(subject: string, occasion: string, { silence, evidence }: Silence): Sighting {
+  return { subject, message: `${occasion}, the server ${silence}`, evidence };
 }
 
 /** A 429 says nothing about what was probed. */

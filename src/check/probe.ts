@@ -1,3 +1,4 @@
+import { STATELESS } from "../protocol/revisions.js";
 import type { ProbedId } from "../rules/probed.js";
 import type { Sighting } from "../rules/rule.js";
 import type { Bench } from "./bench.js";
@@ -40,6 +41,7 @@ export interface Probe {
 }
 
 export const NOT_OPEN = "the server did not open";
+export const FOR_HTTP = "it is for HTTP";
 const ELSEWHERE = "it is the same in every revision, and runs once";
 
 export const needsOpen: Probe["skip"] = ({ survey }) => (survey ? undefined : NOT_OPEN);
@@ -51,8 +53,8 @@ export const needsStreamableHttp: Probe["skip"] = ({ survey }) => {
 
 export const needsStateless: Probe["skip"] = ({ survey, learnt, anyRevision }) => {
   if (!survey) return NOT_OPEN;
-  const applies = survey.opening.supportedVersions || (anyRevision && learnt.spoken.has("2026-07-28"));
-  return applies ? undefined : "it is for 2026-07-28";
+  const applies = survey.opening.supportedVersions || (anyRevision && learnt.spoken.has(STATELESS));
+  return applies ? undefined : `it is for ${STATELESS}`;
 };
 
 export const runsOnce: Probe["skip"] = ({ survey, chosen }) => (survey ? (chosen ? undefined : ELSEWHERE) : NOT_OPEN);

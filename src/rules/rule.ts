@@ -23,6 +23,9 @@ export interface Sighting extends Partial<Omit<Finding, "rule">> {
   request?: RequestId;
 }
 
+/** A sighting whose subject its caller knows. */
+export type Fault = Omit<Sighting, "subject">;
+
 export interface WatchedRule extends Rule {
   /** `before` is the conversation up to, and without, this event. */
   watch(event: WireEvent, before: Conversation): Sighting | Sighting[] | undefined;

@@ -2,8 +2,8 @@ import type { Target } from "../../connection/link.js";
 import { fetchMetadata, metadataAddressIn } from "../../connection/resource-metadata.js";
 import { Skipped } from "../../core/errors.js";
 import { isSecretName } from "../../core/redactor.js";
-import { NOT_OPEN, type Probe, runsOnce } from "../probe.js";
-import { openingRequest } from "./http.js";
+import { openingRequest } from "../http-requests.js";
+import { FOR_HTTP, NOT_OPEN, type Probe, runsOnce } from "../probe.js";
 
 function withoutCredentials(target: Target): Target {
   const url = target.url && new URL(target.url);
@@ -15,8 +15,7 @@ function withoutCredentials(target: Target): Target {
 export const authChallenge: Probe = {
   rule: "auth-challenge",
   // A 401 is one reason why a server may not have opened.
-  skip: (circumstances) =>
-    circumstances.overHttp ? circumstances.survey && runsOnce(circumstances) : "it is for HTTP",
+  skip: (circumstances) => (circumstances.overHttp ? circumstances.survey && runsOnce(circumstances) : FOR_HTTP),
   async run(bench, { survey }) {
     const link = await bench.link({ change: withoutCredentials, stream: false });
     const response = await bench.exchange(link, openingRequest(survey));

@@ -1,39 +1,9 @@
-import { randomUUID } from "node:crypto";
-import type { Connection } from "../../connection/connection.js";
-import { initializeParams } from "../../connection/handshake.js";
-import type { HttpRequest } from "../../connection/http-client.js";
 import { envelopeOf } from "../../connection/offer.js";
-import { POST_HEADERS, StreamableHttp } from "../../connection/streamable-http.js";
-import { Skipped } from "../../core/errors.js";
-import type { JsonObject } from "../../core/json.js";
-import { messageOf } from "../../core/text.js";
-import { mirroredHeaders } from "../../protocol/http-headers.js";
-import { has, NEWEST_HANDSHAKE, STATELESS } from "../../protocol/revisions.js";
+import type { StreamableHttp } from "../../connection/streamable-http.js";
+import { STATELESS } from "../../protocol/revisions.js";
 import type { Sighting } from "../../rules/rule.js";
-import { type Bench, isSilence } from "../bench.js";
-import { needsOpen, needsStateless, needsStreamableHttp, ordinaryMethod, type Probe } from "../probe.js";
-import type { Survey } from "../survey.js";
-
-const FOR_HTTP = "it is for HTTP";
-const served = (status = 0) => status >= 200 && status < 300;
-
-function post(message: JsonObject, headers: HttpRequest["headers"] = {}): HttpRequest {
-  return {
-    method: "POST",
-    headers: { ...POST_HEADERS, ...headers },
-    body: JSON.stringify({ jsonrpc: "2.0", ...message }),
-  };
-}
-
-/** The first request of a new client. */
-export function openingRequest(survey: Survey | undefined, headers: HttpRequest["headers"] = {}): HttpRequest {
-  const revision = survey?.opening.revision ?? NEWEST_HANDSHAKE;
-  if (survey?.transport === "sse") return { method: "GET", headers: { accept: "text/event-stream", ...headers } };
-  if (!has(revision, "stateless"))
-    return post({ id: 1, method: "initialize", params: initializeParams(revision) }, headers);
-  const [method, params] = ["server/discover", { _meta: envelopeOf({}) }];
-  return post({ id: 1, method, params }, { ...mirroredHeaders(method, params), ...headers });
-}
+import { openingRequest, post, served } from "../http-requests.js";
+import { FOR_HTTP, needsOpen, needsStateless, needsStreamableHttp, ordinaryMethod, type Probe } from "../probe.js";
 
 export const httpOrigin: Probe = {
   rule: "http-origin",
@@ -46,57 +16,6 @@ export const httpOrigin: Probe = {
       : [];
   },
 };
-
-export const httpSession: Probe = {
-  rule: "http-session",
-  skip(circumstances) {
-    if (!circumstances.overHttp) return FOR_HTTP;
-    return circumstances.survey?.opening.supportedVersions ? "it is for the older era" : needsOpen(circumstances);
-  },
-  async run(bench) {
-    const first = await bench.connect();
-    return [...(await secondClient(bench, first)), ...(await sessionIds(bench, first))];
-  },
-};
-
-async function secondClient(bench: Bench, first: Connection): Promise<Sighting[]> {
-  const subject = "second client";
-  const works = async (connection: Connection) => {
-    const reply = await bench.request(connection, "ping");
-    return !isSilence(reply) && !reply.http;
-  };
-  if (!(await works(first))) return [];
-  try {
-    const second = await bench.connect(undefined, (target) => ({ ...target, launch: undefined }));
-    if (!(await works(second))) return [{ subject, message: "a second client opens, but gets no answers" }];
-  } catch (error) {
-    if (error instanceof Skipped) throw error;
-    return [{ subject, message: "a second client cannot open", evidence: messageOf(error) }];
-  }
-  return (await works(first))
-    ? []
-    : [{ subject, message: "once a second client has opened, the first gets no answers" }];
-}
-
-async function sessionIds(bench: Bench, { link }: Connection): Promise<Sighting[]> {
-  const { transport } = link.rpc;
-  if (!(transport instanceof StreamableHttp) || transport.session === undefined) return [];
-  const { sessionHeaders, session } = transport;
-  const expect404 = async (kind: string, id: string) => {
-    const response = await bench.exchange(
-      link,
-      post({ id: kind, method: "ping" }, { ...sessionHeaders, "mcp-session-id": id }),
-    );
-    if (!response || response.status === 404) return [];
-    return [{ subject: "Mcp-Session-Id", message: `${kind} session id gets ${response.status}, not 404` }];
-  };
-  // The invented id has the shape of a real one, since a malformed id may rightly get 400.
-  const digits = randomUUID().replaceAll("-", "");
-  const invented = session.replace(/[0-9a-f]{4}(?!.*[0-9a-f]{4})/, digits.slice(0, 4));
-  const unknown = await expect404("an unknown", invented === session ? digits : invented);
-  const deleted = await bench.exchange(link, { method: "DELETE", headers: sessionHeaders });
-  return [...unknown, ...(served(deleted?.status) ? await expect404("a deleted", session) : [])];
-}
 
 export const httpResponse: Probe = {
   rule: "http-response",

@@ -2,7 +2,7 @@ import { describeFailure } from "../../connection/reply.js";
 import { show } from "../../core/text.js";
 import { ERROR_CODES, META } from "../../protocol/messages.js";
 import { STATELESS } from "../../protocol/revisions.js";
-import { isSilence } from "../bench.js";
+import { isSilence, silenceOn } from "../bench.js";
 import { needsOpen, needsStateless, ordinaryMethod, type Probe } from "../probe.js";
 import { INVENTED, lacksMethod } from "../survey.js";
 
@@ -12,8 +12,7 @@ export const unknownMethod: Probe = {
   async run(bench) {
     const subject = `${INVENTED}/method`;
     const reply = await bench.request(await bench.connect(), subject);
-    if (isSilence(reply))
-      return [{ subject, message: `sent an unknown method, the server ${reply.silence}`, evidence: reply.evidence }];
+    if (isSilence(reply)) return [silenceOn(subject, "sent an unknown method", reply)];
     if (reply.result)
       return [{ subject, message: "an unknown method gets a result", evidence: `result ${show(reply.result)}` }];
     if (reply.error?.code === ERROR_CODES.methodNotFound) return [];
@@ -38,14 +37,7 @@ export const unknownTool: Probe = {
     if (isSilence(reply)) {
       // A server may set up its backend before it looks at the name, and so be slow for a good reason.
       const severity = reply.died ? "error" : "warning";
-      return [
-        {
-          subject,
-          severity,
-          message: `called with an unknown tool, the server ${reply.silence}`,
-          evidence: reply.evidence,
-        },
-      ];
+      return [{ ...silenceOn(subject, "called with an unknown tool", reply), severity }];
     }
     // Neither shows that any tool can be called, and only calling a real one would tell.
     const doubt = lacksMethod(subject, reply)
@@ -80,13 +72,7 @@ export const malformedInput: Probe = {
     let reply = await bench.request(connection, method);
     if (!isSilence(reply)) reply = await bench.request(connection, method);
     if (!isSilence(reply)) return [];
-    return [
-      {
-        subject: "input",
-        message: `after one line that is not JSON, the server ${reply.silence}`,
-        evidence: reply.evidence,
-      },
-    ];
+    return [silenceOn("input", "after one line that is not JSON", reply)];
   },
 };
 
@@ -98,14 +84,7 @@ export const requestEnvelope: Probe = {
     const { link } = await bench.connect(STATELESS);
     const subject = ordinaryMethod(survey);
     const reply = await bench.sendStateless(link, subject, { [META.capabilities]: undefined });
-    if (isSilence(reply))
-      return [
-        {
-          subject,
-          message: `sent a request without clientCapabilities, the server ${reply.silence}`,
-          evidence: reply.evidence,
-        },
-      ];
+    if (isSilence(reply)) return [silenceOn(subject, "sent a request without clientCapabilities", reply)];
     return reply.result ? [{ subject, message: "a request without clientCapabilities is served" }] : [];
   },
 };

@@ -5,9 +5,9 @@ import { StreamableHttp } from "../../connection/streamable-http.js";
 import { listAt } from "../../core/json.js";
 import { show } from "../../core/text.js";
 import { ERROR_CODES, META } from "../../protocol/messages.js";
-import { has, REVISIONS, STATELESS } from "../../protocol/revisions.js";
+import { has, NEWEST_HANDSHAKE, REVISIONS, STATELESS } from "../../protocol/revisions.js";
 import type { Sighting } from "../../rules/rule.js";
-import { type Bench, isSilence } from "../bench.js";
+import { type Bench, isSilence, silenceOn } from "../bench.js";
 import { type Learnt, needsStateless, ordinaryMethod, type Probe, runsOnce } from "../probe.js";
 
 const [PAST, FUTURE] = ["2023-01-01", "2099-01-01"];
@@ -50,14 +50,7 @@ export const inventedRevision: Probe = {
     const subject = "initialize";
     if (isSilence(future)) {
       if (survey?.opening.supportedVersions) return [];
-      return [
-        {
-          subject,
-          severity: "warning",
-          message: `asked for an unknown revision, the server ${future.silence}`,
-          evidence: future.evidence,
-        },
-      ];
+      return [{ ...silenceOn(subject, "asked for an unknown revision", future), severity: "warning" }];
     }
     const fix =
       "Answer with the client's revision only if the server implements it, and otherwise with the newest that it does.";
@@ -84,8 +77,7 @@ export const discoverFallback: Probe = {
     const subject = "server/discover";
     const link = await bench.link();
     const reply = await bench.sendStateless(link, subject);
-    if (isSilence(reply))
-      return [{ subject, message: `asked ${subject} first, the server ${reply.silence}`, evidence: reply.evidence }];
+    if (isSilence(reply)) return [silenceOn(subject, `asked ${subject} first`, reply)];
     const listed = listAt(reply.result, "supportedVersions").map(String);
     if (listed.includes(STATELESS)) {
       learnt.listed = listed;
@@ -93,9 +85,9 @@ export const discoverFallback: Probe = {
       return [];
     }
     // Some servers answer the error first, and die of it a moment later.
-    const next = await initialize(bench, link, OLDER.at(-1) ?? "");
+    const next = await initialize(bench, link, NEWEST_HANDSHAKE);
     if (!isSilence(next)) return [];
-    return [{ subject, message: `after refusing ${subject}, the server ${next.silence}`, evidence: next.evidence }];
+    return [silenceOn(subject, `after refusing ${subject}`, next)];
   },
 };
 

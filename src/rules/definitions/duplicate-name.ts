@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/group-by.js";
 import { nameOfItem } from "../../protocol/contract.js";
 import { specPage } from "../../protocol/revisions.js";
 import type { DefinitionRule } from "../rule.js";
@@ -9,11 +10,9 @@ export const duplicateName: DefinitionRule = {
   fix: "Give each its own name. Clients keep only one of them, and some model APIs refuse the whole list.",
   source: specPage("2026-07-28", "server/tools#tool-names"),
   inspect: (contract) =>
-    (["tools", "prompts"] as const).flatMap((list) => {
-      const counts = new Map<string, number>();
-      for (const name of contract[list].map(nameOfItem)) counts.set(name, (counts.get(name) ?? 0) + 1);
-      return [...counts].flatMap(([subject, count]) =>
-        count > 1 ? { subject, message: `${count} ${list} have this name` } : [],
-      );
-    }),
+    (["tools", "prompts"] as const).flatMap((list) =>
+      groupBy(contract[list], nameOfItem)
+        .filter(({ length }) => length > 1)
+        .map((alike) => ({ subject: nameOfItem(alike[0]), message: `${alike.length} ${list} have this name` })),
+    ),
 };

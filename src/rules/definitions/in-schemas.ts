@@ -2,15 +2,12 @@ import { formatPath, type JsonObject } from "../../core/json.js";
 import { some } from "../../core/text.js";
 import { type Contract, nameOfItem } from "../../protocol/contract.js";
 import { type Subschema, subschemasOf } from "../../protocol/schema-walk.js";
-import type { Sighting } from "../rule.js";
+import type { Fault, Sighting } from "../rule.js";
 
 export type SchemaKey = "inputSchema" | "outputSchema";
 
 /** One sighting for each tool that `find` says something of. */
-export function inTools(
-  { tools }: Contract,
-  find: (tool: JsonObject) => Omit<Sighting, "subject"> | undefined | false,
-): Sighting[] {
+export function inTools({ tools }: Contract, find: (tool: JsonObject) => Fault | undefined | false): Sighting[] {
   return tools.flatMap((tool) => {
     const found = find(tool);
     return found ? [{ subject: nameOfItem(tool), ...found }] : [];

@@ -1,5 +1,4 @@
-import type { JsonObject } from "../../core/json.js";
-import { objectAt } from "../../core/json.js";
+import { type JsonObject, objectAt } from "../../core/json.js";
 import { show } from "../../core/text.js";
 import { compilePattern, runawayInput } from "../../protocol/patterns.js";
 import type { DefinitionRule } from "../rule.js";

@@ -6,10 +6,8 @@ import { dialectOf, dialectViolations } from "../../protocol/json-schema.js";
 import { has, specPage } from "../../protocol/revisions.js";
 import { describeProblem } from "../../protocol/schema-problems.js";
 import { childrenOf, referenceResolver, subschemasOf } from "../../protocol/schema-walk.js";
-import type { DefinitionRule, Sighting } from "../rule.js";
+import type { DefinitionRule, Fault } from "../rule.js";
 import type { SchemaKey } from "./in-schemas.js";
-
-type Fault = Omit<Sighting, "subject">;
 
 export const toolSchema: DefinitionRule = {
   id: "tool-schema",

@@ -1,4 +1,5 @@
 import type { HostReason, HostVerdict } from "../../core/events.js";
+import { groupBy } from "../../core/group-by.js";
 import { at } from "../../core/json.js";
 import { type Contract, nameOfItem, viewOf } from "../../protocol/contract.js";
 import { TASKS_EXTENSION } from "../../protocol/messages.js";
@@ -23,11 +24,9 @@ export function breachesOf(contract: Contract, limit: HostLimit): Sighting[] {
 
 function limitReasons(contract: Contract, limit: HostLimit): HostReason[] {
   const { rule, effect = "incompatible", source, date } = limit;
-  const subjectsOf = new Map<string, string[]>();
-  for (const { message, subject } of breachesOf(contract, limit)) {
-    if (!subjectsOf.get(message)?.push(subject)) subjectsOf.set(message, [subject]);
-  }
-  return [...subjectsOf].map(([message, subjects]) => ({ effect, message, rule, subjects, source, date }));
+  return groupBy(breachesOf(contract, limit), ({ message }) => message).map((alike) => {
+    return { effect, message: alike[0].message, rule, subjects: alike.map(({ subject }) => subject), source, date };
+  });
 }
 
 function surfacesOf({ tools, resources, templates, prompts, capabilities }: Contract): Surface[] {

@@ -1,13 +1,15 @@
+import { groupBy } from "../../core/group-by.js";
 import { at, isObject, type JsonObject, textAt } from "../../core/json.js";
-import { clip, show } from "../../core/text.js";
+import { show } from "../../core/text.js";
 import { envelopeProblem } from "../../protocol/envelope.js";
-import { kindOf, textsOf } from "../../protocol/messages.js";
+import { kindOf } from "../../protocol/messages.js";
 import { resultProblems } from "../../protocol/results.js";
 import { has, specPage } from "../../protocol/revisions.js";
 import { describeProblem, type ShapeProblem } from "../../protocol/schema-problems.js";
 import { notificationProblems, questionProblems } from "../../protocol/server-messages.js";
 import { answered, type Conversation, nameOf, received, type SentRequest } from "../conversation.js";
-import type { Sighting, WatchedRule } from "../rule.js";
+import type { Fault, WatchedRule } from "../rule.js";
+import { sdkReportIn } from "./sdk-report.js";
 
 /** How the TypeScript and Python SDKs say that they refused what the tool itself returned. */
 const SDK_REFUSAL =
@@ -46,8 +48,6 @@ export const invalidMessage: WatchedRule = {
   },
 };
 
-type Fault = Omit<Sighting, "subject">;
-
 function judge(message: JsonObject, request: SentRequest | undefined, before: Conversation, batched: boolean) {
   const { revision } = before;
   const kind = kindOf(message);
@@ -64,16 +64,13 @@ function judge(message: JsonObject, request: SentRequest | undefined, before: Co
   return request && judgeResponse(message, request, revision);
 }
 
-function judgeResponse(
-  { result, error }: JsonObject,
-  request: SentRequest,
-  revision: string,
-): Fault | Fault[] | undefined {
-  const said = textAt(error, "message") ?? (at(result, "isError") === true ? textsOf(result).join("\n") : "");
-  if (SDK_REFUSAL.test(said)) {
+function judgeResponse(response: JsonObject, request: SentRequest, revision: string): Fault | Fault[] | undefined {
+  const { result, error } = response;
+  const evidence = sdkReportIn(response, SDK_REFUSAL);
+  if (evidence) {
     return {
       message: `the server's SDK refused the result that ${request.subject} built`,
-      evidence: clip(said.replace(/\s+/g, " "), 600),
+      evidence,
       fix: "Return a valid tool result: a `content` list of text, image, audio, resource or resource_link blocks.",
     };
   }
@@ -87,15 +84,12 @@ function judgeResponse(
 
 /** One fault for each kind of problem: the same one at another index, or with another value, is still the same. */
 function misfit(what: string, problems: ShapeProblem[]): Fault[] {
-  const kinds = new Map<string, ShapeProblem[]>();
-  for (const problem of problems) {
-    const kind = [...problem.path.filter((key) => typeof key === "string"), problem.message.split(/, got |: /)[0]].join(
-      " ",
-    );
-    if (!kinds.get(kind)?.push(problem)) kinds.set(kind, [problem]);
-  }
-  return [...kinds].slice(0, MOST_KINDS).map(([variant, all]) => {
-    const more = all.length > 1 ? ", and others like it" : "";
-    return { message: `${what} is invalid: ${all.slice(0, 1).map(describeProblem)}${more}`, variant };
-  });
+  const kindOfProblem = ({ path, message }: ShapeProblem) =>
+    [...path.filter((key) => typeof key === "string"), message.split(/, got |: /)[0]].join(" ");
+  return groupBy(problems, kindOfProblem)
+    .slice(0, MOST_KINDS)
+    .map(([first, second]) => ({
+      message: `${what} is invalid: ${describeProblem(first)}${second ? ", and others like it" : ""}`,
+      variant: kindOfProblem(first),
+    }));
 }

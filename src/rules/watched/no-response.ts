@@ -22,26 +22,24 @@ export const noResponse: WatchedRule = {
     };
     const last = before.lastReceived ? `the last message: ${show(before.lastReceived, 300)}` : "no message came at all";
     const unread = event.unread ? `${event.unread}\n` : "";
-    const slowStart =
-      "Check that this is an MCP server, and that it speaks this transport. Some old ones fall silent on a newer revision: try `--protocol 2025-06-18`. If it is only slow to start, raise `server.startTimeout`.";
-    const slowList = "Find what the handler waits for. At start-up, the limit for the list is `server.startTimeout`.";
-    const ended = "Answer with the JSON-RPC response as the body, or as a `message` event that ends in an empty line.";
     return {
       subject: before.toolOf(request) ?? request.subject,
       request: request.id,
       message: messages[event.cause],
       variant: event.cause,
       evidence: `${unread}${last}\n${stderrEvidence(before)}`,
-      fix:
-        event.cause === "unwritable"
-          ? "Return only what JSON can hold."
-          : event.cause === "stream-ended"
-            ? ended
-            : !before.opened
-              ? slowStart
-              : request.method === "tools/list"
-                ? slowList
-                : undefined,
+      fix: fixFor(event.cause, request.method, before.opened),
     };
   },
 };
+
+function fixFor(cause: string, method: string, opened: boolean): string | undefined {
+  if (cause === "unwritable") return "Return only what JSON can hold.";
+  if (cause === "stream-ended")
+    return "Answer with the JSON-RPC response as the body, or as a `message` event that ends in an empty line.";
+  if (!opened)
+    return "Check that this is an MCP server, and that it speaks this transport. Some old ones fall silent on a newer revision: try `--protocol 2025-06-18`. If it is only slow to start, raise `server.startTimeout`.";
+  if (method === "tools/list")
+    return "Find what the handler waits for. At start-up, the limit for the list is `server.startTimeout`.";
+  return undefined;
+}

@@ -1,11 +1,12 @@
-import { at, isObject, type Json, type JsonObject, textAt } from "../../core/json.js";
-import { clip, messageOf, show } from "../../core/text.js";
+import { at, isObject, type Json, type JsonObject } from "../../core/json.js";
+import { messageOf, show } from "../../core/text.js";
 import { compileSchema } from "../../protocol/json-schema.js";
-import { createdTask, textsOf } from "../../protocol/messages.js";
+import { createdTask } from "../../protocol/messages.js";
 import { has, specPage } from "../../protocol/revisions.js";
 import { describeProblem } from "../../protocol/schema-problems.js";
 import { answered } from "../conversation.js";
-import type { Sighting, WatchedRule } from "../rule.js";
+import type { Fault, WatchedRule } from "../rule.js";
+import { sdkReportIn } from "./sdk-report.js";
 
 /** How the TypeScript, Python and Go SDKs say that a tool broke its own output schema. */
 const SDK_REPORT =
@@ -31,16 +32,11 @@ export const outputSchema: WatchedRule = {
   },
 };
 
-type Fault = Omit<Sighting, "subject">;
-
 function judge(outcome: Json | undefined, schema: Json | undefined): Fault | undefined {
   const result = at(outcome, "result");
   const isError = at(result, "isError") === true;
-  const said = textAt(outcome, "error", "message") ?? (isError ? textsOf(result).join("\n") : "");
-  if (SDK_REPORT.test(said)) {
-    const evidence = clip(said.replace(/\s+/g, " "), 600);
-    return { message: "the server's SDK reports that the result breaks the tool's outputSchema", evidence };
-  }
+  const evidence = sdkReportIn(outcome, SDK_REPORT);
+  if (evidence) return { message: "the server's SDK reports that the result breaks the tool's outputSchema", evidence };
   if (!isObject(schema) || !isObject(result)) return undefined;
   if (createdTask(result) !== undefined || result.resultType === "input_required") return undefined;
   if (result.structuredContent === undefined) {
