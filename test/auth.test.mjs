@@ -198,7 +198,7 @@ test.for([
 
 describe("signing in", () => {
   test("the example passes `auth` and `run`", async () => {
-    const folder = project();
+    const folder = inProcess();
     const run = (command) =>
       folder.report([
         command,

@@ -79,8 +79,13 @@ test.for([
     "auth",
     "AuthOptions AuthorizationServer AuthorizationServerOptions CallbackParameters ClientVariants CredentialRequest OAuthClient TokenOptions TokenVerifier assertAuth assertClientVariants createTokenVerifier serveClientVariants startAuthorizationServer",
   ],
+  [
+    "index",
+    "Backend CallOptions Config Connection Contract HostProfile HostVerdict Manifest Mcp Reply Report Suite Workspace assertContract checkHost connect defineSuite runSuite",
+  ],
+  ["vitest", "Agent AgentReply AgentRun createTest expect"],
   ["playwright", "AuthorizeOptions OAuth expect test"],
-])("wiretrial/%s exports just these values and types", ([entry, names]) => {
+])("the entry point %s exports just these values and types", ([entry, names]) => {
   const declarations = readFileSync(new URL(`../dist/types/${entry}.d.ts`, import.meta.url), "utf8");
   const exported = [...declarations.matchAll(/^export (?:(?:type )?\{(.*?)\}|(?:declare )?\w+ (\w+)|(\*))/gm)].flatMap(
     ([, list, name, all]) => (list ?? name ?? all).match(/\b(?!type\b)\w+|\*/g) ?? [],

@@ -1,6 +1,7 @@
 import type { Listener } from "../../environment/loopback.js";
-import { html, page, serveAnswers } from "../answers.js";
+import { serveAnswers } from "../answers.js";
 import type { CallbackParameters } from "../issuer/types.js";
+import { html, page } from "../page.js";
 import type { Callback } from "./types.js";
 
 const PATH = "/callback";

@@ -1,4 +1,5 @@
-import { type Answer, html, page } from "../answers.js";
+import type { Answer } from "../answers.js";
+import { html, page } from "../page.js";
 import type { Grant } from "./ledger.js";
 import type { OAuthClient } from "./types.js";
 

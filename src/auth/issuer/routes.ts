@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { parseJson } from "../../core/json.js";
-import { type Answer, html, json, page } from "../answers.js";
+import { type Answer, json } from "../answers.js";
+import { html, page } from "../page.js";
 import { authorize } from "./authorization-endpoint.js";
 import { authenticate, registerClient } from "./clients.js";
 import { metadataOf } from "./discovery.js";
