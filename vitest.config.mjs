@@ -4,6 +4,8 @@ export default defineConfig({
   define: { WIRETRIAL_VERSION: '"0.0.0-test"' },
   test: {
     include: ["test/*.test.mjs"],
+    // The built package is left to Node, as an installed one is.
+    server: { deps: { external: [/(?<!node_modules.*)\/dist\//] } },
     globalSetup: "test/scratch.mjs",
     // Most tests wait for a process of the built package, so several run at once.
     maxWorkers: 2,
