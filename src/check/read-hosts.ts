@@ -49,7 +49,6 @@ const limitSchema = z
 
 const profileSchema = z.strictObject({
   id: word,
-  description: z.string().optional(),
   revisions: z.array(z.enum(REVISIONS)).min(1).optional(),
   surfaces: z.array(z.enum(SURFACES)).optional(),
   features: z.array(z.enum(CLIENT_FEATURES)).optional(),

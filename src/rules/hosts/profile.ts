@@ -50,7 +50,6 @@ export interface HostLimit {
 /** What a host can do. What a profile leaves out is unknown, and is not judged. */
 export interface HostProfile {
   id: string;
-  description?: string;
   revisions?: Revision[];
   /** The parts of a server that it uses. */
   surfaces?: Surface[];

@@ -30,31 +30,31 @@ const gemini = (keywords: string[], path: string, date: string): HostLimit => ({
 
 /** The first three describe capabilities and no product. The limits of the others come from public reports. */
 export const HOSTS: HostProfile[] = [
+  // A host that calls tools and does nothing else.
   {
     id: "tools-only",
-    description: "A host that calls tools and does nothing else.",
     revisions: [...REVISIONS],
     surfaces: ["tools"],
     features: [],
   },
+  // A host with all of the core protocol, and tasks.
   {
     id: "full",
-    description: "A host with all of the core protocol, and tasks.",
     revisions: [...REVISIONS],
     surfaces: SURFACES.filter((surface) => surface !== "apps"),
     features: [...CLIENT_FEATURES],
   },
+  // A full host that also shows MCP Apps.
   {
     id: "apps",
-    description: "A full host that also shows MCP Apps.",
     revisions: [...REVISIONS],
     surfaces: [...SURFACES],
     features: [...CLIENT_FEATURES],
   },
-  { id: "anthropic", description: "Any host that passes tools to Anthropic's API as they are.", limits: ANTHROPIC },
+  // Any host that passes tools to Anthropic's API as they are.
+  { id: "anthropic", limits: ANTHROPIC },
   {
     id: "claude-desktop",
-    description: "Claude Desktop.",
     limits: [
       ...ANTHROPIC_SCHEMAS,
       { rule: "tool-name", pattern: SHORT_NAME, ...reported("hostinger/api-mcp-server/issues/49", "2026-07") },
@@ -63,7 +63,6 @@ export const HOSTS: HostProfile[] = [
   },
   {
     id: "claude-code",
-    description: "Claude Code.",
     limits: [
       ...ANTHROPIC,
       {
@@ -81,9 +80,9 @@ export const HOSTS: HostProfile[] = [
       },
     ],
   },
+  // Any host that passes tools to OpenAI's API as they are.
   {
     id: "openai",
-    description: "Any host that passes tools to OpenAI's API as they are.",
     limits: [
       {
         rule: "root-combinator",
@@ -102,9 +101,9 @@ export const HOSTS: HostProfile[] = [
       },
     ],
   },
+  // Gemini's function declarations. Most hosts strip these keywords first.
   {
     id: "gemini",
-    description: "Gemini's function declarations. Most hosts strip these keywords first.",
     limits: [
       gemini(["additionalProperties"], "promptfoo/promptfoo/issues/6902", "2026-01"),
       gemini(["type list", "non-string enum"], "nanbingxyz/5ire/issues/218", "2025-04"),
@@ -113,9 +112,9 @@ export const HOSTS: HostProfile[] = [
       gemini(["empty enum value"], "sbroenne/mcp-server-excel/issues/607", "2026-04"),
     ],
   },
+  // Visual Studio Code with Copilot.
   {
     id: "vscode",
-    description: "Visual Studio Code with Copilot.",
     limits: [
       { rule: "array-items", ...reported("microsoft/vscode/issues/246119", "2025-04") },
       { rule: "tool-count", most: 128, ...reported("microsoft/vscode-copilot-release/issues/11653", "2025-06") },
