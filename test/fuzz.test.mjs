@@ -131,6 +131,63 @@ describe.concurrent("fuzz", () => {
     expect(new Set(paths.map((path) => path.startsWith(folder.path(".wiretrial/tests"))))).toEqual(new Set([true]));
   });
 
+  test("never lets a tool that writes fall back on a folder outside the workspace", async () => {
+    const { sentTo, folder } = await received({
+      tidy: { inputSchema: object({ path: { ...string, default: "." }, force: { type: "boolean" } }, []) },
+      sweep: { inputSchema: object({ dir: { ...string, description: "Defaults to the current directory." } }, []) },
+    });
+    const paths = [...sentTo("tidy").map(({ path }) => path), ...sentTo("sweep").map(({ dir }) => dir)];
+    expect(new Set(paths.map((path) => `${path}`.startsWith(folder.path(".wiretrial/tests"))))).toEqual(
+      new Set([true]),
+    );
+  });
+
+  test("sends no address or path that a schema suggests for an argument of another name", async () => {
+    const examples = ["outside.de", "www.outside.museum", "[2001:db8::1]", "open('/outside')", "a/b@wiretrial.invalid"];
+    const { sentTo } = await received({
+      look: { inputSchema: object({ it: { ...string, examples: [...examples, "a.md"] } }) },
+    });
+    const sent = sentTo("look").map(({ it }) => it);
+    expect(sent).toContain("a.md");
+    expect(sent.filter((each) => examples.includes(each))).toEqual([]);
+  });
+
+  test("mends one argument at a time, as the errors tell", async () => {
+    const wants = ["teal", "oval", "matt"].map((word, index) => ({
+      pattern: `"${["shade", "form", "finish"][index]}":"${word}"`,
+      error: `Unknown ${["shade", "form", "finish"][index]}. There are 'plain' and '${word}'.`,
+    }));
+    const inputSchema = object({ shade: string, form: string, finish: string }, ["shade", "form"]);
+    const { report } = await received({ paint: { inputSchema, wants } }, ["--cases", "60"]);
+    expect(report.test("paint").status).toBe("passed");
+  });
+
+  test("tells a validator's refusal from the same words of the system or a handler", async () => {
+    const refusing = (error) => ({ inputSchema: object({ name: string }), wants: { pattern: "^$", error } });
+    const tools = {
+      system: refusing("[Errno 36] File name too long"),
+      handler: refusing("Invalid URL in name"),
+      validator: refusing("name: String must contain at most 5 character(s)"),
+      sdk: refusing("Input validation error: 'abc' is too long"),
+    };
+    const { report } = await received(tools, ["--cases", "4"]);
+    expect(report.findings.map(({ rule, subject }) => `${rule} ${subject}`).sort()).toEqual([
+      "valid-input-refused sdk",
+      "valid-input-refused validator",
+    ]);
+  });
+
+  test("does not count a failure in words as a success, nor a success with a key named error as a failure", async () => {
+    const replying = (reply) => ({ inputSchema: object({}), reply });
+    const tools = {
+      prose: replying("Database error: no such table"),
+      status: replying('{"status":"task_not_found"}'),
+      fine: replying('{"error":null,"rows":1}'),
+    };
+    const { report } = await received(tools, ["--cases", "4"]);
+    expect(report.tests.map(({ status }) => status)).toEqual(["skipped", "skipped", "passed"]);
+  });
+
   test("takes the advice in a tool's errors", async () => {
     const { report } = await received({
       draw: {

@@ -1,58 +1,74 @@
 import { listAt, textAt } from "../core/json.js";
 import { some } from "../core/text.js";
 import type { Explorer } from "./explorer.js";
+import { requiredSlots } from "./input/slot.js";
 import { raceWrites } from "./races.js";
 import type { Effect } from "./targets.js";
 import type { ToolRun } from "./tool-run.js";
 
 export type Progress = (phase: string, detail: string) => void;
 
+const LOOKING = "Looking for arguments that work";
 const MOST_RESOURCES_READ = 10;
 
 /** Calls the tools in the order that gets furthest. Gives what it could not try. */
 export async function campaign(runs: ToolRun[], explorer: Explorer, invent: () => string, progress: Progress) {
   const those = (...effects: Effect[]) =>
     effects.flatMap((effect) => runs.filter(({ target }) => target.effect === effect));
-  const [readers, writers, removers] = [those("reads"), those("creates", "changes"), those("removes")];
+  const [readers, adders, changers] = [those("reads"), those("creates", "acts", "adds"), those("changes")];
+  const [writers, removers] = [[...adders, ...changers], those("removes")];
   const phase = async (name: string, these: ToolRun[], work: (run: ToolRun) => Promise<unknown>) => {
     for (const [index, run] of these.entries()) {
       progress(name, `${run.target.name} (${index + 1}/${these.length})`);
       await work(run);
     }
   };
-  const readAgain = async (writer: ToolRun) => {
-    if (writer.target.effect !== "reads") for (const reader of readers) await reader.readAgain();
+  const thenRead = (work: (run: ToolRun) => Promise<void>) => async (run: ToolRun) => {
+    const before = run.accepted;
+    await work(run);
+    if (run.target.effect !== "reads" && run.accepted > before) for (const reader of readers) await reader.readAgain();
   };
 
   await readResources(explorer);
   // The first look shows the empty state, which no later call will, and what the server already has.
-  await phase("Looking for arguments that work", readers, (run) => run.search(1));
-  await phase("Looking for arguments that work", [...writers, ...readers], (run) => run.search());
-  const stuck = [...writers, ...readers].filter(({ working }) => working.length === 0);
-  await phase("Looking for arguments that work", stuck, (run) => run.search());
+  await phase(LOOKING, readers, (run) => run.search(1));
+  // Tools that add are raced before those that change get to close, lock or finish what they add to.
+  const raced = new Map<ToolRun, boolean>();
+  for (const batch of [adders, changers]) {
+    if (batch === changers && batch.length === 0) break;
+    const begun = batch === adders ? adders : writers;
+    await phase(LOOKING, [...batch, ...readers], (run) => run.search());
+    const stuck = [...begun, ...readers].filter(({ working }) => working.length === 0);
+    await phase(LOOKING, stuck, (run) => run.search());
+    // Before odd values fill the store, while a reader's first page still shows all that is new.
+    const ready = begun.filter((run) => run.working.length > 0 && !raced.has(run));
+    await phase("Sending writes at once", ready, async (run) => {
+      raced.set(run, await raceWrites(run, readers, explorer, invent));
+    });
+  }
+  const unraced = [...raced].flatMap(([{ target }, tried]) => (tried ? [] : target.name));
 
-  // Before odd values fill the store, while a reader's first page still shows all that is new.
-  const unraced: string[] = [];
-  await phase("Sending writes at once", writers, async (run) => {
-    if (run.working.length > 0 && !(await raceWrites(run, readers, explorer, invent))) unraced.push(run.target.name);
-  });
-
-  await phase("Sending valid arguments", [...writers, ...readers], async (run) => {
-    await run.sendValid();
-    await readAgain(run);
-  });
+  await phase(
+    "Sending valid arguments",
+    [...writers, ...readers],
+    thenRead((run) => run.sendValid()),
+  );
   // Readers come first here, since a write that is wrongly accepted may break them for good.
-  await phase("Sending invalid arguments", [...readers, ...writers], async (run) => {
-    await run.sendInvalid();
-    await readAgain(run);
-  });
+  await phase(
+    "Sending invalid arguments",
+    [...readers, ...writers],
+    thenRead((run) => run.sendInvalid()),
+  );
   // A server often lists a thing's removal before that of its parts, which must exist to be removed.
-  await phase("Calling the tools that remove", removers.toReversed(), async (run) => {
-    await run.search();
-    await run.sendValid();
-    await run.sendInvalid();
-    await readAgain(run);
-  });
+  await phase(
+    "Calling the tools that remove",
+    removers.toReversed(),
+    thenRead(async (run) => {
+      await run.search();
+      await run.sendValid();
+      await run.sendInvalid();
+    }),
+  );
   await explorer.shutDown();
 
   // Many calls may undo each other, as those of a switch do, so a new server gets just one of each before it stops.
@@ -60,9 +76,19 @@ export async function campaign(runs: ToolRun[], explorer: Explorer, invent: () =
   progress("Stopping the server after one call of each", "");
   for (const { run, call } of once) await run.play(call);
   await explorer.shutDown(once.map(({ call }) => call));
-  return unraced.length > 0
-    ? [`lost-update was not tried on ${some(unraced)}: no tool was seen to read back what they write`]
-    : [];
+  const pathless = explorer.fence.relative ? [] : runs.filter(mayWantRelativePath).map(({ target }) => target.name);
+  const doubts = [
+    [unraced, `lost-update was not tried on ${some(unraced)}: no tool was seen to read back what they write`],
+    [
+      pathless,
+      `${some(pathless)} got only absolute paths: with --workspace the server runs there, and gets relative ones too`,
+    ],
+  ] as const;
+  return doubts.flatMap(([tools, doubt]) => (tools.length > 0 ? doubt : []));
+}
+
+function mayWantRelativePath({ tally, target }: ToolRun): boolean {
+  return tally.valid > 0 && tally.succeeded === 0 && requiredSlots(target.root).some(({ role }) => role === "path");
 }
 
 async function readResources(explorer: Explorer): Promise<void> {

@@ -1,14 +1,14 @@
 import type { Finding } from "../core/finding.js";
-import { at } from "../core/json.js";
+import { at, textAt } from "../core/json.js";
 import { clip, escapeRegExp, show } from "../core/text.js";
 import { ERROR_CODES } from "../protocol/messages.js";
 import { declaredKeys } from "../protocol/shape.js";
 import { FUZZ_RULES } from "../rules/fuzz.js";
 import { findingOf, type Sighting } from "../rules/rule.js";
-import type { Observation } from "../suite/observation.js";
+import { firstJson, type Observation } from "../suite/observation.js";
 import { describeFlaw } from "./input/flaws.js";
 import { partsIn } from "./input/slot.js";
-import type { Call } from "./moves.js";
+import { type Call, scalarsIn } from "./moves.js";
 
 /** As Node, the JVM, .NET, Python, Go and Rust print one. */
 export const STACK_TRACE =
@@ -19,23 +19,38 @@ const SLIP =
 /** How the SDKs and their validators say that arguments do not fit. */
 const SDK_REFUSAL =
   /Input validation error|Invalid arguments for|validation errors? for (\w+Arguments|call\[)|validating "arguments"|failed to deserialize parameters|parameter validation failed/i;
-/** A demand that a schema can state. */
+/** A demand that a schema can state, as validators word it. */
 const STATABLE =
-  /invalid_(type|enum_value|string|format|value)|too[_ ](small|big|short|long)|expected \w+, received|Invalid (enum value|option|url|uuid|email)|must contain at (least|most)|Required at |Field required|is a required property|missing (field|properties)|Input should be|invalid type: /i;
+  /invalid_(type|enum_value|string|format|value)|too_(small|big|short|long)|Too (small|big): expected|expected \w+, received|Invalid (enum value|option: expected)|(String|Array) must contain at (least|most)|Required at |Field required|is a required property|must have required property|missing (field `|properties)|Input should be|invalid type: /i;
+/** The same in words that anyone may use, such as the system of a file's name. They count only from an SDK. */
+const LOOSELY_STATABLE =
+  /too (small|big|short|long)|Invalid (option|url|uuid|email|date)|must contain at (least|most)|Number must be|missing field/i;
 /** A handler's own words for a missing key. It may have a reason, such as a key that only one action needs. */
 const OWN_REFUSAL = /\bis required|\bmissing required|\brequired (parameter|argument|field)/i;
+
+const FAILED_STATUS = /^error$|^\w*not_?found$|^Error\b/;
+const FAILED_TEXT = /^\W*((\w*error|failed|invalid|missing|unable to)\b|(\w+ ){1,2}(error|failed):)/i;
 
 const READ_CHARACTERS = 4000;
 
 /** Whether a reply is an error, if only in its words. */
 export function readsAsError({ error, text, data }: Observation): boolean {
-  const flagged = at(data, "success") === false || at(data, "ok") === false || at(data, "status") === "error";
-  return !!error || flagged || !!at(data, "error") || /^\W*(\w*error|failed|invalid|missing|unable to)\b/i.test(text);
+  const flagged = at(data, "success") === false || at(data, "ok") === false || !!at(data, "error");
+  const status = ["status", "result"].some((key) => FAILED_STATUS.test(textAt(data, key) ?? ""));
+  // The first key of a JSON text says nothing: `{"error": null}` is a success.
+  return !!error || flagged || status || (!/^\s*[[{]\s*["{]/.test(text) && FAILED_TEXT.test(text));
+}
+
+/** What an error says. The keys and quotes of one that is written as JSON are not part of that. */
+export function errorText({ text }: Observation): string {
+  const json = firstJson([text]);
+  const texts = json ? scalarsIn(json).filter((each) => typeof each === "string") : [];
+  return texts.length > 0 ? texts.join(": ") : text;
 }
 
 /** The words by which an error says that the arguments do not fit. */
 export function refusalIn(text: string): string | undefined {
-  return (STATABLE.exec(text) ?? OWN_REFUSAL.exec(text))?.[0];
+  return (STATABLE.exec(text) ?? LOOSELY_STATABLE.exec(text) ?? OWN_REFUSAL.exec(text))?.[0];
 }
 
 /** What one reply shows, beyond what the watched rules see in it. */
@@ -72,10 +87,10 @@ function validRefused({ target, arguments: args }: Call, text: string): Verdict 
   }));
   const message = "arguments that fit the inputSchema are refused as not fitting it";
   // Unless it names a key, a validator may be speaking of something else, such as the reply of an API behind the server.
-  if (STATABLE.test(text))
-    return SDK_REFUSAL.test(text) || named(objects.flatMap(({ keys }) => keys)) ? { message } : undefined;
+  if (SDK_REFUSAL.test(text) && (STATABLE.test(text) || LOOSELY_STATABLE.test(text))) return { message };
+  if (STATABLE.test(text)) return named(objects.flatMap(({ keys }) => keys)) ? { message } : undefined;
   const absent = objects.flatMap(({ keys, value }) => keys.filter((key) => at(value, key) === undefined));
-  return named(absent)
+  return OWN_REFUSAL.test(text) && named(absent)
     ? { severity: "note", message: "the tool asks for a key that its inputSchema does not require" }
     : undefined;
 }

@@ -78,7 +78,7 @@ export class Replayer {
       played.push(move);
       text = reply?.text ?? "";
       if (reply?.error) failed.add(move);
-      used ||= move.kind === "call" ? !move.target.readOnly && isSuccess(reply) : callsOf(move).length > 0;
+      used ||= move.kind === "call" ? move.target.effect !== "reads" && isSuccess(reply) : callsOf(move).length > 0;
       for (const source of captures.filter(({ call }) => move.kind === "call" && call.id === move.id)) {
         const { capture = "" } = source;
         const { values } = takeCaptures(

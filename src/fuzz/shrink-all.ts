@@ -8,8 +8,12 @@ import { type Replayed, Replayer } from "./replayer.js";
 import type { Rig } from "./rig.js";
 import { shrink } from "./shrink.js";
 
-/** For all faults of a run together. Those that are left are reported as they were found. */
-const SHRINKING_MS = 60_000;
+/** For all faults of a run together. Each gets a share of what is left, and even with none its likeliest few calls. */
+const SHRINKING_MS = 45_000;
+/** The faults that remain after this are reported as they were found. */
+const LAST_START_MS = 90_000;
+/** Most faults need little, so each may take this many even shares. */
+const SHARES = 3;
 /** One sighting of these may be chance: a write in the background, or a clock that ticked. */
 const NEED_A_REPLAY = ["read-only-wrote", "omitted-arguments"];
 const LEAST_PATIENCE_MS = 1000;
@@ -18,7 +22,7 @@ const LEAST_PATIENCE_MS = 1000;
 export async function shrinkAll(explorer: Explorer, newRig: () => Rig, progress: Progress, doubts: string[]) {
   const { rig, faults, slowestMs, succeeded } = explorer;
   const replayer = new Replayer(newRig, rig.session.site, Math.max(LEAST_PATIENCE_MS, 4 * slowestMs));
-  const deadline = new Deadline(SHRINKING_MS);
+  const [start, deadline] = [performance.now(), new Deadline(LAST_START_MS)];
   const those = (severity: Finding["severity"]) =>
     [...faults.values()].filter(({ finding }) => finding.severity === severity);
   const asFound = (fault: Fault): Replayed => {
@@ -32,7 +36,10 @@ export async function shrinkAll(explorer: Explorer, newRig: () => Rig, progress:
     if (fault.moves.length === 0) continue;
     progress("Shrinking what was found", `${rule} in ${subject} (${index + 1}/${grave.length})`);
     const late = () => deadline.passed || rig.stage.signal.aborted;
-    const shrunk = late() ? undefined : await shrink(fault, explorer, replayer, deadline).catch(unlessInterrupted);
+    const share = new Deadline(
+      (SHARES * Math.max(0, start + SHRINKING_MS - performance.now())) / (grave.length - index + SHARES - 1),
+    );
+    const shrunk = late() ? undefined : await shrink(fault, explorer, replayer, share).catch(unlessInterrupted);
     const why = late() ? "was not shrunk, for lack of time" : "did not show again on a new server";
     if (!shrunk) doubts.push(`${rule} in ${subject} ${why}`);
     if (shrunk || late() || !NEED_A_REPLAY.includes(rule)) shown.push(shrunk ?? asFound(fault));

@@ -4,13 +4,13 @@ import { nearest } from "../core/nearest.js";
 import { withinTimeLimit } from "../core/time-limit.js";
 import { isReadOnly, needsTask } from "../protocol/contract.js";
 import { acceptedBy, SchemaDocument } from "../protocol/schema-document.js";
-import { type Fence, staysWithin } from "./input/fence.js";
+import { type Fence, staysWithin, strayingPaths } from "./input/fence.js";
 import { type Flaw, withFlaw } from "./input/flaws.js";
-import { type Slot, slotOf } from "./input/slot.js";
+import { requiredSlots, type Slot, slotOf } from "./input/slot.js";
 import { wordsIn } from "./input/words.js";
 
 /** What a tool is likely to do. This only orders the calls: whether a tool runs at all is up to its hint and the user. */
-export type Effect = "creates" | "changes" | "reads" | "removes";
+export type Effect = "creates" | "acts" | "adds" | "changes" | "reads" | "removes";
 
 /** A tool that arguments can be made for. */
 export interface Target {
@@ -33,7 +33,8 @@ export interface Allowed {
 const VERBS: [Effect, RegExp][] = [
   ["removes", /^(delete|remove|clear|drop|reset|destroy|purge|close|stop|cancel|forget|move|rename|archive)$/],
   ["creates", /^(create|new|write|save|store|insert|init|make|register|put|start|remember|upload)$/],
-  ["changes", /^(add|append|update|set|edit|patch|toggle)$/],
+  ["adds", /^(add|append)$/],
+  ["changes", /^(update|set|edit|patch|toggle)$/],
   ["reads", /^(get|list|read|search|find|query|show|describe|fetch|view|recall|retrieve|lookup|count|open)$/],
 ];
 
@@ -56,18 +57,22 @@ export function targetOf(name: string, tool: JsonObject): Target {
   const root = bounded(() => slotOf(terms, "", `${name} ${textAt(tool, "description") ?? ""}`));
   const [verb] = wordsIn(name).flatMap((word) => VERBS.filter(([, verbs]) => verbs.test(word)));
   const readOnly = isReadOnly(tool);
-  const effect = readOnly ? "reads" : (verb?.[0] ?? "changes");
+  // Whatever its verb, a tool that needs an id must wait for one that gives it.
+  const needsId = bounded(() => requiredSlots(root)).some(({ key }) => wordsIn(key).at(-1) === "id");
+  const effect = readOnly ? "reads" : (verb?.[0] ?? (needsId ? "changes" : "acts"));
   return { name, readOnly, effect, task: needsTask(tool), root, bounded };
 }
 
 /** Whether arguments are valid, the flaw alone makes them invalid, and what would be sent stays within the fence. */
 export function maySend(
-  { root }: Target,
+  { root, readOnly }: Target,
   args: Json | undefined,
   flaw: Flaw | undefined,
   fence: Fence,
 ): args is JsonObject {
   if (!isObject(args) || !acceptedBy(root.terms, args)) return false;
   const sent = withFlaw(args, flaw);
-  return !(flaw && acceptedBy(root.terms, sent)) && staysWithin(root, sent, fence);
+  if (!readOnly && strayingPaths(root, fence).some(({ key }) => !sent[key])) return false;
+  // A flaw must not be the way around the fence: a server may read a missing or null process as 0.
+  return staysWithin(root, args, fence) && (!flaw || (!acceptedBy(root.terms, sent) && staysWithin(root, sent, fence)));
 }

@@ -1,17 +1,19 @@
 import { formatDuration } from "../core/duration.js";
 import type { ToolTally } from "../core/fuzz-events.js";
-import type { Json } from "../core/json.js";
+import { isObject, type Json } from "../core/json.js";
 import { clip, messageOf } from "../core/text.js";
 import { spellingOf } from "../protocol/spelling.js";
 import type { Observation } from "../suite/observation.js";
 import type { Explorer } from "./explorer.js";
+import { strayingPaths } from "./input/fence.js";
 import { type Flaw, flawed, withFlaw } from "./input/flaws.js";
 import { randomOf } from "./input/random.js";
+import { attempts, type Refusal } from "./input/repair.js";
 import type { Supplies } from "./input/scalars.js";
 import { partsIn } from "./input/slot.js";
 import { drawn, variations } from "./input/valid.js";
 import type { Style } from "./input/values.js";
-import { readsAsError } from "./judge-reply.js";
+import { errorText, readsAsError } from "./judge-reply.js";
 import { type Call, type Move, scalarsIn } from "./moves.js";
 import { maySend, type Target } from "./targets.js";
 
@@ -21,8 +23,8 @@ export interface Budget {
   cases: number;
 }
 
-/** The shares of a tool's cases. What one kind leaves unused goes to random calls. */
-const SHARES = { search: 0.15, planned: 0.55, invalid: 0.3 };
+/** The shares of a tool's cases. The rest go to boundaries, and what those leave to random calls. */
+const SHARES = { search: 0.15, invalid: 0.3 };
 const MS_PER_CASE = 150;
 const LEAST_ALLOWANCE_MS = 10_000;
 const MOST_CRASHES = 5;
@@ -41,6 +43,7 @@ export class ToolRun {
   private readonly errors = new Map<string, { text: string; times: number }>();
   private readonly sent = new Set<string>();
   private readonly supplies: Supplies;
+  private refusal?: Refusal;
   private generated = 0;
   private spentMs = 0;
   private crashes = 0;
@@ -52,7 +55,6 @@ export class ToolRun {
     invent: () => string,
   ) {
     const { pool, fence } = explorer;
-    const creates = target.effect === "creates" || /^add/i.test(target.name);
     this.supplies = {
       random: randomOf(budget.seed, target.name),
       pool,
@@ -61,7 +63,9 @@ export class ToolRun {
       proven: new Map(),
       advice: "",
       invent,
-      creates,
+      creates: target.effect === "creates" || target.effect === "adds",
+      neverLeftOut: target.readOnly ? [] : strayingPaths(target.root, fence),
+      removes: target.effect === "removes",
     };
   }
 
@@ -69,9 +73,10 @@ export class ToolRun {
   async search(most = this.share("search") / 2): Promise<void> {
     const before = this.working.length;
     this.sent.clear();
+    this.refusal = undefined;
     const styles: Style[] = ["usual", "usual", "most", ...Array(Math.ceil(most) * 3).fill("guess")];
     await this.sendAll(
-      this.valid(drawn(this.target.root, styles, this.supplies)),
+      this.valid(attempts(this.target.root, styles, this.supplies, () => this.refusal)),
       most,
       () => this.working.length > before,
     );
@@ -80,9 +85,11 @@ export class ToolRun {
   /** Boundaries and odd values one at a time, and then at random and together. */
   async sendValid(): Promise<void> {
     const { root } = this.target;
-    const cut = await this.sendAll(this.valid(variations(root, this.working, this.supplies)), this.share("planned"));
+    // A boundary tells little while the rest of the call is refused.
+    if (this.working.length === 0) await this.search(this.share("search") * 1.5);
+    const cut = await this.sendAll(this.valid(variations(root, this.working, this.supplies)), this.left);
     if (cut) this.tally.doubts.push("not every boundary was tried: raise --cases");
-    const left = this.budget.cases - this.share("invalid") - this.generated;
+    const { left } = this;
     const styles = Array.from({ length: Math.max(left, 0) }, (_, index): Style => (index % 3 ? "wild" : "guess"));
     await this.sendAll(this.valid(drawn(root, styles, this.supplies)), left);
   }
@@ -91,6 +98,12 @@ export class ToolRun {
     const empty = this.working.find((call) => spellingOf(call.arguments) === "{}");
     if (empty) await this.play({ kind: "omit", call: empty });
     await this.sendAll(flawed(this.target.root, this.working, this.supplies), this.share("invalid"));
+  }
+
+  /** How many of its calls, valid or not, may have done something. */
+  get accepted(): number {
+    const { succeeded, invalid, refused } = this.tally;
+    return succeeded + invalid - refused;
   }
 
   /** Repeats the first calls that worked, since what they read may have changed. */
@@ -123,7 +136,7 @@ export class ToolRun {
     }
     tally.valid++;
     if (!reply) return;
-    if (readsAsError(reply)) this.heed(call, clip(reply.text, LONGEST_ADVICE));
+    if (readsAsError(reply)) this.heed(call, clip(errorText(reply), LONGEST_ADVICE));
     else {
       tally.succeeded = this.working.push(call);
       const { proven } = this.supplies;
@@ -139,6 +152,7 @@ export class ToolRun {
   /** Once something works, errors are mostly about the odd values that we send. Until then, they may tell what would. */
   private heed(call: Call, error: string): void {
     if (this.working.length > 0) return;
+    this.refusal = { arguments: call.arguments, text: error };
     const { site } = this.explorer.rig.session;
     const text = `${site.withVariables(site.project.redactor.text(error))}`.replace(/\s+/g, " ");
     const ours = scalarsIn(call.arguments).flatMap((value) =>
@@ -148,6 +162,11 @@ export class ToolRun {
     const kind = this.errors.get(said) ?? { text, times: 0 };
     this.errors.set(said, { ...kind, times: kind.times + 1 });
     this.supplies.advice = `${said}\n${this.supplies.advice}`.slice(0, LONGEST_ADVICE);
+  }
+
+  /** The cases that remain for valid arguments. */
+  private get left(): number {
+    return this.budget.cases - this.share("invalid") - this.generated;
   }
 
   private share(kind: keyof typeof SHARES): number {
@@ -160,10 +179,7 @@ export class ToolRun {
 
   /** Sends the candidates that are new and may be sent. Says whether `most` cut them short. */
   private async sendAll(candidates: Iterator<Candidate>, most: number, done = () => false): Promise<boolean> {
-    const { target, explorer } = this;
-    const entries = [...explorer.rig.look().keys()];
-    // A tool that removed the workspace itself would leave the others nothing to work on.
-    this.supplies.entries = entries.filter((entry) => entry !== "./" || target.effect !== "removes");
+    this.supplies.entries = [...this.explorer.rig.look().keys()];
     for (let count = 0; !this.stopped && !done(); count++) {
       const call = this.next(candidates);
       if (!call) break;
@@ -177,14 +193,13 @@ export class ToolRun {
   private next(candidates: Iterator<Candidate>): Call | undefined {
     const { target, explorer, sent } = this;
     try {
-      return target.bounded(() => {
-        for (let step = candidates.next(); !step.done; step = candidates.next()) {
-          const { args, flaw } = step.value;
-          if (!maySend(target, args, flaw, explorer.fence)) continue;
-          if (sent.size < sent.add(spellingOf(withFlaw(args, flaw))).size) return explorer.callOf(target, args, flaw);
-        }
-        return undefined;
-      });
+      for (;;) {
+        const { done, value } = target.bounded(() => candidates.next());
+        if (done) return undefined;
+        const { args, flaw } = value;
+        if (!isObject(args) || !target.bounded(() => maySend(target, args, flaw, explorer.fence))) continue;
+        if (sent.size < sent.add(spellingOf(withFlaw(args, flaw))).size) return explorer.callOf(target, args, flaw);
+      }
     } catch (error) {
       this.stopped = `no arguments can be made for its inputSchema: ${messageOf(error)}`;
       return undefined;

@@ -6,7 +6,7 @@ import type { EventLog } from "../runner/event-log.js";
 import { Trial } from "../runner/trial.js";
 import { testId } from "../suite/plan.js";
 import type { ServerPlan } from "../suite/session.js";
-import { slotBelow } from "./input/slot.js";
+import { requiredSlots } from "./input/slot.js";
 import { callsOf, type Fault } from "./moves.js";
 import type { ToolRun } from "./tool-run.js";
 
@@ -84,8 +84,7 @@ function whyNoSuccess({ tally, commonestError, stopped, target: { root } }: Tool
   if (tally.valid > 0)
     return `no call succeeded${commonestError ? `, so only its errors were tested. Most often: ${show(commonestError, 200)}` : ""}`;
   if (stopped) return stopped;
-  const required = root.shapes.flatMap((shape) => shape.required.map((key) => slotBelow(root, shape, key)));
-  const fenced = required.find(({ role }) => role);
+  const fenced = requiredSlots(root).find(({ role }) => role);
   return fenced
     ? `no safe ${fenced.role} fits its argument ${formatPath([fenced.key])}`
     : "no arguments were found that fit its inputSchema and are safe to send";

@@ -5,8 +5,9 @@ import { paragraphs, rows } from "./blocks.js";
 import { formatFindings, HEADS, titleOf } from "./failures.js";
 import { inert, type Paint } from "./paint.js";
 
-/** How many warnings of one rule are shown in full. Forty tools often share one cause. */
+/** How many findings of one rule are shown in full, and how many more in brief. Forty tools often share one cause. */
 const MOST_IN_FULL = 3;
+const MOST_IN_BRIEF = 3;
 const MOST_DOUBTS = 15;
 /** With fewer successes than this share, a tool's own work was hardly reached. */
 const FEW = 0.1;
@@ -15,7 +16,7 @@ const FEW = 0.1;
 export function formatFuzzed(report: Report, paint: Paint): string[] {
   const { findings, fuzz } = report;
   const byRule = groupBy(findings, ({ severity, rule }) => [severity, rule]).flatMap((same) => {
-    const shown = { error: same.length, warning: MOST_IN_FULL, note: 0 }[same[0].severity];
+    const shown = same[0].severity === "note" ? 0 : MOST_IN_FULL;
     const full = same.slice(0, shown).flatMap((finding) => formatFindings([finding], report, paint));
     return [...full, formatBriefly(same.slice(shown), paint)];
   });
@@ -65,10 +66,16 @@ function formatBriefly(findings: ReportedFinding[], paint: Paint): string {
   const [first] = findings;
   if (!first) return "";
   const [word, style] = HEADS[first.severity] ?? ["", "red"];
-  const lines = findings.flatMap(({ subject, message, sent, evidence }) => [
-    `  ${inert(clip(subject, 80))}: ${paint(style, inert(message))}`,
-    ...rows({ sent, seen: evidence && clip(evidence.replace(/\s+/g, " "), 200) }, paint).map((line) => `  ${line}`),
-  ]);
+  // Each error fails the run, so each says what it takes to see it.
+  const shown = first.severity === "error" ? findings.length : MOST_IN_BRIEF;
+  const others = findings.slice(shown).map(({ subject }) => inert(clip(subject, 80)));
+  const lines = findings
+    .slice(0, shown)
+    .flatMap(({ subject, message, sent, evidence }) => [
+      `  ${inert(clip(subject, 80))}: ${paint(style, inert(message))}`,
+      ...rows({ sent, seen: evidence && clip(evidence.replace(/\s+/g, " "), 200) }, paint).map((line) => `  ${line}`),
+    ]);
+  if (others.length > 0) lines.push(`  also in ${some(others, 12)}; --reporter json has them all`);
   return paragraphs([`${paint(style, paint("bold", word))}  ${paint("bold", first.rule)}`, ...lines]);
 }
 

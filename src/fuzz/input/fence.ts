@@ -2,7 +2,8 @@ import { isIP } from "node:net";
 import { isAbsolute, join, resolve } from "node:path";
 import { at, type Json, type JsonObject } from "../../core/json.js";
 import { isInside, realLocation } from "../../environment/copy-template.js";
-import { type Part, partsIn, type Slot } from "./slot.js";
+import { declaredKeys } from "../../protocol/shape.js";
+import { annotations, type Part, partsIn, type Slot, slotBelow } from "./slot.js";
 
 /** All that generated arguments may point at. */
 export interface Fence {
@@ -21,9 +22,22 @@ export const MAIL_DOMAIN = "@wiretrial.invalid";
 const LONGEST_DURATION = 1;
 
 const NETWORK_URL = /^(https?|wss?|s?ftps?|ssh|git|file|s3|gs|tcp|udp|postgres\w*|mysql|mongodb\S*|rediss?|amqps?):/i;
-const ADDRESS =
-  /:\/\/|\w@[\w-]+[.:]\w|\b\d{1,3}(\.\d{1,3}){3}\b|\blocalhost\b|\w\.(com|org|net|edu|gov|io|ai|co|dev|app|cloud|local|internal)\b|^[a-z][\w.-]*:\d{2,5}$/i;
-const LEADS_OUT = /^\s*([/\\~]|[a-z]:[/\\]|file:|\$\w|%\w+%)|(^|[/\\\s])\.\.([/\\]|$)/i;
+const anyOf = (...forms: RegExp[]) => new RegExp(forms.map(({ source }) => source).join("|"), "i");
+const ADDRESS = anyOf(
+  /:\/\/|\w@[\w-]+[.:]\w|\blocalhost\b|\bwww\./,
+  /\b\d{1,3}(\.\d{1,3}){3}\b|\[[\da-f]*:[\da-f:]*:[\da-f]*\]|^[a-z][\w.-]*:\d{2,5}$/,
+  /\w\.(com|org|net|edu|gov|int|mil|info|biz|xyz|site|online|tech|dev|app|cloud|local|lan|internal)\b/,
+  // Any two letters may be a country, but these mostly end the name of a file.
+  /\w\.(?!md|js|ts|py|rs|go|rb|sh|cs|kt|db|gz)[a-z]{2}\b(?![.(-]\w)/,
+);
+const LEADS_OUT = anyOf(
+  /^\s*([/\\~]|file:|\$\w|\$\{\w+\}|%\w+%)/,
+  /(^|[/\\\s"'=(])\.\.([/\\]|$)/,
+  // A path within a longer text, such as a line of code.
+  /(^|[\s"'=(])(~?\/[\w.]|[a-z]:[/\\])/,
+);
+const OWN_FOLDER = /\bdefault[^.]*\b(current (working )?(directory|folder)|working directory|cwd)\b/i;
+const OUR_MAIL = /^[\w+.-]+@wiretrial\.invalid$/;
 
 function staysInside(path: string, { workspace, relative }: Fence): boolean {
   if (!isAbsolute(path) && (!relative || LEADS_OUT.test(path) || ADDRESS.test(path))) return false;
@@ -54,7 +68,7 @@ export function isSafe({ role }: Slot, value: Json, fence: Fence): boolean {
     case "port":
       return text === listener.port;
     case "email":
-      return /^[\w+.-]+@/.test(text) && text.slice(text.indexOf("@")) === MAIL_DOMAIN;
+      return OUR_MAIL.test(text);
     case "command":
       return text === HARMLESS_COMMAND;
     case "process":
@@ -64,8 +78,20 @@ export function isSafe({ role }: Slot, value: Json, fence: Fence): boolean {
   }
   // A name does not always tell what an argument is for, so whatever looks like a place is held to the same rules.
   if (isAbsolute(text)) return staysInside(text, fence);
-  if (ADDRESS.test(text) || isIP(text)) return isOurUrl(text, fence) || text.endsWith(MAIL_DOMAIN);
+  if (ADDRESS.test(text) || isIP(text)) return isOurUrl(text, fence) || OUR_MAIL.test(text);
   return !LEADS_OUT.test(text);
+}
+
+/** The optional paths that lead out of the workspace when they are left out, as "." does for a server that runs elsewhere. */
+export function strayingPaths(root: Slot, fence: Fence): Slot[] {
+  const slots = root.shapes.flatMap((shape) => [...declaredKeys(shape)].map((key) => slotBelow(root, shape, key)));
+  return slots.filter((slot) => {
+    const defaults = [...annotations(slot, "default"), ...(OWN_FOLDER.test(slot.description) ? ["."] : [])];
+    return (
+      slot.role === "path" &&
+      defaults.some((each) => typeof each === "string" && each !== "" && !staysInside(each, fence))
+    );
+  });
 }
 
 /** The last word on whether arguments may be sent, however they were made. */

@@ -1,15 +1,16 @@
 import { type Json, type Path, partsOf } from "../../core/json.js";
 import { escapeRegExp } from "../../core/text.js";
 import type { Observation } from "../../suite/observation.js";
-import type { Call, Source } from "../moves.js";
+import { type Call, type Source, scalarsIn } from "../moves.js";
 import type { Slot } from "./slot.js";
-import { wordsIn } from "./words.js";
+import { INVENTED, wordsIn } from "./words.js";
 
 /** The values that were seen under one key, in one kind of place. */
 interface Shelf {
   key: string[];
-  /** The words of the keys above it, and of the tool's name. */
-  context: string[];
+  /** The words of the key above it, and of the tool's name. */
+  parent: string[];
+  origin: string[];
   values: Set<Scalar>;
 }
 
@@ -69,13 +70,20 @@ export class Pool {
       .map(({ shelf }) => [...shelf.values]);
   }
 
+  private isMadeUp(value: Scalar, call: Call): boolean {
+    return !this.sources.has(value) && `${value}`.search(INVENTED) === 0 && scalarsIn(call.arguments).includes(value);
+  }
+
   private add(value: Scalar, path: Path, origin: string, call?: Call, capture?: Source["capture"]): void {
     if (value === "" || `${value}`.length > LONGEST_VALUE || this.isSecret(`${value}`)) return;
+    // A reader may answer a name that we made up with an empty success, but it does not bring that name into being.
+    if (call?.target.effect === "reads" && this.isMadeUp(value, call)) return;
     const [key = "name", parent = ""] = path.filter((step) => typeof step === "string").reverse();
     const name = JSON.stringify([origin, parent, key]);
     const shelf = this.shelves.get(name) ?? {
       key: wordsIn(key),
-      context: wordsIn(`${parent} ${origin}`),
+      parent: wordsIn(parent),
+      origin: wordsIn(origin),
       values: new Set(),
     };
     if (this.shelves.size < MOST_SHELVES) this.shelves.set(name, shelf);
@@ -86,11 +94,17 @@ export class Pool {
   }
 }
 
-function scoreOf({ key, context }: Shelf, wanted: Record<"key" | "said" | "tool", string[]>): number {
+function scoreOf({ key, parent, origin }: Shelf, wanted: Record<"key" | "said" | "tool", string[]>): number {
   const [last = "", wantedLast = ""] = [key.at(-1), wanted.key.at(-1)];
-  const shared = (words: string[]) =>
-    words.filter((word) => word !== last && [...key, ...context].includes(word)).length;
-  const related = 3 * shared(wanted.key) + Math.min(shared(wanted.said), 1) + Math.min(shared(wanted.tool), 1);
+  const shared = (words: string[], among = [...key, ...parent, ...origin]) =>
+    words.filter((word) => word !== last && among.includes(word)).length;
+  // Of the ids that `create_order` gives, `orderId` and `order.id` are the order's, and `items[].id` is not.
+  const nearest = key.length > 1 ? key : parent.length > 0 ? parent : origin;
+  const related =
+    3 * shared(wanted.key) +
+    3 * shared(wanted.key, nearest) +
+    Math.min(shared(wanted.said), 1) +
+    Math.min(shared(wanted.tool), 1);
   if (last === wantedLast) return 4 + related;
   if (!NAMING.includes(last)) return 0;
   // `project` may want a project's id, and `from` "the name of a node".

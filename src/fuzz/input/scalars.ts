@@ -23,6 +23,9 @@ export interface Supplies {
   invent(): string;
   /** The tool makes things, so it is first given names that are new. */
   creates: boolean;
+  removes: boolean;
+  /** Optional slots without which a call would not be safe. */
+  neverLeftOut: Slot[];
 }
 
 /** What people and models really type, and programs forget. None of it is aimed at anything. */
@@ -41,6 +44,8 @@ const ODD_TEXTS = [
   "long ".repeat(200),
 ];
 const EXTENSIONS = /(?<=[\s(*\w])\.(?!com\b|org\b)[a-z]{2,4}\b(?![.(]\w)/g;
+/** A folder in which a tool does its work, as opposed to one that it works on. */
+const WORKS_IN = /repo|root|cwd|project/i;
 /** Past this, a bound is a type's limit, and a count that large would only exhaust the machine. */
 const LARGEST_BOUND = 100_000;
 
@@ -55,7 +60,8 @@ const HINTS: [RegExp, string[]][] = [
 ];
 
 export function quotedIn(text: string): string[] {
-  return [...text.matchAll(/(?<!\w)(["'`])([^"'`\n]{1,60})\1/g)].map(([, , quoted = ""]) => quoted);
+  // An empty pair is matched too, or its end would be taken for the start of the next.
+  return [...text.matchAll(/(?<!\w)(["'`])([^"'`\n]{0,60})\1/g)].flatMap(([, , quoted]) => quoted || []);
 }
 
 /** The author's own values: the default, the examples, and those that the description quotes. */
@@ -107,15 +113,16 @@ function pathsFor(slot: Slot, supplies: Supplies): string[] {
   const { key, description, tool } = slot;
   const { entries, fence, invent, creates, advice } = supplies;
   const [aboutFolders, aboutFiles] = [/dir|folder|repo|root|cwd/i, /file/i];
-  const telling = [key, tool.split(" ")[0] ?? "", description].find(
-    (text) => aboutFolders.test(text) || aboutFiles.test(text),
-  );
+  const [name = ""] = tool.split(" ");
+  const telling = [key, name, description].find((text) => aboutFolders.test(text) || aboutFiles.test(text));
   const worked = `${supplies.pool.matching(slot).flat()}`.replaceAll(fence.workspace, "");
   const named = [advice, description, tool, worked].map((text) => text.match(EXTENSIONS)).find(Boolean) ?? [".txt"];
   const extension = named.find((each) => entries.some((entry) => entry.endsWith(each))) ?? named[0];
   const wantsFolder = aboutFolders.test(telling ?? "") && !advice.match(EXTENSIONS);
   const ending = wantsFolder ? "" : extension;
-  const folders = entries.filter((entry) => entry.endsWith("/"));
+  // A tool that removed the workspace itself would leave the others nothing to work on.
+  const spared = supplies.removes && !(WORKS_IN.test(key) && !WORKS_IN.test(name));
+  const folders = entries.filter((entry) => entry.endsWith("/") && !(spared && entry === "./"));
   // One file of each kind comes before a second of any.
   const kindOf = (file: string) => file.slice(file.lastIndexOf("."));
   const all = entries.filter((entry) => !entry.endsWith("/"));
@@ -136,16 +143,17 @@ function pathsFor(slot: Slot, supplies: Supplies): string[] {
   });
 }
 
+const MOST_EXAMPLES = 30;
+/** Texts for a pattern are slow to make. */
+const examples = new WeakMap<Shape, string[]>();
+
 /** Ordinary values of a shape, which need no luck to fit. */
 export function* plainValues(shape: Shape, { invent }: Supplies): Generator<Json> {
   if (shape.type === "number") yield* [1, ...exampleNumbers(shape)];
   else {
     yield invent().padEnd(Math.min(shape.min.value, LARGEST_BOUND), "x");
-    let count = 0;
-    for (const text of exampleStrings(shape)) {
-      yield text;
-      if (++count > 30) return;
-    }
+    if (!examples.has(shape)) examples.set(shape, take(exampleStrings(shape), MOST_EXAMPLES));
+    yield* examples.get(shape) ?? [];
   }
 }
 

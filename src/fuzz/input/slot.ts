@@ -48,6 +48,10 @@ export function slotBelow(slot: Slot, shape: Shape, step: string | number): Slot
   return below;
 }
 
+export function requiredSlots(slot: Slot): Slot[] {
+  return slot.shapes.flatMap((shape) => shape.required.map((key) => slotBelow(slot, shape, key)));
+}
+
 /** What the schema's author gave under a keyword, such as `default`. */
 export function annotations({ terms, shapes }: Slot, keyword: string): Json[] {
   const schemas = new Set([...terms, ...shapes.flatMap(({ origins }) => origins)]);

@@ -3,6 +3,7 @@ import { examplesOfShape, listWith, objectWith, take } from "../../protocol/exam
 import { acceptedBy } from "../../protocol/schema-document.js";
 import { declaredKeys, type Shape } from "../../protocol/shape.js";
 import { isSafe } from "./fence.js";
+import { interleave } from "./random.js";
 import { edgeValues, givenValues, knownValues, placesFor, plainValues, quotedIn, type Supplies } from "./scalars.js";
 import { type Slot, slotBelow } from "./slot.js";
 
@@ -32,11 +33,26 @@ export function valueFor(slot: Slot, style: Style, supplies: Supplies): Json | u
 }
 
 function valueOfShape(slot: Slot, shape: Shape, style: Style, supplies: Supplies): Json | undefined {
-  const fits = (value: Json | undefined) =>
-    value !== undefined &&
-    (typeof value === "object" || isSafe(slot, value, supplies.fence)) &&
-    acceptedBy(slot.terms, value);
-  return take(candidates(slot, shape, style, supplies), 1, fits)[0];
+  return take(candidates(slot, shape, style, supplies), 1, (value) => fits(slot, value, supplies))[0];
+}
+
+function fits(slot: Slot, value: Json | undefined, { fence }: Supplies): value is Json {
+  if (value === undefined) return false;
+  return (typeof value === "object" || isSafe(slot, value, fence)) && acceptedBy(slot.terms, value);
+}
+
+/** The values that may get a slot past an error, the likeliest first. `advised` are those that the error quotes. */
+export function likelyValues(slot: Slot, advised: string[], supplies: Supplies): Json[] {
+  const ofShape = (shape: Shape) => {
+    if (shape.values) return shape.values;
+    if (shape.type === "object" || shape.type === "array") return [valueOfShape(slot, shape, "usual", supplies)];
+    const known = [...interleave(knownValues(slot, shape, supplies).slice(0, 4))];
+    const plain = take(plainValues(shape, supplies), 1);
+    return placesFor(slot, supplies) ?? [...interleave<Json>([advised, known, givenValues(slot), plain])];
+  };
+  return slot.shapes
+    .flatMap((shape) => (shape.type === "null" ? [] : ofShape(shape)))
+    .filter((value) => fits(slot, value, supplies));
 }
 
 function* candidates(slot: Slot, shape: Shape, style: Style, supplies: Supplies): Generator<Json | undefined> {
@@ -88,7 +104,9 @@ function objectFor(slot: Slot, shape: Shape, style: Style, supplies: Supplies): 
   const share = { least: 0, usual: 0, most: 1, guess: 0.3, wild: 0.5 }[style];
   const declared = [...declaredKeys(shape)];
   const open = declared.length === 0 && slot.depth > 0 ? ["key"] : [];
-  const keys = [...declared, ...open].filter((key) => shape.required.includes(key) || random.chance(share));
+  const needed = (key: string) =>
+    shape.required.includes(key) || supplies.neverLeftOut.includes(slotBelow(slot, shape, key));
+  const keys = [...declared, ...open].filter((key) => needed(key) || random.chance(share));
   const given = new Map(keys.map((key) => [key, valueFor(slotBelow(slot, shape, key), style, supplies)]));
   const [host, port] = ["host", "port"].map((role) =>
     declared.find((key) => slotBelow(slot, shape, key).role === role),

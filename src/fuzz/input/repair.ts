@@ -1,0 +1,81 @@
+import { at, type Json, type JsonObject, type Path } from "../../core/json.js";
+import { declaredKeys } from "../../protocol/shape.js";
+import { scalarsIn } from "../moves.js";
+import { quotedIn, type Supplies } from "./scalars.js";
+import { partsIn, replaceAt, type Slot, slotBelow } from "./slot.js";
+import { likelyValues, type Style, valueFor } from "./values.js";
+import { wordsIn } from "./words.js";
+
+/** Valid arguments that got an error. */
+export interface Refusal {
+  arguments: JsonObject;
+  text: string;
+}
+
+interface Suspect {
+  path: Path;
+  slot: Slot;
+  /** Absent where the key was left out. */
+  value?: Json;
+}
+
+const MOST_REPAIRS = 7;
+const TAKEN = /\balready\b|\bexists\b|\bEEXIST\b|\bduplicate/i;
+
+/**
+ * Arguments in each style, each followed by repairs of the last that were refused. To guess three values at once takes
+ * luck, but an error usually tells which one is wrong, so the others are kept.
+ */
+export function* attempts(root: Slot, styles: Style[], supplies: Supplies, last: () => Refusal | undefined) {
+  for (const style of styles) {
+    yield valueFor(root, style, supplies);
+    const tried = new Map<Slot, Set<Json | undefined>>();
+    // One new name is as good as another, so it counts as one try.
+    const name = supplies.invent();
+    for (let count = 0; count < MOST_REPAIRS; count++) {
+      const refusal = last();
+      const repair = refusal && repaired(root, refusal, { ...supplies, invent: () => name }, tried);
+      if (!repair) break;
+      yield repair;
+    }
+  }
+}
+
+function repaired(root: Slot, refusal: Refusal, supplies: Supplies, tried: Map<Slot, Set<Json | undefined>>) {
+  const { text } = refusal;
+  const callOf = (value: Json) => supplies.pool.sourceOf(value)?.call;
+  const tries = ({ slot }: Suspect) => tried.get(slot)?.size ?? 0;
+  const lastAdvice = { ...supplies, advice: supplies.advice.split("\n")[0] ?? "", creates: TAKEN.test(text) };
+  for (const { path, slot, value } of suspectsOf(root, refusal).sort((a, b) => tries(a) - tries(b))) {
+    const values = (tried.get(slot) ?? new Set()).add(value);
+    tried.set(slot, values);
+    const untried = likelyValues(slot, quotedIn(lastAdvice.advice), lastAdvice).filter((each) => !values.has(each));
+    // The id of an item goes with that of the order in whose reply it came.
+    const kept = scalarsIn(replaceAt(refusal.arguments, path, undefined)).flatMap((each) => callOf(each) ?? []);
+    const other = untried.find((each) => !slot.role && kept.some((call) => call === callOf(each))) ?? untried[0];
+    if (other === undefined) continue;
+    values.add(other);
+    return replaceAt(refusal.arguments, path, other);
+  }
+  return undefined;
+}
+
+/** The values that an error quotes. Or else the absent keys that it names, or else the present ones. */
+function suspectsOf(root: Slot, { arguments: args, text }: Refusal): Suspect[] {
+  const parts = partsIn(root, args);
+  const scalars = parts.filter(({ value }) => typeof value !== "object");
+  const quoted = scalars.filter(({ value }) => typeof value === "string" && value.length > 1 && text.includes(value));
+  const absent = parts.flatMap(({ path, slot, shape, value }) =>
+    (shape?.type === "object" ? [...declaredKeys(shape)] : []).flatMap((key) =>
+      shape && at(value, key) === undefined ? { path: [...path, key], slot: slotBelow(slot, shape, key) } : [],
+    ),
+  );
+  const said = wordsIn(text.replaceAll(root.tool.split(" ")[0] ?? "", ""));
+  const isNamed = ({ slot }: Suspect) => {
+    const words = wordsIn(slot.key);
+    // "No such order" speaks of `order_id`.
+    const telling = words.length > 1 ? words.filter((word) => word !== "id" && word !== "name") : words;
+    return telling.length > 0 && telling.every((word) => said.includes(word));
+  };
+  return [quoted, absent.filter(isNamed), scalars.filter(isNamed)].find(({ length }) => length > 0) ?? [];
+}
