@@ -53,6 +53,12 @@ const WEAK = {
     { text: "this ${word}" },
   ],
   "a time beside a value": [data({ createdAt: 1700000000000, "odd key": "new" }), { '$["odd key"]': "new" }],
+  "a weekday beside a zone": [data({ today: "x", on: "Saturday", timezone: "UTC" }), { "$.timezone": "UTC" }],
+  "a status beside a value": [data({ status: "listed", validated: 2 }), { "$.validated": 2 }],
+  "a heading": [
+    { tool: "echo", arguments: { text: "History of 2026-12-26:\nChanges:\nrenamed" } },
+    { text: { $contains: "renamed" } },
+  ],
   "only an id": [data({ id: "9f8e7d6c-1a2b" }), { "$.id": { $matches: "^\\w+-\\w+$" } }],
   "a path": [{ tool: "echo", arguments: { text: "${workspace}/a $${b}" } }, { text: "${workspace}/a $${b}" }],
   "only that it says no error": [{ ...add, expect: { text: { $not: { $contains: "error" } } } }, { "$.sum": 3 }],
@@ -228,6 +234,18 @@ describe.concurrent("the command", () => {
     expect(findings.map(({ fix }) => fix)).toEqual([
       'Add to the row: assertions: [ { "path": "structuredContent.n", "equals": 2 } ]',
       'Set in the row: expected: "error|gone"',
+    ]);
+  });
+
+  test("suggests what an earlier step stored, and shows it however late in the reply", async ({ expect }) => {
+    const stored = { tool: "echo", arguments: { text: "Kettle" }, expect: { text: "Kettle" } };
+    const listed = { content: [block(JSON.stringify({ about: "x".repeat(400), names: ["Kettle"] }))] };
+    const { findings } = await mutate({ tests: named({ stored, lists: reply(listed, { within: "20s" }) }) });
+    expect(findings).toMatchObject([
+      {
+        fix: 'Merge into what the test has: expect: { "$.names[0]": "Kettle" }',
+        evidence: expect.stringMatching(/\["Kettle"\]}\n.*\["wrong value"\]}$/),
+      },
     ]);
   });
 

@@ -12,7 +12,9 @@ export function advice(expect: JsonObject, recorded: Recorded, mutant: Mutant): 
   const { value } = step.place;
   if (isObject(value) && isCaseRow(value))
     return rowAdvice(expect, recorded, mutant) ?? `Write this row as an ordinary test, with expect: ${written(expect)}`;
-  const add = `Add to ${step.label ?? "the test"}: expect: ${written(expect)}`;
+  const where = step.label ?? "the test";
+  // A second `expect` would be an invalid file.
+  const add = `${step.expect === undefined ? `Add to ${where}` : `Merge into what ${where} has`}: expect: ${written(expect)}`;
   return test.instance?.definition.each
     ? `${add}\nIf that differs between the sets of \`each\`, make it a variable.`
     : add;

@@ -1,5 +1,5 @@
 import { formatPath } from "../core/json.js";
-import { CUT, show } from "../core/text.js";
+import { CUT, clip, show } from "../core/text.js";
 import type { Observation } from "../suite/observation.js";
 import { type Recorded, subjectOf } from "./recording.js";
 import type { Survivor } from "./suggest.js";
@@ -26,10 +26,10 @@ export function describe({ recorded, mutant: { wrong } }: Survivor): string {
 }
 
 /** Two texts, without most of a long start that they share. */
-function fromDifference(a: string, b: string): string[] {
+function fromDifference(a: string, b: string, longest = LONGEST_VALUE): string[] {
   let same = 0;
   while (same < a.length && a[same] === b[same]) same++;
-  const start = same - LONGEST_VALUE / 2;
+  const start = same - longest / 2;
   return [a, b].map((text) => (start > 0 ? CUT + text.slice(start) : text));
 }
 
@@ -38,7 +38,11 @@ export function compareReplies({ recorded, mutant }: Survivor): string {
   const isText = typeof mutant.wrong !== "string" && mutant.wrong.view === "text";
   const isResult = typeof mutant.wrong !== "string" && mutant.wrong.view === "result";
   const quote = ({ text, data, result, error }: Observation) =>
-    error?.description ?? show(isResult ? result : isText ? text : (data ?? text), LONGEST_REPLY);
-  const wrong = holdsSecret(recorded) ? "not shown, since the reply holds a secret" : quote(mutant.reply);
-  return `true reply:   ${quote(recorded.observation)}\nwrong reply:  ${wrong}`;
+    error?.description ?? JSON.stringify(isResult ? (result ?? null) : isText ? text : (data ?? text));
+  const real = quote(recorded.observation);
+  const pair = holdsSecret(recorded)
+    ? [real, "not shown, since the reply holds a secret"]
+    : fromDifference(real, quote(mutant.reply), LONGEST_REPLY);
+  const [right, wrong] = pair.map((each) => clip(each, LONGEST_REPLY));
+  return `true reply:   ${right}\nwrong reply:  ${wrong}`;
 }

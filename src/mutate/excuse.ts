@@ -1,8 +1,5 @@
-import { at, type Json, partsOf } from "../core/json.js";
-import type { Recorded } from "./recording.js";
-
-/** A shorter one is found inside other words by chance. */
-const SHORTEST_NAME = 3;
+import { at, type Json } from "../core/json.js";
+import { type Recorded, SHORTEST_NAME, scalarsOf } from "./recording.js";
 
 /** Why a test that caught no change of a value may still prove something. `undecided`: some change had no verdict. */
 export function excuseOf(steps: Recorded[], undecided: boolean): string | undefined {
@@ -35,9 +32,4 @@ function checksAbsence(recorded: Recorded): boolean {
     expected.includes(sent) || (typeof sent === "string" && sent.length >= SHORTEST_NAME && spelling.includes(sent));
   const earlier = history.slice(0, history.indexOf(recorded));
   return earlier.some(({ fields }) => scalarsOf(fields.arguments).some(isNamed));
-}
-
-function scalarsOf(value: Json | undefined): Json[] {
-  if (typeof value === "string" || typeof value === "number") return [value];
-  return partsOf(value).flatMap(([, part]) => scalarsOf(part));
 }

@@ -1,5 +1,5 @@
 import { groupBy } from "../core/group-by.js";
-import type { JsonObject } from "../core/json.js";
+import { type Json, type JsonObject, partsOf } from "../core/json.js";
 import type { Trial } from "../runner/trial.js";
 import type { Tried } from "../suite/observer.js";
 import { requestOf, type StepRequest } from "../suite/request-of.js";
@@ -22,6 +22,14 @@ export interface Recorded extends Tried {
 }
 
 export const subjectOf = ({ step, fields }: Tried) => step.kind.describe(fields).subject;
+
+/** A shorter one is found inside other words by chance. */
+export const SHORTEST_NAME = 3;
+
+export function scalarsOf(value: Json | undefined): Json[] {
+  if (typeof value === "string" || typeof value === "number") return [value];
+  return partsOf(value).flatMap(([, part]) => scalarsOf(part));
+}
 
 const isHook = ({ test }: Tried) => test.onMiss !== undefined;
 

@@ -3,9 +3,19 @@ import { REDACTED } from "../core/redactor.js";
 import { escapeRegExp } from "../core/text.js";
 import { LONGEST_READ, looksVolatile, underVolatileKey, VOLATILE_TEXT } from "../core/volatile.js";
 import { literal, namesIn } from "../suite/template.js";
-import type { Recorded } from "./recording.js";
+import { type Recorded, SHORTEST_NAME, scalarsOf } from "./recording.js";
 
 const LONGEST_TEXT = 100;
+
+/** The texts that earlier steps sent, and this one did not. A reply that has one shows what the server kept. */
+export function sentEarlier(recorded: Recorded): string[] {
+  const { history, fields } = recorded;
+  const own = scalarsOf(fields.arguments);
+  const earlier = history.slice(0, history.indexOf(recorded)).flatMap((each) => scalarsOf(each.fields.arguments));
+  return earlier.flatMap((value) =>
+    typeof value === "string" && value.length >= SHORTEST_NAME && !own.includes(value) ? value : [],
+  );
+}
 
 /** A matcher for a part of a reply that is likely to hold in the next run too, and has no secret in it. */
 export function matcherFor(value: Json, path: Path, recorded: Recorded): Json | undefined {
@@ -22,7 +32,7 @@ export function matcherFor(value: Json, path: Path, recorded: Recorded): Json | 
   return isSecret || looksVolatile(path, value) ? { $gte: 0 } : site.withVariables(value);
 }
 
-/** The text itself if it is short and stable. Or else its first stable line, or its longest stable stretch. */
+/** The text itself if it is short and stable. Or else its most telling stable line, or its longest stable stretch. */
 export function textMatcher(text: string, recorded: Recorded): Json | undefined {
   const template = templateOf(text, recorded);
   const stretchesOf = (part: string) => part.split(REDACTED).flatMap((each) => each.split(VOLATILE_TEXT));
@@ -30,7 +40,11 @@ export function textMatcher(text: string, recorded: Recorded): Json | undefined 
   const lines = template.split("\n").map((line) => stretchesOf(line).map((stretch) => stretch.trim()));
   const wholeLines = lines.filter(({ length }) => length === 1).flat();
   const stretches = lines.flat().sort((a, b) => b.length - a.length);
-  const best = [...wholeLines, ...stretches].find((each) => /[\p{L}\d]/u.test(each));
+  const sent = wholeLines.length > 1 ? sentEarlier(recorded) : [];
+  const readBack = wholeLines.filter((line) => sent.some((value) => line.includes(value)));
+  // A heading is there whatever the server has to say under it.
+  const body = wholeLines.filter((line) => !/:$|^#/.test(line));
+  const best = [...readBack, ...body, ...wholeLines, ...stretches].find((each) => /[\p{L}\d]/u.test(each));
   if (best === undefined) return undefined;
   return { $contains: best.length > LONGEST_TEXT ? best.slice(0, LONGEST_TEXT).replace(/\s+\S*$/, "") : best };
 }

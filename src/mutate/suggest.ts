@@ -5,17 +5,23 @@ import { judge } from "../suite/judge.js";
 import type { Observation } from "../suite/observation.js";
 import { advice } from "./advice.js";
 import type { Mutant } from "./mutants.js";
-import type { Recorded } from "./recording.js";
-import { matcherFor, textMatcher } from "./stable-matcher.js";
+import { type Recorded, scalarsOf } from "./recording.js";
+import { matcherFor, sentEarlier, textMatcher } from "./stable-matcher.js";
 
 export interface Survivor {
   recorded: Recorded;
   mutant: Mutant;
 }
 
+const OUTCOME_KEY = /^(status|message|type|kind)$/;
+
 /** The accepted mutant that is best shown, and what to write to catch it. */
 export function suggest(survivors: [Survivor, ...Survivor[]]): Survivor & { fix?: string } {
-  const ranked = survivors.toReversed().map((survivor, index) => ({ survivor, index, doubt: doubtOf(survivor) }));
+  const steps = new Set(survivors.map(({ recorded }) => recorded));
+  const sent = new Map([...steps].map((recorded) => [recorded, sentEarlier(recorded)]));
+  const ranked = survivors
+    .toReversed()
+    .map((survivor, index) => ({ survivor, index, doubt: doubtOf(survivor, sent.get(survivor.recorded) ?? []) }));
   // The last step is usually the one that the test is about, and a reply's first values matter most.
   const stepOf = ({ recorded }: Survivor) => recorded.history.indexOf(recorded);
   ranked.sort((a, b) => a.doubt - b.doubt || stepOf(b.survivor) - stepOf(a.survivor) || b.index - a.index);
@@ -28,11 +34,16 @@ export function suggest(survivors: [Survivor, ...Survivor[]]): Survivor & { fix?
 }
 
 /** How poor an expectation this part would make. */
-function doubtOf({ mutant: { wrong }, recorded }: Survivor): number {
-  if (typeof wrong === "string") return recorded.observation.error ? 0 : 3;
+function doubtOf({ mutant: { wrong }, recorded }: Survivor, sentBefore: Json[]): number {
+  if (typeof wrong === "string") return recorded.observation.error ? 1 : 5;
   const { was, path, kind } = wrong;
-  if (looksVolatile(path, was)) return 2;
-  return kind === "value" && (typeof was === "string" || typeof was === "number") ? 0 : 1;
+  if (looksVolatile(path, was)) return 4;
+  if (kind !== "value" || (typeof was !== "string" && typeof was !== "number")) return 3;
+  if (recorded.observation.error) return 1;
+  if (path.length > 0 && sentBefore.includes(was)) return 0;
+  // A server that does no work can still say "ok", and repeat its arguments.
+  const isCheap = path.length === 1 && OUTCOME_KEY.test(`${path[0]}`);
+  return isCheap || (typeof was === "string" && scalarsOf(recorded.fields.arguments).includes(was)) ? 2 : 1;
 }
 
 function expectationFor({ recorded, mutant: { wrong } }: Survivor): JsonObject | undefined {
