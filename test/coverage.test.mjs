@@ -88,6 +88,7 @@ describe.concurrent("run --coverage", () => {
         Arguments never sent
           orders: filter, filter.paid
           apology: tone
+          and 1 in what was never used
         Enum values never sent
           orders: action="close"
 

@@ -55,13 +55,20 @@ function gapLines(items: CoveredItem[], paint: Paint): string[] {
       same.map(({ name }) => name),
     ]);
   // All the inputs of an unused item are unsent, which says nothing more.
-  const byItem = (part: keyof Inputs) => used.map(({ name, unsent }): [string, string[]] => [name, unsent[part]]);
+  const unsent = (title: string, part: keyof Inputs) => {
+    const lines = section(
+      title,
+      used.map(({ name, unsent }) => [name, unsent[part]]),
+    );
+    const others = items.filter((item) => !isUsed(item)).flatMap(({ unsent }) => unsent[part]).length;
+    return lines.length > 0 && others > 0 ? [...lines, `    and ${others} in what was never used`] : lines;
+  };
   return [
     ...section("Never used", byKind(items.filter((item) => !isUsed(item)))),
     ...section("Never with a success", byKind(used.filter(({ successes }) => successes === 0))),
     ...section("Never with an error", byKind(used.filter(({ errors }) => errors === 0))),
-    ...section("Arguments never sent", byItem("arguments")),
-    ...section("Enum values never sent", byItem("values")),
+    ...unsent("Arguments never sent", "arguments"),
+    ...unsent("Enum values never sent", "values"),
   ];
 }
 
