@@ -52,6 +52,8 @@ describe.concurrent("fuzz", () => {
     expect(report.findings[0].sent).toMatch(sent);
     const [faulty, mended] = await Promise.all([folder.report(["run"]), folder.report(["run", ...notes()])]);
     expect([faulty.status, mended.status]).toEqual(["failed", "passed"]);
+    if (fault === "races")
+      expect(parse(folder.read("tests/found.mcp.yaml")).tests[0].steps[0].parallel).toHaveLength(8);
     if (fault === "needs-stars")
       expect((await folder.report(["run", ...notes("requires-stars")])).status).toBe("passed");
   });

@@ -35,7 +35,8 @@ export type Move =
   | Call
   | { kind: "request"; method: string; params: JsonObject }
   | { kind: "omit"; call: Call }
-  | { kind: "race"; lanes: Lane[] };
+  /** `all` has the lanes that shrinking dropped too. */
+  | { kind: "race"; lanes: Lane[]; all: Lane[] };
 
 export interface Fault {
   finding: Finding;

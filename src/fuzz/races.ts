@@ -32,7 +32,7 @@ export async function raceWrites(writer: ToolRun, readers: ToolRun[], explorer: 
       const [written, seen] = [marked(write, marker, explorer), marked(read, marker, explorer)];
       return written && seen ? { marker, write: written, read: seen } : [];
     });
-    await writer.play({ kind: "race", lanes });
+    await writer.play({ kind: "race", lanes, all: lanes });
     return true;
   }
   return false;

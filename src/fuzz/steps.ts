@@ -82,7 +82,8 @@ export function stepsOf({ moves, finding, failed, text }: Replayed, site: Site):
           ]
         : plain(last),
     "read-only-wrote": () => leavesWorkspace(plain(last, EITHER), site),
-    "lost-update": () => allShow(last.kind === "race" ? last.lanes : [], step, template),
+    // Two writes show the fault best, but often miss each other.
+    "lost-update": () => allShow(last.kind === "race" ? last.all : [], step, template),
   };
   return [...before, ...(endings[finding.rule]?.() ?? plain(last, EITHER))];
 }
