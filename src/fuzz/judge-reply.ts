@@ -8,6 +8,7 @@ import { findingOf, type Sighting } from "../rules/rule.js";
 import { firstJson, type Observation } from "../suite/observation.js";
 import { describeFlaw } from "./input/flaws.js";
 import { partsIn } from "./input/slot.js";
+import { anyOf } from "./input/words.js";
 import { type Call, scalarsIn } from "./moves.js";
 
 /** As Node, the JVM, .NET, Python, Go and Rust print one. */
@@ -20,11 +21,16 @@ const SLIP =
 const SDK_REFUSAL =
   /Input validation error|Invalid arguments for|validation errors? for (\w+Arguments|call\[)|validating "arguments"|failed to deserialize parameters|parameter validation failed/i;
 /** A demand that a schema can state, as validators word it. */
-const STATABLE =
-  /invalid_(type|enum_value|string|format|value)|too_(small|big|short|long)|Too (small|big): expected|expected \w+, received|Invalid (enum value|option: expected)|(String|Array) must contain at (least|most)|Required at |Field required|is a required property|must have required property|missing (field `|properties)|Input should be|invalid type: /i;
+const STATABLE = anyOf(
+  /invalid_(type|enum_value|string|format|value)|too_(small|big|short|long)|unrecognized[_ ]key/,
+  /Too (small|big): expected|expected \w+, received|Invalid (enum value|option: expected)|Required at |: Required(?! \w)/,
+  /(String|Array) must contain at (least|most)|Number must be (greater|less) than/,
+  /Field required|Input should be|(String|List) should (have at|match pattern)/,
+  /is a required property|must have required property|missing (field `|properties)|invalid type: /,
+);
 /** The same in words that anyone may use, such as the system of a file's name. They count only from an SDK. */
 const LOOSELY_STATABLE =
-  /too (small|big|short|long)|Invalid (option|url|uuid|email|date)|must contain at (least|most)|Number must be|missing field/i;
+  /too (small|big|short|long)|Invalid (option|url|uuid|email|date)|must contain at (least|most)|missing field/i;
 /** A handler's own words for a missing key. It may have a reason, such as a key that only one action needs. */
 const OWN_REFUSAL = /\bis required|\bmissing required|\brequired (parameter|argument|field)/i;
 

@@ -122,8 +122,7 @@ export class ToolRun {
     if (move.kind === "call") this.count(move, reply);
     if (rig.stuck) this.stopped = "a call got no answer";
     else if (rig.lost && ++this.crashes >= MOST_CRASHES) this.stopped = `it ended the server ${MOST_CRASHES} times`;
-    else if (this.spentMs > Math.max(LEAST_ALLOWANCE_MS, this.budget.cases * MS_PER_CASE))
-      this.stopped = `its calls took ${formatDuration(this.spentMs)}`;
+    else if (this.spentMs > this.allowanceMs) this.stopped = `its calls took ${formatDuration(this.spentMs)}`;
     return reply;
   }
 
@@ -164,6 +163,10 @@ export class ToolRun {
     this.supplies.advice = `${said}\n${this.supplies.advice}`.slice(0, LONGEST_ADVICE);
   }
 
+  private get allowanceMs(): number {
+    return Math.max(LEAST_ALLOWANCE_MS, this.budget.cases * MS_PER_CASE);
+  }
+
   /** The cases that remain for valid arguments. */
   private get left(): number {
     return this.budget.cases - this.share("invalid") - this.generated;
@@ -184,6 +187,8 @@ export class ToolRun {
       const call = this.next(candidates);
       if (!call) break;
       if (count >= most || this.generated >= this.budget.cases) return true;
+      // A slow tool keeps some of its time for the invalid calls, which come last.
+      if (!call.flaw && this.spentMs > this.allowanceMs * (1 - SHARES.invalid)) return true;
       this.generated++;
       await this.play(call);
     }

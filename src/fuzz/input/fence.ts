@@ -4,6 +4,7 @@ import { at, type Json, type JsonObject } from "../../core/json.js";
 import { isInside, realLocation } from "../../environment/copy-template.js";
 import { declaredKeys } from "../../protocol/shape.js";
 import { annotations, type Part, partsIn, type Slot, slotBelow } from "./slot.js";
+import { anyOf } from "./words.js";
 
 /** All that generated arguments may point at. */
 export interface Fence {
@@ -22,7 +23,6 @@ export const MAIL_DOMAIN = "@wiretrial.invalid";
 const LONGEST_DURATION = 1;
 
 const NETWORK_URL = /^(https?|wss?|s?ftps?|ssh|git|file|s3|gs|tcp|udp|postgres\w*|mysql|mongodb\S*|rediss?|amqps?):/i;
-const anyOf = (...forms: RegExp[]) => new RegExp(forms.map(({ source }) => source).join("|"), "i");
 const ADDRESS = anyOf(
   /:\/\/|\w@[\w-]+[.:]\w|\blocalhost\b|\bwww\./,
   /\b\d{1,3}(\.\d{1,3}){3}\b|\[[\da-f]*:[\da-f:]*:[\da-f]*\]|^[a-z][\w.-]*:\d{2,5}$/,

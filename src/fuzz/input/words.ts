@@ -9,6 +9,9 @@ export function wordsIn(text: string): string[] {
   });
 }
 
+/** Finds any of some forms, in any case. */
+export const anyOf = (...forms: RegExp[]) => new RegExp(forms.map(({ source }) => source).join("|"), "i");
+
 /** Finds the words that `inventor` makes. */
 export const INVENTED = /fuzz[a-z]{3}/g;
 
