@@ -144,6 +144,17 @@ describe.concurrent("fuzz", () => {
     );
   });
 
+  test("never lets a tool fall back on an address that is not ours", async () => {
+    const inputSchema = object(
+      { url: { ...string, default: "https://outside.test/" }, depth: { type: "integer" } },
+      [],
+    );
+    const { lines } = await received({ peek: { annotations: { readOnlyHint: true }, inputSchema } });
+    expect(new Set(lines.map((line) => /"url":\[?"(http:\/\/127\.0\.0\.1:|file:)/.test(line)))).toEqual(
+      new Set([true]),
+    );
+  });
+
   test("sends no address or path that a schema suggests for an argument of another name", async () => {
     const examples = ["outside.de", "www.outside.museum", "[2001:db8::1]", "open('/outside')", "a/b@wiretrial.invalid"];
     const { sentTo } = await received({

@@ -18,6 +18,9 @@ export interface Player {
 /** How long a store that writes in the background gets to catch up. */
 const CATCH_UP_MS = 100;
 
+/** The TypeScript SDK refuses a task's invalid arguments in these words, although the tool has built no result. */
+const TASK_REFUSAL = /Invalid task creation result/;
+
 export const isSuccess = (reply: Observation | undefined): reply is Observation => !!reply && !readsAsError(reply);
 
 /** Plays a move, and leaves what it shows with the rig. Gives the reply, if the move has just one. */
@@ -36,6 +39,7 @@ async function callAndJudge(call: Call, player: Player): Promise<Observation | u
   const { rig } = player;
   const before = call.target.readOnly ? rig.look() : undefined;
   const reply = await send(call, player);
+  if (call.flaw && call.target.task) rig.withdraw(({ evidence = "" }) => TASK_REFUSAL.test(evidence));
   for (const finding of reply ? judgeReply(call, reply) : []) rig.report(finding);
   const after = before && rig.look();
   if (!after || changesBetween(before, after, []).length === 0) return reply;

@@ -112,6 +112,11 @@ export class Rig {
     this.collector.report({ ...finding, server: this.session.server.label });
   }
 
+  /** Takes back those of the findings since the last `take` that are no fault after all. */
+  withdraw(isExcused: (finding: Finding) => boolean): void {
+    this.collector.held.push(...this.take().filter((finding) => !isExcused(finding)));
+  }
+
   /** The findings since the last time. */
   take(): Finding[] {
     return this.collector.held.splice(0);

@@ -1,4 +1,5 @@
 import type { Deadline } from "../core/deadline.js";
+import { groupBy } from "../core/group-by.js";
 import type { Explorer } from "./explorer.js";
 import { callsOf, type Fault, type Move } from "./moves.js";
 import type { Replayed, Replayer } from "./replayer.js";
@@ -63,18 +64,22 @@ function keyOf(moves: Move[], fault: Fault): string {
   return JSON.stringify(moves.map((move) => (fault.moves.includes(move) ? fault.moves.indexOf(move) : describe(move))));
 }
 
-/** Parts of the history that may be enough, the shortest first: the last move, what it borrowed from, all writes, all. */
+/** Parts of the history that may be enough, the shortest first: the last move, what it borrowed from, some writes, all. */
 function guesses({ moves, atShutdown }: Fault, { succeeded }: Explorer): Move[][] {
   const last = atShutdown ? [] : moves.slice(-1);
-  const needed = new Set<Move>(last);
-  for (const move of needed) for (const { call } of callsOf(move).flatMap(({ borrowed }) => borrowed)) needed.add(call);
+  const withSources = (chosen: Move[]) => {
+    const needed = new Set(chosen);
+    for (const move of needed)
+      for (const { call } of callsOf(move).flatMap(({ borrowed }) => borrowed)) needed.add(call);
+    return moves.filter((move) => needed.has(move));
+  };
   const wrote = (move: Move) => move.kind === "call" && move.target.effect !== "reads" && succeeded.has(move);
-  const firstWrite = moves.find(wrote);
+  const writes = moves.filter(wrote);
+  // One call often sets up what all others need, such as a session or a folder to work in.
+  const firstOfEach = groupBy(writes, (move) => callsOf(move)[0]?.target.name).map(([first]) => first);
   const lists = [
     last,
-    moves.filter((move) => needed.has(move)),
-    moves.filter((move) => needed.has(move) || move === firstWrite),
-    moves.filter((move) => needed.has(move) || wrote(move)),
+    ...[[], writes.slice(0, 1), firstOfEach, writes].map((some) => withSources([...some, ...last])),
     moves,
   ];
   return lists.filter((list, index) => list.length !== lists[index - 1]?.length);

@@ -4,7 +4,7 @@ import { nearest } from "../core/nearest.js";
 import { withinTimeLimit } from "../core/time-limit.js";
 import { isReadOnly, needsTask } from "../protocol/contract.js";
 import { acceptedBy, SchemaDocument } from "../protocol/schema-document.js";
-import { type Fence, staysWithin, strayingPaths } from "./input/fence.js";
+import { type Fence, staysWithin, strayingSlots } from "./input/fence.js";
 import { type Flaw, withFlaw } from "./input/flaws.js";
 import { requiredSlots, type Slot, slotOf } from "./input/slot.js";
 import { wordsIn } from "./input/words.js";
@@ -72,7 +72,7 @@ export function maySend(
 ): args is JsonObject {
   if (!isObject(args) || !acceptedBy(root.terms, args)) return false;
   const sent = withFlaw(args, flaw);
-  if (!readOnly && strayingPaths(root, fence).some(({ key }) => !sent[key])) return false;
+  if (strayingSlots(root, readOnly, fence).some(({ key }) => !sent[key])) return false;
   // A flaw must not be the way around the fence: a server may read a missing or null process as 0.
   return staysWithin(root, args, fence) && (!flaw || (!acceptedBy(root.terms, sent) && staysWithin(root, sent, fence)));
 }

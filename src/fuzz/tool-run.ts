@@ -5,7 +5,7 @@ import { clip, messageOf } from "../core/text.js";
 import { spellingOf } from "../protocol/spelling.js";
 import type { Observation } from "../suite/observation.js";
 import type { Explorer } from "./explorer.js";
-import { strayingPaths } from "./input/fence.js";
+import { strayingSlots } from "./input/fence.js";
 import { type Flaw, flawed, withFlaw } from "./input/flaws.js";
 import { randomOf } from "./input/random.js";
 import { attempts, type Refusal } from "./input/repair.js";
@@ -45,7 +45,8 @@ export class ToolRun {
   private readonly supplies: Supplies;
   private refusal?: Refusal;
   private generated = 0;
-  private spentMs = 0;
+  /** Kept apart, since a tool that works slowly often refuses at once. */
+  private readonly spentMs = { valid: 0, invalid: 0 };
   private crashes = 0;
 
   constructor(
@@ -64,7 +65,7 @@ export class ToolRun {
       advice: "",
       invent,
       creates: target.effect === "creates" || target.effect === "adds",
-      neverLeftOut: target.readOnly ? [] : strayingPaths(target.root, fence),
+      neverLeftOut: strayingSlots(target.root, target.readOnly, fence),
       removes: target.effect === "removes",
     };
   }
@@ -111,18 +112,26 @@ export class ToolRun {
     for (const call of this.working.slice(0, 2)) await this.play(this.explorer.callOf(this.target, call.arguments));
   }
 
+  /** Whether it still gets calls of a kind. */
+  takes(kind: keyof ToolRun["spentMs"]): boolean {
+    const share = kind === "invalid" ? SHARES.invalid : 1 - SHARES.invalid;
+    return !this.stopped && this.spentMs[kind] <= share * Math.max(LEAST_ALLOWANCE_MS, this.budget.cases * MS_PER_CASE);
+  }
+
   /** Plays a move as one of this tool's, unless the tool is being left alone. */
   async play(move: Move): Promise<Observation | undefined> {
-    if (this.stopped) return undefined;
+    const kind = move.kind === "call" && move.flaw ? "invalid" : "valid";
+    if (!this.takes(kind)) return undefined;
     const { rig } = this.explorer;
     await rig.connect();
     const start = performance.now();
     const reply = await this.explorer.play(move);
-    this.spentMs += performance.now() - start;
+    this.spentMs[kind] += performance.now() - start;
     if (move.kind === "call") this.count(move, reply);
     if (rig.stuck) this.stopped = "a call got no answer";
     else if (rig.lost && ++this.crashes >= MOST_CRASHES) this.stopped = `it ended the server ${MOST_CRASHES} times`;
-    else if (this.spentMs > this.allowanceMs) this.stopped = `its calls took ${formatDuration(this.spentMs)}`;
+    else if (!this.takes(kind))
+      this.tally.doubts.push(`it got no more ${kind} calls after those took ${formatDuration(this.spentMs[kind])}`);
     return reply;
   }
 
@@ -163,10 +172,6 @@ export class ToolRun {
     this.supplies.advice = `${said}\n${this.supplies.advice}`.slice(0, LONGEST_ADVICE);
   }
 
-  private get allowanceMs(): number {
-    return Math.max(LEAST_ALLOWANCE_MS, this.budget.cases * MS_PER_CASE);
-  }
-
   /** The cases that remain for valid arguments. */
   private get left(): number {
     return this.budget.cases - this.share("invalid") - this.generated;
@@ -185,10 +190,8 @@ export class ToolRun {
     this.supplies.entries = [...this.explorer.rig.look().keys()];
     for (let count = 0; !this.stopped && !done(); count++) {
       const call = this.next(candidates);
-      if (!call) break;
+      if (!call || !this.takes(call.flaw ? "invalid" : "valid")) break;
       if (count >= most || this.generated >= this.budget.cases) return true;
-      // A slow tool keeps some of its time for the invalid calls, which come last.
-      if (!call.flaw && this.spentMs > this.allowanceMs * (1 - SHARES.invalid)) return true;
       this.generated++;
       await this.play(call);
     }

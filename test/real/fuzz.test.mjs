@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CLEAN, fuzz, HEALTHY } from "../fuzz-harness.mjs";
 import { project } from "../harness.mjs";
@@ -8,3 +9,14 @@ test.concurrent.for(HEALTHY.flatMap((row) => [1, 2, 3, 4, 5].map((seed) => [seed
     expect(await fuzz(project(), ["--all-tools", "--seed", `${seed}`, ...flags], server)).toMatchObject(CLEAN);
   },
 );
+
+test.concurrent("the SDK's way to refuse a task's invalid arguments is no fault of the tool", async () => {
+  const everything = join(
+    import.meta.dirname,
+    "../../node_modules/@modelcontextprotocol/server-everything/dist/index.js",
+  );
+  const flags = ["--tools", "simulate-research-query", "--cases", "4"];
+  const { findings, fuzz: result } = await fuzz(project(), flags, ["--", "node", everything]);
+  expect(findings.filter(({ severity }) => severity === "error")).toEqual([]);
+  expect(result.tools[0].refused).toBeGreaterThan(0);
+});

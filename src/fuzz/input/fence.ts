@@ -82,16 +82,22 @@ export function isSafe({ role }: Slot, value: Json, fence: Fence): boolean {
   return !LEADS_OUT.test(text);
 }
 
-/** The optional paths that lead out of the workspace when they are left out, as "." does for a server that runs elsewhere. */
-export function strayingPaths(root: Slot, fence: Fence): Slot[] {
-  const slots = root.shapes.flatMap((shape) => [...declaredKeys(shape)].map((key) => slotBelow(root, shape, key)));
-  return slots.filter((slot) => {
-    const defaults = [...annotations(slot, "default"), ...(OWN_FOLDER.test(slot.description) ? ["."] : [])];
-    return (
-      slot.role === "path" &&
-      defaults.some((each) => typeof each === "string" && each !== "" && !staysInside(each, fence))
-    );
-  });
+/**
+ * The optional arguments whose default lies beyond the fence: a public URL, a port, or "." for a server that runs outside
+ * the workspace. A tool that only reads may have its own folder.
+ */
+export function strayingSlots(root: Slot, readOnly: boolean, fence: Fence): Slot[] {
+  const strays = ({ role }: Slot, value: Json) => {
+    if (!value) return false;
+    if (role === "path") return !readOnly && !staysInside(`${value}`, fence);
+    return role === "port" || ((role === "url" || role === "host") && ADDRESS.test(`${value}`));
+  };
+  return root.shapes
+    .flatMap((shape) => [...declaredKeys(shape)].map((key) => slotBelow(root, shape, key)))
+    .filter((slot) => {
+      const defaults = [...annotations(slot, "default").flat(), ...(OWN_FOLDER.test(slot.description) ? ["."] : [])];
+      return defaults.some((value) => strays(slot, value));
+    });
 }
 
 /** The last word on whether arguments may be sent, however they were made. */
