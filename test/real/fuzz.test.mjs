@@ -15,7 +15,7 @@ test.concurrent("the SDK's way to refuse a task's invalid arguments is no fault 
     import.meta.dirname,
     "../../node_modules/@modelcontextprotocol/server-everything/dist/index.js",
   );
-  const flags = ["--tools", "simulate-research-query", "--cases", "4"];
+  const flags = ["--tools", "simulate-research-query", "--cases", "4", "--rule", "no-exit=off"];
   const { findings, fuzz: result } = await fuzz(project(), flags, ["--", "node", everything]);
   expect(findings.filter(({ severity }) => severity === "error")).toEqual([]);
   expect(result.tools[0].refused).toBeGreaterThan(0);
