@@ -265,6 +265,11 @@ Where this run proved little
     expect(stdout).toMatch(/is marked read-only, so none was called.*--tools A,B.*--all-tools/s);
   });
 
+  test("has no verdict where no call succeeds, and says so", async () => {
+    const { code, stdout } = await project().run(["fuzz", "--tools", "get_note", "--cases", "4", ...STORE, ...notes()]);
+    expect([code, stdout]).toEqual([3, expect.stringContaining("No call succeeded, so there is no verdict.")]);
+  });
+
   test("fails a server that does not start", async () => {
     const report = await project().report([
       "fuzz",
