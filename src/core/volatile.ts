@@ -16,7 +16,7 @@ const VOLATILE_FORMS = [
 export const VOLATILE_TEXT = new RegExp(VOLATILE_FORMS.map(({ source }) => source).join("|"));
 /** For the words of a key. `validated` and `timezone` say nothing of the clock. */
 const VOLATILE_KEY =
-  /\b(p?id|uu?id|at|ms)$|\b((date|[acm]|up)?time(stamp)?(?! zone)|date|duration|elapsed|now|today|(week)?day|week|month|year|dst)\b/;
+  /\b(p?id|uu?id|at|ms)$|\b((date|[acm]|up|run)?time(stamp)?(?! zone)|date|duration|elapsed|now|today|(week)?day|week|month|year|dst)\b/;
 
 export function underVolatileKey(path: Path): boolean {
   const words = `${path.at(-1) ?? ""}`.replace(/([a-z\d])([A-Z])/g, "$1 $2").replace(/[_-]/g, " ");
