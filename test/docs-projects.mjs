@@ -61,7 +61,12 @@ const migrating = (mark) => marked("docs/migrating.md", mark)[0];
  * of its `model`, how to `fill` a line in, and a part of each line that `fails` with exit code 1. All others must exit with 0.
  */
 export const PROJECTS = {
-  "README.md": failing,
+  "README.md": {
+    ...failing,
+    before: ["rm wiretrial.yaml a.mcp.yaml", "mv orders.mcp.yaml later"],
+    after: ["mv later ./orders.mcp.yaml", ...failing.after],
+    fails: ["run orders.mcp.yaml"],
+  },
   "docs/running.md": failing,
   "docs/environments.md": failing,
   "docs/agents.md": { files: { "a.mcp.yaml": { agent: { runs: 1 }, tests: [sumTest] } }, model: adds },

@@ -27,9 +27,12 @@ test.concurrent("takes the whole file where tests share a server, and else only 
     "before passed",
     "y passed",
   ]);
+  folder.write("noisy.mcp.json", { tests: [{ name: "under a banner", ...add }] });
+  await folder.run(["run", "noisy.mcp.json"]);
+  expect((await folder.report(["run", "--last-failed"])).tests).toEqual([]);
 });
 
-test.concurrent("forgets no failure that --bail kept from running, and says when none is left", async () => {
+test.concurrent("forgets no failure that a filter or --bail kept from running, and says when none is left", async () => {
   const folder = project({
     "wiretrial.yaml": config,
     "a.mcp.json": { isolate: "test", tests: [needs("x"), needs("y"), { name: "fine", ...add }] },
@@ -40,7 +43,11 @@ test.concurrent("forgets no failure that --bail kept from running, and says when
     stderr: expect.stringContaining("no earlier run"),
   });
   await folder.run(["run"]);
+  await folder.run(["run", "--grep", "fine"]);
   expect(outcomes(await again(""))).toEqual(["x failed", "y skipped"]);
   expect(outcomes(await again("x y"))).toEqual(["x passed", "y passed"]);
-  expect(await again("x y")).toMatchObject({ code: 3, stderr: "No tests found: none failed in the last run.\n" });
+  expect(await again("x y")).toMatchObject({
+    code: 3,
+    stderr: "No tests found: none failed when it last ran under its present name.\n",
+  });
 });

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { marked } from "marked";
 import { beforeAll, describe, expect, test } from "vitest";
+import { Summary } from "../src/core/summary.js";
 import { formatMarkdown } from "../src/report/markdown.js";
 import { add, fixture, project } from "./harness.mjs";
 import { casesOf, everyReporter, FILE_REPORTERS, parseXml, workflowCommands } from "./reports.mjs";
@@ -162,4 +163,33 @@ test.concurrent.for([
     ...fixture(),
   ]);
   expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining(message) });
+});
+
+test.concurrent("an invalid suite leaves no older report standing, and is annotated", async () => {
+  const folder = project({ "a.mcp.yaml": "tets: []", "junit.xml": "<testsuites/>" });
+  const { code, stdout } = await folder.run(["run", "--reporter", "github", "--reporter", "junit=junit.xml"]);
+  expect([code, folder.read("junit.xml")]).toEqual([2, ""]);
+  expect(workflowCommands(stdout)).toMatchObject([
+    { name: "error", file: "a.mcp.yaml", line: "1", message: expect.stringContaining("tests") },
+  ]);
+});
+
+test("of a test that a runner tried again, only the last try counts", () => {
+  const summary = new Summary();
+  const finding = { rule: "expectation", severity: "error", subject: "a", message: "wrong" };
+  const tried = (status, ...events) => [
+    { type: "test-start", id: "a" },
+    ...events,
+    { type: "test-end", id: "a", status },
+  ];
+  const events = [
+    ...tried("failed", { type: "finding", finding }, { type: "kept", folder: "k", tests: ["a"] }),
+    ...tried("passed"),
+  ];
+  for (const event of events) summary.add({ ...event, test: "a" });
+  expect(summary.report()).toMatchObject({
+    counts: { passed: 1, failed: 0 },
+    findings: [],
+    tests: [{ kept: undefined }],
+  });
 });

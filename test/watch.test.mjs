@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { renameSync, rmSync } from "node:fs";
+import { appendFileSync, renameSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Echoes } from "../src/cli/watch/echoes.js";
 import { gitIgnores } from "../src/cli/watch/git-ignores.js";
@@ -90,7 +90,9 @@ test.concurrent("saves during a run start one more after it, and Ctrl-C in that 
   );
   child.kill("SIGINT");
   expect((await done).code).toBe(130);
-  expect(output.stdout).toMatch(/^✓ .*first.*1 passed.*Changed: a\.mcp\.json.*third.*The run was interrupted\.\n$/s);
+  expect(output.stdout).toMatch(
+    /^[^✓]*✓ .*first.*1 passed.*Changed: a\.mcp\.json.*third.*The run was interrupted\.\n$/s,
+  );
   expect([folder.pids().length, folder.survivors()]).toEqual([2, []]);
 });
 
@@ -100,6 +102,19 @@ test.concurrent("a server that writes below the root does not keep the runs goin
   const { after, ran } = watching(folder, [], context);
   expect(await after()).toMatch(/1 passed.*Changed: server\.out.*1 passed.*server\.out changed during this run too/s);
   expect(await ran(() => folder.write("a.mcp.json", writes))).toEqual(["writes"]);
+});
+
+test.concurrent("output that `tee` copies starts no run, and a suite that fails or never ran is not forgotten", async (context) => {
+  const exits = (name, code) => ({ tests: [{ name, shell: `exit ${code}` }] });
+  const folder = project({ "a.mcp.json": exits("a", 1), "b.mcp.json": "{", "c.mcp.json": exits("c", 0) });
+  const { after, ran, child } = watching(folder, [], context);
+  child.stdout.on("data", (text) => appendFileSync(folder.path("out.txt"), text));
+  expect(await after()).toContain("INVALID");
+  expect(await ran(() => folder.write("b.mcp.json", exits("b", 0)))).toEqual(["a", "b", "c"]);
+  expect(await after(() => folder.write("c.mcp.json", exits("c", 0)))).toMatch(
+    /^\nChanged: c\.mcp\.json\n.*1 passed.*Still failing: a\.mcp\.json\n/s,
+  );
+  expect(await after(() => folder.write("a.mcp.json", exits("a", 0)))).not.toMatch(/Still failing|out\.txt/);
 });
 
 test("a file that the user has edited is taken for a server's only after five runs in a row", () => {

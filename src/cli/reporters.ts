@@ -1,16 +1,17 @@
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { InvalidInput } from "../core/errors.js";
+import { InvalidInput, type Problem } from "../core/errors.js";
 import { nearest } from "../core/nearest.js";
 import { describeFileError } from "../environment/file-error.js";
-import { githubReporter } from "../report/github.js";
+import { annotateProblems, githubReporter, type Workflow } from "../report/github.js";
 import { jsonReporter } from "../report/json.js";
 import { junitReporter } from "../report/junit.js";
 import { markdownReporter } from "../report/markdown.js";
 import { inert } from "../report/paint.js";
 import type { Output, Reporter, ReporterOptions } from "../report/reporter.js";
 import { terminalReporter } from "../report/terminal.js";
+import { locateProject } from "../suite/project.js";
 import { outputTo } from "./console.js";
 import type { SharedFlags } from "./program.js";
 
@@ -22,7 +23,7 @@ const REPORTERS = new Map<string, Create>([
   ["junit", junitReporter],
   ["html", asPage],
   ["markdown", markdownReporter],
-  ["github", (output, { cwd }) => inWorkflow(output, cwd)],
+  ["github", (output, { cwd }) => githubReporter(output, workflowIn(cwd))],
 ]);
 
 interface Target {
@@ -90,24 +91,16 @@ async function asPage(output: Output): Promise<Reporter> {
 }
 
 /** GitHub wants paths from the top of the repository, and takes the job's summary from a file. */
-function inWorkflow(output: Output, cwd: string): Reporter {
+function workflowIn(cwd: string): Workflow {
   const { GITHUB_WORKSPACE, GITHUB_STEP_SUMMARY } = process.env;
-  return githubReporter(output, {
+  return {
     pathOf: (file) => relative(GITHUB_WORKSPACE || cwd, resolve(cwd, file)).replaceAll(sep, "/"),
     summarize: GITHUB_STEP_SUMMARY ? (text) => appendFileSync(GITHUB_STEP_SUMMARY, text) : undefined,
-  });
+  };
 }
 
 async function toFile(file: string, create: (output: Output) => Reporter | Promise<Reporter>): Promise<Reporter> {
-  if (/(\.mcp\.\w+|[\\/]wiretrial\.(yaml|contract\.json)|\.(snap|recording)\.json)$/.test(file))
-    throw new InvalidInput(`--reporter: ${file} is named like a file of your own, which it would overwrite`);
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    // Emptied now, so that a bad path is found before the run, and an older report is never taken for this one's.
-    writeFileSync(file, "");
-  } catch (error) {
-    throw new InvalidInput(`--reporter: cannot write ${file}: ${describeFileError(error)}`);
-  }
+  empty(file);
   let text = "";
   const reporter = await create({
     color: false,
@@ -122,4 +115,24 @@ async function toFile(file: string, create: (output: Output) => Reporter | Promi
       writeFileSync(file, text);
     },
   };
+}
+
+function empty(file: string): void {
+  if (/(\.mcp\.\w+|[\\/]wiretrial\.(yaml|contract\.json)|\.(snap|recording)\.json)$/.test(file))
+    throw new InvalidInput(`--reporter: ${file} is named like a file of your own, which it would overwrite`);
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    // Emptied now, so that a bad path is found before the run, and an older report is never taken for this one's.
+    writeFileSync(file, "");
+  } catch (error) {
+    throw new InvalidInput(`--reporter: cannot write ${file}: ${describeFileError(error)}`);
+  }
+}
+
+/** Nothing ran. An older report must not be taken for this run's, and GitHub can show what is invalid at its line. */
+export function reportProblems(problems: Problem[], flags: SharedFlags, cwd: string): void {
+  for (const { name, file } of targetsOf(flags, cwd, locateProject(cwd, flags).out)) {
+    if (file !== undefined && existsSync(file)) empty(file);
+    if (name === "github" && file === undefined) process.stdout.write(annotateProblems(problems, workflowIn(cwd)));
+  }
 }

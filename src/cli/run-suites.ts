@@ -5,7 +5,7 @@ import { refuseRegExp, toRegExp } from "../core/operators.js";
 import { count } from "../core/text.js";
 import { inert } from "../report/paint.js";
 import { countTests, type Group } from "../runner/group.js";
-import { lastFailures } from "../runner/last-failures.js";
+import { lastVerdicts } from "../runner/last-verdicts.js";
 import type { Run } from "../runner/run.js";
 import { ORDERS_PER_FILE } from "../runner/shards.js";
 import { checkGlobalUses } from "../suite/check-uses.js";
@@ -63,8 +63,8 @@ export async function runSuites(loaded: Loaded, flags: RunFlags, invocation: Inv
   const global = new GlobalSetup(project, over, strict);
   problems.push(...checkGlobalUses(project, global));
   const observer = await observerOf(loaded, flags);
-  const failures = flags.lastFailed ? lastFailures(project.out) : undefined;
-  if (flags.lastFailed && !failures)
+  const earlier = flags.lastFailed ? lastVerdicts(project.out) : undefined;
+  if (earlier?.size === 0)
     problems.push({ message: "--last-failed: no earlier run is kept", fix: "Run once without it." });
   const planning: Planning = {
     project,
@@ -76,7 +76,7 @@ export async function runSuites(loaded: Loaded, flags: RunFlags, invocation: Inv
     under: [],
     bill: flags.live ? new Bill() : undefined,
     observer,
-    failures,
+    earlier,
     onSettings: pass && ((suite, settings) => pass.uses(suite.file, settings, project)),
     snapshots: (source, names) => new Snapshots(source, flags.update ?? false, names),
     rerun: (path, revision) =>
@@ -92,8 +92,11 @@ export async function runSuites(loaded: Loaded, flags: RunFlags, invocation: Inv
   stopIfInvalid();
   if (planning.bill) process.stderr.write(`${inert(project.redactor.text(planning.bill.text))}\n`);
 
+  if (shard?.minCoverage !== undefined)
+    process.stderr.write("--min-coverage applies when `wiretrial report` merges the shards.\n");
+
   const planned = countTests(groups);
-  if (planned === 0) process.stderr.write(`No tests found: ${whyNone(loaded, flags, failures)}.\n`);
+  if (planned === 0) process.stderr.write(`No tests found: ${whyNone(loaded, flags)}.\n`);
   const options = { workers: flags.workers ?? DEFAULT_WORKERS, bail: flags.bail };
   const perform = async (run: Run) => {
     await run.groups(groups, options);
@@ -113,14 +116,10 @@ async function observerOf(
   return (await import("../suite/coverage/observer.js")).coverageObserver(partial ? undefined : minCoverage);
 }
 
-function whyNone(
-  { suites, found, project: { cwd, root } }: Loaded,
-  { grep, tag }: RunFlags,
-  failures?: Set<string>,
-): string {
+function whyNone({ suites, found, project: { cwd, root } }: Loaded, { grep, tag, lastFailed }: RunFlags): string {
   if (found === 0)
     return `there is no ${SUITE_PATTERN} file in the folders given, or by default below ${relative(cwd, root) || "this folder"}`;
   if (suites.length === 0) return `shards split by file, and the others take all ${count(found, "file")}`;
-  if (failures) return failures.size === 0 ? "none failed in the last run" : "none of these failed in the last run";
+  if (lastFailed) return "none failed when it last ran under its present name";
   return grep !== undefined || tag ? "none matches --grep or --tag" : "the suites have none";
 }

@@ -26,6 +26,12 @@ export class FindingTally {
     if (!sightings.has(test)) sightings.set(test, { finding, test, position: this.position++ });
   }
 
+  forget(test: string): void {
+    for (const [identity, sightings] of this.faults) {
+      if (sightings.delete(test) && sightings.size === 0) this.faults.delete(identity);
+    }
+  }
+
   /** Each fault as the first of its tests saw it, the gravest first. `orderOf` knows the tests of the report. */
   result(orderOf: (test: string) => number | undefined): ReportedFinding[] {
     const place = ({ test = "" }: Sighting) => orderOf(test) ?? Number.POSITIVE_INFINITY;

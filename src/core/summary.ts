@@ -82,11 +82,16 @@ export class Summary {
       case "finding":
         this.findings.add(event.finding, event.test);
         break;
+      case "test-start":
+        // A test runner may try a test again. The last try counts.
+        if (!this.tests.has(event.id)) break;
+        this.findings.forget(event.id);
+        this.kept.delete(event.id);
+        break;
       case "test-end": {
         const { type, formatVersion, atMs, test, ...result } = event;
         const stderr = this.stderr.take(result.id);
         const bad = result.status === "failed" || result.status === "errored";
-        // A test runner may try a test again. The last try counts.
         const earlier = this.tests.get(result.id);
         if (earlier) this.counts[earlier.status]--;
         this.tests.set(result.id, bad ? { ...result, stderr } : result);

@@ -47,7 +47,12 @@ export function formatTotals(report: Report, paint: Paint): string {
     ...(warnings > 0 ? [paint("yellow", count(warnings, "warning"))] : []),
     ...(snapshots.length > 0 ? [`${count(snapshots.length, "snapshot")} written`] : []),
   ];
-  const when = `in ${formatDuration(durationMs)}${shard ? ` (shard ${shard.index}/${shard.count})` : ""}`;
+  const part = shard
+    ? ` (shard ${shard.index}/${shard.count})`
+    : report.command === "code"
+      ? " (only the tests that used a server)"
+      : "";
+  const when = `in ${formatDuration(durationMs)}${part}`;
   const totals = tests.length > 0 ? `${parts.join(", ")} ${paint("dim", when)}\n` : "";
   if (status === "interrupted") return `${totals}The run was interrupted.\n`;
   if (status !== "errored" || counts.errored > 0) return totals;

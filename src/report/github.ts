@@ -1,8 +1,9 @@
+import type { Problem } from "../core/errors.js";
 import type { Location, Severity } from "../core/finding.js";
 import type { Report, ReportedTest } from "../core/summary.js";
 import { clip, count } from "../core/text.js";
 import { formatTotals } from "./conclusion.js";
-import { explain } from "./explain.js";
+import { explain, formatProblem } from "./explain.js";
 import { causesOf, titleOf } from "./failures.js";
 import { formatMarkdown } from "./markdown.js";
 import { inert, painter } from "./paint.js";
@@ -38,6 +39,18 @@ export function githubReporter(output: Output, { pathOf, summarize }: Workflow):
       summarize?.(formatMarkdown(report, SUMMARY_BYTES));
     },
   };
+}
+
+export function annotateProblems(problems: Problem[], { pathOf }: Workflow): string {
+  const annotations = problems.map(({ message, fix, location = {} }): Annotation => {
+    return {
+      severity: "error",
+      title: "wiretrial: nothing ran",
+      message: formatProblem({ message, fix }),
+      place: location,
+    };
+  });
+  return annotations.map((each) => commandOf(each, pathOf)).join("");
 }
 
 function annotationsOf(report: Report): Annotation[] {

@@ -32,7 +32,7 @@ export function formatMarkdown(report: Report, mostBytes = Number.POSITIVE_INFIN
     const left = parts.length - shown.length;
     return shown.join("") + (left > 0 ? `\nLeft out for want of room: ${count(left, noun)}.\n\n` : "");
   };
-  const heading = `## ${HEADINGS[status]}: ${codeSpan(`wiretrial ${inert(command)}`)}\n\n${formatTotals(report, plain)}\n`;
+  const heading = `## ${HEADINGS[status]}: ${command === "code" ? "tests in code" : codeSpan(`wiretrial ${inert(command)}`)}\n\n${formatTotals(report, plain)}\n`;
   const details = fitting(formatDetails(report, plain).map(codeBlock), "more block");
   const list = `<details><summary>${count(tests.length, "test")}</summary>\n\n${fitting(tests.map(listItem), "test")}\n</details>\n`;
   return heading + details + (tests.length > 0 ? list : "");

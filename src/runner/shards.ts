@@ -17,7 +17,7 @@ export function requireWhole(runs: { shown: string; shard?: Shard }[]): void {
   const plain = runs.find(({ shard }) => !shard);
   if (plain && runs.length > 1)
     throw new InvalidInput({
-      message: `${plain.shown} is not a shard, so it cannot be merged`,
+      message: `${plain.shown} is not a shard, or was stopped before it could log that it is`,
       fix: "Name one run, or only the runs that `wiretrial run --shard` left.",
     });
   const [first] = shards;

@@ -1,6 +1,7 @@
 import type { Problem } from "../core/errors.js";
 import { type JsonObject, partsOf } from "../core/json.js";
 import { asText, clip } from "../core/text.js";
+import type { LastVerdict } from "../runner/last-verdicts.js";
 import type { Suite, TestDefinition } from "./parse-suite.js";
 import { type Layer, mergeLayers, type Settings } from "./settings.js";
 import { isAsk } from "./steps/ask.js";
@@ -24,8 +25,8 @@ export interface Selection {
   lines: number[];
   grep?: RegExp;
   tags: string[];
-  /** For --last-failed: whether the test of this name did. */
-  failed?(name: string): boolean;
+  /** For --last-failed: those of the test of this name, one for each revision in which it has run. */
+  verdicts?(name: string): LastVerdict[];
 }
 
 /** The test that answers for a shared server. */
@@ -61,12 +62,17 @@ export function instancesOf(suite: Suite, under: Layer[], over: Layer[], selecti
       return { name, definition, settings, line, alone, skip, selected };
     });
   });
-  return { shared, instances: selection.failed ? onlyFailed(instances, selection.failed) : instances };
+  return { shared, instances: selection.verdicts ? onlyFailed(instances, selection.verdicts) : instances };
 }
 
 /** A test that shares its server may depend on any other, so it takes the whole file with it. */
-function onlyFailed(instances: Instance[], failed: (name: string) => boolean): Instance[] {
-  if (failed(HOST_NAME) || instances.some(({ alone, name }) => !alone && failed(name))) return instances;
+function onlyFailed(instances: Instance[], verdicts: (name: string) => LastVerdict[]): Instance[] {
+  const failedLast = (own: LastVerdict[], all = own) =>
+    own.some(({ failed, runsAgo }) => failed && all.every((each) => each.runsAgo >= runsAgo));
+  const failed = (name: string) => failedLast(verdicts(name));
+  const sharing = instances.filter(({ alone }) => !alone).map(({ name }) => name);
+  // The server's own test shows only when it fails, so any later run of its tests has seen it pass.
+  if (failedLast(verdicts(HOST_NAME), sharing.flatMap(verdicts)) || sharing.some(failed)) return instances;
   return instances.map((instance) => ({ ...instance, selected: instance.selected && failed(instance.name) }));
 }
 

@@ -3,7 +3,7 @@ import { CHANGEABLE, formatSize, type LimitName, parseLimit } from "../core/limi
 
 function size(name: LimitName, what: string) {
   const { usual, most } = CHANGEABLE[name];
-  const form = `a size with its unit, such as 20MB, of at most ${formatSize(most)}`;
+  const form = `a size with its unit (kB, MB, KiB or MiB), of at most ${formatSize(most)}`;
   return z
     .string(form)
     .refine((text) => parseLimit(name, text) !== undefined, `expected ${form}`)

@@ -4,6 +4,7 @@ import type { Problem } from "../core/errors.js";
 import type { TestInfo } from "../core/events.js";
 import { REVISIONS, type Revision } from "../protocol/revisions.js";
 import type { Group, Test } from "../runner/group.js";
+import type { LastVerdict } from "../runner/last-verdicts.js";
 
 import { checkUses, ownLayers } from "./check-uses.js";
 import type { Source } from "./files/place.js";
@@ -35,8 +36,8 @@ export interface Planning extends Surroundings {
   /** Set if models are called. It adds up the conversations. */
   bill?: Bill;
   observer?: Observer;
-  /** The ids of the tests that --last-failed runs again. */
-  failures?: Set<string>;
+  /** For --last-failed, by the ids of tests. */
+  earlier?: Map<string, LastVerdict>;
   /** Gets the settings of each workspace that a suite will have. */
   onSettings?(suite: Source, settings: Settings): void;
   /** For a suite from code: the file beside which its recordings lie. */
@@ -74,15 +75,15 @@ export async function planSuite(
   planning: Planning,
   headStart?: HeadStart,
 ): Promise<Group[]> {
-  const { project, global, over, strict, problems, observer, failures } = planning;
+  const { project, global, over, strict, problems, observer, earlier } = planning;
   const { file, shown } = suite.place.source;
   // A suite from code has no file to tell its tests from those of another.
   const fromRoot = file ? relative(project.root, file) : randomUUID();
-  const failed =
-    failures &&
-    ((name: string) => [undefined, ...REVISIONS].some((each) => failures.has(testId(fromRoot, name, each))));
+  const verdicts =
+    earlier &&
+    ((name: string) => [undefined, ...REVISIONS].flatMap((each) => earlier.get(testId(fromRoot, name, each)) ?? []));
   const under = [...project.config, ...planning.under];
-  const { shared, instances } = instancesOf(suite, under, over, { ...selection, failed }, problems);
+  const { shared, instances } = instancesOf(suite, under, over, { ...selection, verdicts }, problems);
   const names = snapshotNames(instances);
   const snapshots = names.size > 0 ? planning.snapshots?.(suite.place.source, names) : undefined;
   const asking = instances.filter(({ definition }) => definition.steps.some(isAsk));

@@ -1,4 +1,4 @@
-import { fstatSync, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { discoverSuites } from "../../suite/files/discover.js";
 import { CONFIG_NAME, locateProject } from "../../suite/project.js";
@@ -19,13 +19,13 @@ function isWithin(path: string, folder: string): boolean {
 /** What --watch looks at, and which suites a change there touches. */
 export class Territory {
   readonly root: string;
+  readonly out: string;
   /** Files that every suite depends on. They count even if git ignores them, as suites and templates do. */
   private readonly settings: string[];
   /** What we write ourselves. */
   private readonly outputs: string[];
-  private readonly streams = [fstatSync(1), fstatSync(2)];
   private readonly templates = new Map<string, Set<string>>();
-  private suites = new Set<string>();
+  suites = new Set<string>();
   private ignoredByGit: ReturnType<typeof gitIgnores>;
 
   constructor(
@@ -36,6 +36,7 @@ export class Territory {
     const { root, out, configFile = join(root, CONFIG_NAME) } = locateProject(cwd, flags);
     const hostConfig = flags.from === undefined ? [] : [resolve(cwd, flags.from.replace(/#[^#]*$/, ""))];
     this.root = root;
+    this.out = out;
     this.settings = [configFile, join(root, ".env"), ...hostConfig];
     this.outputs = [out, ...targetsOf(flags, cwd, out).flatMap(({ file }) => file ?? [])];
     this.ignoredByGit = gitIgnores(root);
@@ -66,7 +67,6 @@ export class Territory {
     const kind = COMPANION.exec(path)?.[1];
     if (this.outputs.some((output) => isWithin(path, output)) || NEVER.test(basename(path))) return true;
     if ((kind === "snap" && update) || (kind === "recording" && live)) return true;
-    if (stats?.isFile() && this.streams.some(({ dev, ino }) => dev === stats.dev && ino === stats.ino)) return true;
     if (this.isInput(path) || !isWithin(path, this.root)) return false;
     // The question comes again with `stats`, which tell a folder from a file.
     return stats !== undefined && this.ignoredByGit(path, stats.isDirectory());

@@ -1,0 +1,42 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { listAt, parseJson, textAt } from "../../core/json.js";
+import { EXIT_CODES } from "../../core/summary.js";
+import { REPORT_FILE, runFolders } from "../../runner/run-folder.js";
+import type { Territory } from "./territory.js";
+
+/** What earlier passes have left open, so that a green pass of one suite is not taken for all. */
+export class Backlog {
+  private readonly failing = new Set<string>();
+  /** The suites that an invalid file kept from running. */
+  private unrun: string[] = [];
+
+  constructor(
+    private readonly territory: Territory,
+    private readonly cwd: string,
+  ) {}
+
+  /** `files` is absent for all, here and below. */
+  widen(files: string[] | undefined): string[] | undefined {
+    const { suites } = this.territory;
+    const wanted = files && new Set([...files, ...this.unrun.filter((file) => suites.has(file))]);
+    return wanted && wanted.size < suites.size ? [...wanted] : undefined;
+  }
+
+  /** Takes in the end of a pass, and gives the suites that were no part of it and still fail. */
+  after(files: string[] | undefined, code: unknown): string[] {
+    const { suites, out } = this.territory;
+    const ran = files ?? [...suites];
+    this.unrun = code === EXIT_CODES.invalid ? ran : [];
+    for (const file of ran) this.failing.delete(file);
+    const others = [...this.failing].filter((file) => suites.has(file));
+    const report = join(runFolders(out)[0] ?? out, REPORT_FILE);
+    if ((code === EXIT_CODES.failed || code === EXIT_CODES.errored) && existsSync(report)) {
+      for (const test of listAt(parseJson(readFileSync(report, "utf8")), "tests")) {
+        if (["failed", "errored"].includes(`${textAt(test, "status")}`))
+          this.failing.add(resolve(this.cwd, textAt(test, "file") ?? ""));
+      }
+    }
+    return others;
+  }
+}
