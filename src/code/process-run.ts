@@ -1,6 +1,6 @@
 import { isMainThread } from "node:worker_threads";
-import { identityOf } from "../environment/descendants.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
+import { identityOf } from "../environment/process-identity.js";
 import { openProject } from "../features.js";
 import { Run, type RunOptions } from "../runner/run.js";
 import type { Project } from "../suite/project.js";

@@ -9,7 +9,7 @@ import { NoVerdict } from "../core/errors.js";
 import type { StopMeans } from "../core/events.js";
 import { LIMITS } from "../core/limits.js";
 import { messageOf, shellLine } from "../core/text.js";
-import { type Descendant, findDescendants, signal } from "./descendants.js";
+import { type Descendant, findDescendants, signal, signalGroup } from "./descendants.js";
 import { LineReader } from "./line-reader.js";
 import { postWatchdog } from "./watchdog.js";
 
@@ -71,14 +71,16 @@ export class Child {
       (handle as { unref?(): void }).unref?.();
     const closed = new Promise((resolve) => process.once("close", resolve));
     this.exited = new Promise((resolve) => {
-      process.once("exit", async (code, signal) => {
+      const end = async (code: number | null, signal: string | null) => {
         this.running = false;
         const exit = { code, signal, after: this.means };
         await new Deadline(DRAIN_MS).race(closed);
         this.stdout.flush();
         this.stderr.flush();
         resolve(exit);
-      });
+      };
+      // On Windows a missing program is a shell that exits with 1, which cross-spawn turns into an error event.
+      process.once("exit", end).once("error", () => end(1, null));
     });
   }
 
@@ -105,7 +107,7 @@ export class Child {
       this.means = means;
       announce?.(means);
       this.endInput();
-      if (means !== "stdin") signal(-this.pid, means);
+      if (means !== "stdin") signalGroup(this.pid, means);
       await new Deadline(GRACE_MS).race(this.exited);
     }
     if (!this.running) await this.exited;
@@ -113,7 +115,7 @@ export class Child {
     let left = leaked;
     for (const name of ["SIGTERM", "SIGKILL"] as const) {
       if (left.length === 0) break;
-      signal(-this.pid, name);
+      signalGroup(this.pid, name);
       for (const { pid } of left) signal(pid, name);
       left = await this.survivorsAfter(ORPHAN_MS);
     }

@@ -7,30 +7,13 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
-  readlinkSync,
   realpathSync,
   symlinkSync,
   utimesSync,
 } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { NoVerdict } from "../core/errors.js";
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
-}
-
-/** Where a path leads once its links are followed, also if its end does not exist yet. */
-export function realLocation(path: string, links = 0): string {
-  if (existsSync(path)) return realpathSync.native(path);
-  const place = join(realLocation(dirname(path)), basename(path));
-  const dangles =
-    existsSync(dirname(place)) &&
-    lstatSync(dirname(place)).isDirectory() &&
-    lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink();
-  if (dangles && links === 40) throw new NoVerdict(`the link ${path} leads to itself`);
-  return dangles ? realLocation(resolve(dirname(place), readlinkSync(place)), links + 1) : place;
-}
+import { isInside, realLocation } from "./real-location.js";
 
 /** The `.git` file of a worktree or a submodule names its repository, which git in the copy would then change. */
 function pointsToOuterRepository(file: string, root: string): boolean {

@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { at, isObject, type JsonObject, parseJson, textAt } from "../core/json.js";
-import { isRunning } from "./descendants.js";
 import { isOurs } from "./out-folder.js";
+import { isRunning } from "./process-identity.js";
 import { INFO_FILE, PRESERVED_FILE } from "./workspace.js";
 
 export interface KeptFolder {

@@ -10,9 +10,10 @@ import {
   realpathSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { InvalidInput } from "../core/errors.js";
 import { describeFileError } from "./file-error.js";
+import { nearestExisting } from "./real-location.js";
 
 /** Keeps the folder out of git, and marks it as ours: we delete old things in it. */
 const GITIGNORE = "# Made by wiretrial. Everything here can be deleted.\n*\n";
@@ -21,8 +22,6 @@ export function isOurs(folder: string): boolean {
   const marker = join(folder, ".gitignore");
   return existsSync(marker) && readFileSync(marker, "utf8") === GITIGNORE;
 }
-
-const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
 /** Makes the folder that runs write to, and returns its real path. */
 export function prepareOutFolder(folder: string): string {

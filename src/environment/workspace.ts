@@ -13,9 +13,9 @@ import {
 import { join, relative } from "node:path";
 import { FORMAT_VERSION } from "../core/events.js";
 import { lastLines } from "../core/text.js";
-import { isInside } from "./copy-template.js";
-import { identityOf } from "./descendants.js";
 import { LineBuffer } from "./line-buffer.js";
+import { identityOf } from "./process-identity.js";
+import { isInside } from "./real-location.js";
 
 export const INFO_FILE = ".test-info.json";
 export const PRESERVED_FILE = ".debug-preserved.json";
@@ -24,7 +24,7 @@ const LONGEST_SLUG_BYTES = 100;
 const isFile = (path: string) => existsSync(path) && statSync(path).isFile();
 
 /** A name as part of a file name: lower case, with `-` for each run of characters other than letters and digits. */
-export function slugOf(name: string): string {
+function slugOf(name: string): string {
   const words = name
     .normalize()
     .toLowerCase()

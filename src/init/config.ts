@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { type Json, type JsonObject, listAt, mapScalars, objectAt, partsOf } from "../core/json.js";
 import { isSecretName } from "../core/redactor.js";
 import { escapeRegExp } from "../core/text.js";
@@ -21,7 +21,7 @@ export function configOf(typed: Layer[], { root, env }: Project): NewConfig {
   const written = objectAt(mapScalars(writtenSettings(typed, root), (each) => withoutOwnPaths(each, root, env.HOME)));
   const { server, secrets } = withSecretsAsVariables(objectAt(written.server), env);
   // A host's config may lie anywhere on this machine, and its folder matters only if the command names a file there.
-  const isIn = (word: string) => !word.startsWith("/") && existsSync(resolve(given.origin?.folder ?? root, word));
+  const isIn = (word: string) => !isAbsolute(word) && existsSync(resolve(given.origin?.folder ?? root, word));
   const needsFolder = given.cwd !== undefined || given.command?.slice(1).some(isIn);
   const words = listAt(server.command).map(String);
   const plain = words.every((word) => /^([\w@%+=:,./-]|\$\{[\w.]+\})+$/.test(word)) && !words[0]?.includes("=");

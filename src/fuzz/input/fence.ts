@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
 import { isAbsolute, join, resolve } from "node:path";
 import { at, type Json, type JsonObject } from "../../core/json.js";
-import { isInside, realLocation } from "../../environment/copy-template.js";
+import { isInside, realLocation } from "../../environment/real-location.js";
 import { declaredKeys } from "../../protocol/shape.js";
 import { annotations, type Part, partsIn, type Slot, slotBelow } from "./slot.js";
 import { anyOf } from "./words.js";

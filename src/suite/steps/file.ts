@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "no
 import { dirname, isAbsolute, resolve } from "node:path";
 import { NoVerdict } from "../../core/errors.js";
 import { parseJson } from "../../core/json.js";
-import { isInside, realLocation } from "../../environment/copy-template.js";
 import { describeFileError } from "../../environment/file-error.js";
+import { isInside, realLocation } from "../../environment/real-location.js";
 import { flawless, json, word } from "../schema-parts.js";
 import { defineStep } from "../step.js";
 import { hasVariables } from "../template.js";
@@ -12,7 +12,7 @@ const LEAVES = "leaves the workspace";
 const SOME_WORKSPACE = resolve("/some/workspace");
 
 /** The real place of a path in a workspace. Neither `..` nor a link may lead out of it. */
-export function insideWorkspace(workspace: string, path: string): string {
+function insideWorkspace(workspace: string, path: string): string {
   const real = realLocation(resolve(workspace, path));
   if (isInside(workspace, real)) return real;
   throw new NoVerdict(`the path ${path} ${LEAVES}`, { evidence: `it leads to ${real}` });

@@ -1,0 +1,16 @@
+import { statusOf } from "./proc.js";
+
+/** Tells a process from a later one with the same id, where the system says when each started. */
+export function identityOf(pid: number): string {
+  const { ended, started } = statusOf(pid);
+  return ended ? "" : `${pid}:${started}`;
+}
+
+export function isRunning(identity: string): boolean {
+  const pid = Number.parseInt(identity, 10);
+  try {
+    return pid > 0 && identityOf(pid) === identity && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}

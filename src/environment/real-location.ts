@@ -1,0 +1,30 @@
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { NoVerdict } from "../core/errors.js";
+
+const MOST_LINKS = 40;
+
+/** A drive of Windows may not exist, and has nothing above it. */
+const isTop = (path: string) => dirname(path) === path;
+
+export function nearestExisting(path: string): string {
+  return existsSync(path) || isTop(path) ? path : nearestExisting(dirname(path));
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Where a path leads once its links are followed, also if its end does not exist yet. */
+export function realLocation(path: string, links = 0): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  if (isTop(path)) return path;
+  const place = join(realLocation(dirname(path), links), basename(path));
+  const dangles =
+    existsSync(dirname(place)) &&
+    lstatSync(dirname(place)).isDirectory() &&
+    lstatSync(place, { throwIfNoEntry: false })?.isSymbolicLink();
+  if (dangles && links === MOST_LINKS) throw new NoVerdict(`the link ${path} leads to itself`);
+  return dangles ? realLocation(resolve(dirname(place), readlinkSync(place)), links + 1) : place;
+}
