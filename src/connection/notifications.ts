@@ -33,8 +33,8 @@ export class Notifications {
 
   /** Uses up the first notification that fits, whether it has come or comes in time. `ended` stops the wait sooner. */
   async take(fits: (notification: JsonObject) => boolean, deadline: Deadline, ended: Promise<unknown>) {
-    const come = this.held.find(fits);
-    if (come) {
+    for (const come of this.sizes.keys()) {
+      if (!fits(come)) continue;
       this.forget([come]);
       return come;
     }

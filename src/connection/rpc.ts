@@ -5,7 +5,7 @@ import type { StepContext } from "../core/finding.js";
 import { at, isObject, type Json, type JsonObject, parseJson } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import { clip, messageOf } from "../core/text.js";
-import { kindOf } from "../protocol/messages.js";
+import { ERROR_CODES, kindOf } from "../protocol/messages.js";
 import { readFrame } from "./framing.js";
 import { type Excess, explainOverflow } from "./overflow.js";
 import { type Reply, replyFromRefusal } from "./reply.js";
@@ -36,7 +36,7 @@ export class Rpc implements Inbox {
   onNotification: (message: JsonObject, size: number) => void = () => {};
   /** Gives the `result` or `error` that answers a request of the server, or nothing if another client will answer. */
   onRequest: (message: JsonObject) => JsonObject | undefined = () => ({
-    error: { code: -32601, message: "Method not found" },
+    error: { code: ERROR_CODES.methodNotFound, message: "Method not found" },
   });
   /** Sees all that comes, as text. */
   onText?: (text: string) => void;

@@ -8,6 +8,8 @@ import type { Reply } from "./reply.js";
 
 const DEFAULT_POLL_MS = 100;
 const CANCEL_MS = 1000;
+/** A poll in the last moment of a step gets this long, or a slow task would be reported as a poll with no answer. */
+const LAST_POLL_MS = 2000;
 
 /** Calls a tool as a task, in the shape of the connection's era. */
 export function startTask(connection: Connection, params: JsonObject, call: Call): Promise<Reply> {
@@ -40,7 +42,9 @@ export async function runTask(connection: Connection, params: JsonObject, call: 
 export async function awaitTask(connection: Connection, taskId: string, call: Call): Promise<Reply | undefined> {
   const answered = new Set<string | number>();
   for (;;) {
-    const polled = await connection.request("tasks/get", { taskId }, call);
+    const { waitMs, limitMs, signal } = call.deadline;
+    const deadline = waitMs < LAST_POLL_MS ? new Deadline(Math.min(limitMs, LAST_POLL_MS), signal) : call.deadline;
+    const polled = await connection.request("tasks/get", { taskId }, { ...call, deadline });
     const task = polled.result;
     if (!task)
       throw new Failed(`the server has lost its task: tasks/get gives ${polled.error?.message ?? polled.http?.status}`);

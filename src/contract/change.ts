@@ -6,7 +6,7 @@ import { excerpt } from "./excerpt.js";
 
 export const VERDICTS = ["breaking", "behavioral", "additive"] as const;
 
-export type Verdict = (typeof VERDICTS)[number];
+type Verdict = (typeof VERDICTS)[number];
 
 /** One difference in meaning between two contracts. */
 export interface Change {

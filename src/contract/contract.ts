@@ -1,7 +1,5 @@
 import { Skipped } from "../core/errors.js";
-import { count } from "../core/text.js";
-import type { Contract } from "../protocol/contract.js";
-import { LIST_NAMES } from "../protocol/messages.js";
+import { type Contract, describeSizes } from "../protocol/contract.js";
 import { CONTRACT_RULES } from "../rules/contract.js";
 import { findingOf } from "../rules/rule.js";
 import type { Run } from "../runner/run.js";
@@ -38,10 +36,8 @@ export async function contractToStore(run: Run, plan: ServerPlan): Promise<Contr
 
 export async function save(run: Run, plan: ServerPlan, path: string, shown: string): Promise<void> {
   const { contract, sound } = await readServer(run, plan);
-  const sizes = LIST_NAMES.flatMap((list) =>
-    contract?.[list].length ? count(contract[list].length, list.slice(0, -1)) : [],
-  );
-  await loneTest(run, plan, 1, `saves ${sizes.length > 0 ? `${sizes.join(", ")} to ` : ""}${shown}`, () => {
+  const sizes = contract && describeSizes(contract);
+  await loneTest(run, plan, 1, `saves ${sizes ? `${sizes} to ` : ""}${shown}`, () => {
     if (!contract || !sound) throw new Skipped("the listing did not pass, so the file is left as it was");
     writeContract(storable(contract, run), path, shown);
   });

@@ -1,13 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { at, isObject, type Json, type JsonObject, partsOf } from "../core/json.js";
-import { type Contract, keyOfItem } from "../protocol/contract.js";
+import { type Contract, keyOfItem, type Lists } from "../protocol/contract.js";
 import { LIST_NAMES, type ListName } from "../protocol/messages.js";
 import { spellingOf } from "../protocol/spelling.js";
 import { type Change, reworded, VERDICTS } from "./change.js";
 import { COMPARE_ITEMS } from "./compare-items.js";
 import { findRenames } from "./renames.js";
-
-export type Lists = Pick<Contract, ListName>;
 
 /** These only hold other capabilities, and some SDKs send them empty. */
 const HOLDERS = ["experimental", "extensions"];

@@ -2,14 +2,14 @@ import * as z from "zod";
 import { InvalidInput } from "../core/errors.js";
 import { at, isObject, type JsonObject, listAt } from "../core/json.js";
 import { nearest } from "../core/nearest.js";
-import { type Contract, ITEM_KEYS, keyOfItem } from "../protocol/contract.js";
+import { type Contract, ITEM_KEYS, keyOfItem, type Lists } from "../protocol/contract.js";
 import { LIST_NAMES, type ListName } from "../protocol/messages.js";
 import type { Place } from "../suite/files/place.js";
 import { flawsOf } from "../suite/validate.js";
 import type { Change } from "./change.js";
 import { comparable } from "./comparable.js";
 import { CONTRACT_KEYS } from "./contract-file.js";
-import { diffLists, type Lists } from "./diff.js";
+import { diffLists } from "./diff.js";
 import { normalForm } from "./normal-form.js";
 import type { Cleaner } from "./take.js";
 

@@ -1,7 +1,7 @@
 import { at, isObject, type Json, type JsonObject, listAt, textAt } from "../core/json.js";
 import { some } from "../core/text.js";
 import { looksVolatile } from "../core/volatile.js";
-import { isReadOnly, needsTask } from "../protocol/contract.js";
+import { isReadOnly, type Lists, needsTask } from "../protocol/contract.js";
 import type { ListName } from "../protocol/messages.js";
 import { literal } from "../suite/template.js";
 import { argumentsOf } from "./arguments.js";
@@ -23,8 +23,6 @@ export interface Draft {
   notes: string[];
   expect?: JsonObject;
 }
-
-export type Lists = Record<ListName, JsonObject[]>;
 
 /** A test for each tool, and for the first resources, templates and prompts. */
 export function draftsOf({ tools, resources, templates, prompts }: Lists, sieve: Sieve): Draft[] {

@@ -2,8 +2,7 @@ import { join, relative } from "node:path";
 import { NoVerdict } from "../core/errors.js";
 import type { InitResult } from "../core/init-events.js";
 import { count } from "../core/text.js";
-import type { Contract } from "../protocol/contract.js";
-import { LIST_NAMES } from "../protocol/messages.js";
+import { type Contract, describeSizes } from "../protocol/contract.js";
 import { closingTest } from "../runner/closing-test.js";
 import type { Run } from "../runner/run.js";
 import { copySchemas, installedPackage } from "../suite/editor/schema-files.js";
@@ -59,12 +58,9 @@ export async function init(run: Run, plan: ServerPlan, start: Start): Promise<bo
       files.keep();
       const skipped = drafts.filter(({ skip }) => skip).length;
       const working = drafts.length - skipped;
-      const sizes = LIST_NAMES.filter((list) => contract[list].length > 0).map((list) =>
-        count(contract[list].length, list.slice(0, -1)),
-      );
       const written = [
         ...(config ? [{ file: configFile, holds: "how to reach the server" }] : []),
-        { file: contractFile, holds: kept ? "as it was" : `what it offers: ${sizes.join(", ")}`, kept },
+        { file: contractFile, holds: kept ? "as it was" : `what it offers: ${describeSizes(contract)}`, kept },
         { file: suiteFile, holds: `${count(working, "test")} to run${skipped > 0 ? `, ${skipped} to fill in` : ""}` },
       ].map((each) => ({ ...each, file: relative(cwd, each.file) }));
       run.log.add({ type: "init", init: { ...outcome, files: written, variables, next } });

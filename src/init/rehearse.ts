@@ -2,7 +2,7 @@ import { listAll } from "../connection/lists.js";
 import { Failed, NoVerdict, type Problem } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
 import { isObject, type JsonObject } from "../core/json.js";
-import { isReadOnly } from "../protocol/contract.js";
+import { isReadOnly, type Lists } from "../protocol/contract.js";
 import { LIST_NAMES, LISTS } from "../protocol/messages.js";
 import type { Expectation } from "../suite/expectation-flaws.js";
 import { unfiled } from "../suite/files/place.js";
@@ -13,7 +13,7 @@ import { parseStep } from "../suite/parse-step.js";
 import { runStep } from "../suite/run-step.js";
 import { beginTest } from "../suite/run-test.js";
 import type { Session } from "../suite/session.js";
-import type { Draft, Lists } from "./drafts.js";
+import type { Draft } from "./drafts.js";
 import type { Sample } from "./expectation.js";
 import type { Sieve } from "./sieve.js";
 

@@ -71,7 +71,10 @@ function listMatcher(lists: Json[][], sieve: Sieve, path: Path): Matcher | undef
   const first = listAt(lists[0]);
   if (lists.some(({ length }) => length === 0)) return allSame(lists) ? { matcher: [], telling: true } : undefined;
   const tries = first.slice(0, MOST_ITEMS).flatMap((item) => {
-    const counterparts = lists.map((list) => list.find((each) => allSame([each, item])) ?? mostLike(item, list));
+    const text = JSON.stringify(item);
+    const counterparts = lists.map(
+      (list) => list.find((each) => JSON.stringify(each) === text) ?? mostLike(item, list),
+    );
     return valueMatcher(counterparts, sieve, [...path, 0]) ?? [];
   });
   const best = tries.find(({ telling }) => telling) ?? tries[0];
@@ -79,6 +82,7 @@ function listMatcher(lists: Json[][], sieve: Sieve, path: Path): Matcher | undef
 }
 
 function mostLike(item: Json, list: Json[]): Json | undefined {
-  const likeness = (other: Json) => partsOf(item).filter(([key, part]) => at(other, key) === part).length;
-  return list.reduce((best, each) => (likeness(each) > likeness(best) ? each : best));
+  const likeness = (other: Json) => partsOf(other).filter(([key, part]) => at(item, key) === part).length;
+  const scores = list.map(likeness);
+  return list[scores.indexOf(scores.reduce((best, score) => Math.max(best, score)))];
 }

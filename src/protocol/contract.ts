@@ -1,5 +1,6 @@
 import { at, type JsonObject, textAt } from "../core/json.js";
-import type { ListName } from "./messages.js";
+import { count } from "../core/text.js";
+import { LIST_NAMES, type ListName } from "./messages.js";
 
 export const CLIENT_FEATURES = ["elicitation", "sampling", "roots"] as const;
 
@@ -19,6 +20,14 @@ export interface Contract {
   needs?: ClientFeature[];
   /** The lists that failed or never ended. What they hold is not all that the server has. */
   incomplete?: ListName[];
+}
+
+export type Lists = Pick<Contract, ListName>;
+
+/** Such as "2 tools, 1 prompt". */
+export function describeSizes(lists: Lists): string {
+  const filled = LIST_NAMES.filter((list) => lists[list].length > 0);
+  return filled.map((list) => count(lists[list].length, list.slice(0, -1))).join(", ");
 }
 
 /** The field by which a client asks for an item. */

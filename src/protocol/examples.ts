@@ -2,7 +2,7 @@ import { at, type Json, type JsonObject, listAt, typeOf } from "../core/json.js"
 import { exampleNumbers } from "./example-numbers.js";
 import { exampleStrings } from "./example-strings.js";
 import { possibleShapes } from "./inhabited.js";
-import { acceptedBy, type Term } from "./schema-document.js";
+import { acceptedBy, keyOfTerms, type Term } from "./schema-document.js";
 import { declaredKeys, narrow, type Shape, termsOfItem, termsOfKey } from "./shape.js";
 import { spellingOf } from "./spelling.js";
 
@@ -78,18 +78,29 @@ function* candidatesOf(shape: Shape, levels: number, within: Within): Generator<
   }
 }
 
-const smallest = (terms: Term[], within: Within, keep?: (value: Json) => boolean) =>
-  take(examplesOf(terms, keep ? 1 : 0, within), 1, keep)[0];
+const smallest = (terms: Term[], within: Within) => take(examplesOf(terms, 0, within), 1)[0];
+
+/** Gives values that differ from each other and from `taken`. Each search goes on where the last one stopped. */
+function distinctValues(taken: Json[]): typeof smallest {
+  const used = new Set(taken.map(spellingOf));
+  const sources = new Map<string, Generator<Json>>();
+  return (terms, within) => {
+    const source = sources.get(keyOfTerms(terms)) ?? examplesOf(terms, 1, within);
+    sources.set(keyOfTerms(terms), source);
+    for (let next = source.next(); !next.done; next = source.next())
+      if (used.size < used.add(spellingOf(next.value)).size) return next.value;
+    return undefined;
+  };
+}
 
 /** The smallest list of a shape that has these items at these indexes. */
 export function listWith(shape: Shape, given: Map<number, Json>, within: Within = []): Json[] | undefined {
   const length = Math.max(shape.min.value, ...[...given.keys()].map((index) => index + 1));
   if (length > MOST_EXAMPLE_PARTS) return undefined;
-  const used = new Set([...given.values()].map(spellingOf));
-  const fresh = shape.unique ? (value: Json) => used.size < used.add(spellingOf(value)).size : undefined;
+  const nextItem = shape.unique ? distinctValues([...given.values()]) : smallest;
   const list: Json[] = [];
   for (let index = 0; index < length; index++) {
-    const item = given.has(index) ? given.get(index) : smallest(termsOfItem(shape, index), within, fresh);
+    const item = given.has(index) ? given.get(index) : nextItem(termsOfItem(shape, index), within);
     if (item === undefined) return undefined;
     list.push(item);
   }

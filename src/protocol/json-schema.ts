@@ -3,6 +3,8 @@ import type { Ajv, AnySchema, ErrorObject, Options } from "ajv";
 import { at, isObject, type Json, type JsonObject, type Path, textAt } from "../core/json.js";
 import { messageOf, show } from "../core/text.js";
 import { withinTimeLimit } from "../core/time-limit.js";
+import { compilePattern } from "./patterns.js";
+import { keysOfPointer } from "./schema-walk.js";
 
 export type Dialect = "draft-07" | "2019-09" | "2020-12";
 
@@ -19,12 +21,25 @@ const VALIDATORS = { "draft-07": "ajv", "2019-09": "ajv/dist/2019.js", "2020-12"
 // Ajv is loaded on first use, since many servers have no output schema.
 const require = createRequire(import.meta.url);
 
-export function createAjv(dialect: Dialect, options: Options = {}): Ajv {
+function createAjv(dialect: Dialect, options: Options = {}): Ajv {
   const Validator = require(VALIDATORS[dialect]).default as typeof Ajv;
-  const ajv = new Validator({ strict: false, logger: false, allErrors: true, validateSchema: false, ...options });
+  // Without `ownProperties`, every object would have a `constructor` and a `toString`.
+  const usual: Options = { strict: false, logger: false, allErrors: true, validateSchema: false, ownProperties: true };
+  const ajv = new Validator({ ...usual, ...options });
   require("ajv-formats").default(ajv);
   return ajv;
 }
+
+/** Ajv reads patterns in Unicode mode only, which refuses many that work everywhere else. */
+const regExp = Object.assign((source: string) => compilePattern(source) ?? new RegExp(source), { code: "RegExp" });
+
+/** For reasoning about a schema: it reads all that it can, and compiles many small parts that each run a few times. */
+export function createLenientAjv(dialect: Dialect, options: Options = {}): Ajv {
+  return createAjv(dialect, { meta: false, code: { regExp, optimize: false }, ...options });
+}
+
+export const unknownDialect = ({ $schema }: JsonObject) =>
+  `the dialect ${show($schema)} is not draft-07, 2019-09 or 2020-12`;
 
 /** The dialect that a schema names, 2020-12 if it names none, and `undefined` for one that we cannot read. */
 export function dialectOf(schema: Json): Dialect | undefined {
@@ -47,7 +62,7 @@ export function compileSchema(schema: Json): Validate | string {
   const known = compiled.get(schema);
   if (known) return known;
   const dialect = dialectOf(schema);
-  if (!dialect) return `the dialect ${show(schema.$schema)} is not draft-07, 2019-09 or 2020-12`;
+  if (!dialect) return unknownDialect(schema);
   const text = JSON.stringify(schema);
   const validate = compiledTexts.get(text) ?? compileNew(schema, dialect);
   if (compiledTexts.size >= MOST_REMEMBERED) compiledTexts.clear();
@@ -78,10 +93,7 @@ function compileAs(schema: object, dialect: Dialect): Validate | string {
 }
 
 function toViolation({ instancePath, keyword, params, message = keyword }: ErrorObject, whole: Json): Violation {
-  const path = instancePath
-    .split("/")
-    .slice(1)
-    .map((key) => (/^\d+$/.test(key) ? Number(key) : key.replaceAll("~1", "/").replaceAll("~0", "~")));
+  const path = keysOfPointer(instancePath).map((key) => (/^(0|[1-9]\d{0,8})$/.test(key) ? Number(key) : key));
   const extra = params.additionalProperty ?? params.unevaluatedProperty;
   if (extra !== undefined) return { path, message: `must not have the key ${show(extra)}` };
   if (keyword === "required") return { path, message: `must have the key ${show(params.missingProperty)}` };

@@ -1,8 +1,7 @@
 import type { Ajv, AnySchema, Options, ValidateFunction } from "ajv";
 import { isObject, type Json, type JsonObject, partsOf, textAt } from "../core/json.js";
 import { messageOf, show } from "../core/text.js";
-import { createAjv, type Dialect, dialectOf } from "./json-schema.js";
-import { compilePattern } from "./patterns.js";
+import { createLenientAjv, type Dialect, dialectOf, unknownDialect } from "./json-schema.js";
 import { referenceResolver, subschemasOf } from "./schema-walk.js";
 
 /** A schema, and the document in which its references stand. A list of terms means all of them at once. */
@@ -22,8 +21,11 @@ export const BOOKKEEPING = ["$schema", "$id", "$anchor", "$dynamicAnchor", "$com
 export const UNREAD = "$unread";
 
 const ADDRESS = "document";
-/** Ajv reads patterns in Unicode mode only, which refuses many that work everywhere else. */
-const regExp = Object.assign((source: string) => compilePattern(source) ?? new RegExp(source), { code: "RegExp" });
+
+/** Compiling is most of the work, and the versions and tools of a server repeat the same parts. */
+const sharedChecks = new Map<string, ValidateFunction>();
+const MOST_SHARED = 1000;
+const NEEDS_DOCUMENT = /"\$(ref|dynamicRef|recursiveRef|unread)"/;
 
 let lastId = 0;
 
@@ -78,9 +80,7 @@ export class SchemaDocument {
     if (typeof schema === "boolean") return schema;
     let check = this.checks.get(schema);
     this.spend(check ? 1 : 20);
-    const pointer = this.pointers.get(schema);
-    check ??= pointer === undefined ? this.ajv.compile(schema) : this.ajv.getSchema(ADDRESS + pointer);
-    if (!check) throw new Undecidable(`the validator cannot find ${pointer}`);
+    check ??= this.checkFor(schema);
     this.checks.set(schema, check);
     return check(value) === true;
   }
@@ -88,6 +88,18 @@ export class SchemaDocument {
   /** Where a document has parts that cannot be read, a value may be neither accepted nor refused. */
   refuses(schema: Term["schema"], value: Json): boolean {
     return !this.accepts(schema, value);
+  }
+
+  private checkFor(schema: JsonObject): ValidateFunction {
+    const text = this.dialect + JSON.stringify(schema);
+    const pointer = this.pointers.get(schema);
+    const check =
+      sharedChecks.get(text) ??
+      (pointer === undefined ? this.ajv.compile(schema) : this.ajv.getSchema(ADDRESS + pointer));
+    if (!check) throw new Undecidable(`the validator cannot find ${pointer}`);
+    if (sharedChecks.size >= MOST_SHARED) sharedChecks.clear();
+    if (!NEEDS_DOCUMENT.test(text)) sharedChecks.set(text, check);
+    return check;
   }
 
   private point(value: Json, pointer: string): void {
@@ -103,17 +115,12 @@ export class SchemaDocument {
 function compile(schema: JsonObject, options: Options): [Ajv, Dialect] {
   // What draft-04 spells differently does not compile as draft-07, and the rest means the same.
   const named = `${schema.$schema}`.includes("/draft-04/") ? "draft-07" : dialectOf(schema);
-  if (!named) throw new Undecidable(`the dialect ${show(schema.$schema)} is not draft-07, 2019-09 or 2020-12`);
+  if (!named) throw new Undecidable(unknownDialect(schema));
   let first: unknown;
   // Revisions before 2025-11-25 name no default dialect, and their servers write draft-07 tuples.
   for (const dialect of schema.$schema === undefined ? ([named, "draft-07"] as const) : [named]) {
     try {
-      const ajv = createAjv(dialect, {
-        meta: false,
-        ownProperties: true,
-        code: { regExp, optimize: false },
-        ...options,
-      });
+      const ajv = createLenientAjv(dialect, options);
       ajv.addSchema({ ...schema, $async: undefined } as AnySchema, ADDRESS).getSchema(ADDRESS);
       return [ajv, dialect];
     } catch (error) {

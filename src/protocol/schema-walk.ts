@@ -41,6 +41,11 @@ export function subschemasOf(root: Json | undefined): Subschema[] {
   return all;
 }
 
+export function keysOfPointer(pointer: string): string[] {
+  const [, ...keys] = pointer.split("/");
+  return keys.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
 /** Stands for the address of a schema that has none. It is never fetched, and neither is any other. */
 const NO_ADDRESS = "https://schema.invalid/root.json";
 
@@ -61,10 +66,7 @@ export function referenceResolver(root: JsonObject): (reference: string) => Json
       address === "" ? documents : documents.filter(({ $id }) => addressOf(`${$id ?? ""}`) === addressOf(address));
     if (starts.length === 0) return /^[a-z][\w+.-]*:/i.test(address) ? "remote" : undefined;
     if (fragment !== "" && !fragment.startsWith("/")) return anchors.get(fragment);
-    const path = unescapeUri(fragment)
-      .split("/")
-      .slice(1)
-      .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+    const path = keysOfPointer(unescapeUri(fragment));
     return starts.map((start) => at(start, ...path)).find((target) => target !== undefined);
   };
 }

@@ -4,6 +4,7 @@ import { keyOfTerms, type Term, UNREAD, Undecidable } from "./schema-document.js
 import { ANYTHING, narrow, type Shape } from "./shape.js";
 
 const MOST_ALTERNATIVES = 1000;
+const TOO_MANY = `it has more than ${MOST_ALTERNATIVES} alternatives`;
 
 const UNFOLDING = Symbol();
 const unfolded = new WeakMap<Term, Map<string, Shape[] | Undecidable | typeof UNFOLDING>>();
@@ -39,7 +40,7 @@ function both(some: Shape[], others: Shape[], { document }: Term): Shape[] {
       const joint = shape.type === other.type && narrow(shape, other);
       if (joint) shapes.push(joint);
     }
-    if (shapes.length > MOST_ALTERNATIVES) throw new Undecidable(`it has more than ${MOST_ALTERNATIVES} alternatives`);
+    if (shapes.length > MOST_ALTERNATIVES) throw new Undecidable(TOO_MANY);
   }
   return shapes;
 }
@@ -66,6 +67,8 @@ function choicesOf(schema: JsonObject, term: Term): Shape[][] {
   if (schema.anyOf) choices.push(listAt(schema.anyOf).flatMap(of));
   if (schema.oneOf) {
     const branches = listAt(schema.oneOf).map((branch) => document.term(branch));
+    // Each branch lists all the others, so this cannot wait until they are counted.
+    if (branches.length > MOST_ALTERNATIVES) throw new Undecidable(TOO_MANY);
     document.spend(branches.length ** 2 / 100);
     choices.push(branches.flatMap((one, index) => each(shapesOf([one]), { excluded: branches.toSpliced(index, 1) })));
   }

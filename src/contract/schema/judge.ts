@@ -1,3 +1,4 @@
+import { groupBy } from "../../core/group-by.js";
 import type { Json } from "../../core/json.js";
 import { asText, show } from "../../core/text.js";
 import { type Difference, reworded, wasAndIs } from "../change.js";
@@ -25,13 +26,14 @@ export function judge(threats: Gap[], remarks: Remark[], reliefs: Gap[], role: R
     Set<string>,
     Set<string>,
   ];
+  const [threatenedValues, relievedValues] = [valuesByPlace(threats), valuesByPlace(reliefs)];
   const unproved = (message: string, why = obstacle): Difference => ({
     verdict: "behavioral",
     message: `could not prove this safe: ${message}${why ? `; ${why}` : ""}`,
     fix: CHECK_BY_HAND,
   });
   const ofThreats = threats.map((gap): Difference => {
-    const message = describe(gap, role, !output, valuesAt(gap, reliefs), presence.get(gap.path));
+    const message = describe(gap, role, !output, relievedValues(gap), presence.get(gap.path));
     const { unknownFormat } = gap.cause;
     const [witness] = gap.witnesses;
     if (witness === undefined)
@@ -67,7 +69,7 @@ export function judge(threats: Gap[], remarks: Remark[], reliefs: Gap[], role: R
       (gap) =>
         !presence.has(gap.path) && !told.has(aspectOf(gap) ?? "") && (isProved(gap) || !threatened.has(gap.path)),
     )
-    .map((gap): Difference => ({ verdict: "additive", message: describe(gap, role, output, valuesAt(gap, threats)) }));
+    .map((gap): Difference => ({ verdict: "additive", message: describe(gap, role, output, threatenedValues(gap)) }));
   return [...ofThreats, ...ofRemarks, ...ofReliefs];
 }
 
@@ -75,10 +77,10 @@ function joined(values: Json[]): Json | undefined {
   return values.length > 1 ? values.map(asText).join("\n") : values[0];
 }
 
-/** The values that some gaps name at the place of another. */
-function valuesAt(gap: Gap, gaps: Gap[]): Json[] {
-  if (gap.cause.kind !== "values") return [];
-  return gaps.flatMap(({ path, cause }) => (path === gap.path && cause.kind === "values" ? cause.values : []));
+/** Gives the values that some gaps name at the place of another. */
+function valuesByPlace(gaps: Gap[]): (gap: Gap) => Json[] {
+  const places = new Map(groupBy(gaps, ({ path }) => path).map((group) => [group[0].path, group]));
+  return ({ path }) => (places.get(path) ?? []).flatMap(({ cause }) => (cause.kind === "values" ? cause.values : []));
 }
 
 /** `narrowed` says that the source of the gap is the older schema. `rivals` are the values that went the other way. */

@@ -1,4 +1,4 @@
-import { createAjv } from "../../protocol/json-schema.js";
+import { createLenientAjv } from "../../protocol/json-schema.js";
 import type { Shape } from "../../protocol/shape.js";
 import type { Gap } from "./gap.js";
 
@@ -7,7 +7,7 @@ let known: object | undefined;
 /** The formats of a shape that the validator lets any value pass. A pattern beside one is taken to spell it out. */
 export function unknownFormats({ formats, patterns }: Shape): string[] {
   if (formats.length === 0 || patterns.length > 0) return [];
-  known ??= createAjv("draft-07", { meta: false }).formats;
+  known ??= createLenientAjv("draft-07").formats;
   return formats.filter((format) => !Object.hasOwn(known ?? {}, format));
 }
 

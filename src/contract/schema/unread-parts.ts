@@ -1,8 +1,7 @@
 import { formatPath, isObject, type Json, type JsonObject, objectAt, type Path, partsOf } from "../../core/json.js";
 import { REDACTED } from "../../core/redactor.js";
 import { messageOf } from "../../core/text.js";
-import { createAjv, type Dialect, dialectOf } from "../../protocol/json-schema.js";
-import { compilePattern } from "../../protocol/patterns.js";
+import { createLenientAjv, type Dialect, dialectOf } from "../../protocol/json-schema.js";
 import { BOOKKEEPING, UNREAD } from "../../protocol/schema-document.js";
 import { childrenOf, referenceResolver } from "../../protocol/schema-walk.js";
 import { spellingOf } from "../../protocol/spelling.js";
@@ -64,11 +63,11 @@ export function setUnreadAside(original: JsonObject, spend: (steps: number) => v
   const faultOf = createFaultFinder(original, spend);
   for (const schema of places.keys())
     for (const [keyword, why] of faultsIn(schema, faultOf)) setAside(schema, keyword, why);
-  const looping = [...places.keys()].filter((schema) => loops(schema, targets));
+  const looping = loopingIn(targets);
   for (const [schema, target] of targets) {
     if (!("$ref" in schema)) continue;
     const now = targetOf(schema);
-    if (looping.includes(schema)) setAside(schema, "$ref", "it forms a loop that never reaches a schema");
+    if (looping.has(schema)) setAside(schema, "$ref", "it forms a loop that never reaches a schema");
     else if (now === "remote") setAside(schema, "$ref", "another document is never fetched", root.$id);
     else if (target === undefined) setAside(schema, "$ref", "it points to nothing", root.$id);
     else if (!isSchema(now)) setAside(schema, "$ref", "it points to no valid schema", spellingOf(original));
@@ -86,14 +85,20 @@ export const hasRedactedPattern = ({ pattern }: JsonObject) =>
 
 const isSchema = (value: Json | undefined) => isObject(value) || typeof value === "boolean";
 
-function loops(start: JsonObject, targets: Map<JsonObject, Json | undefined>): boolean {
-  const chain = new Set([start]);
-  for (const schema of chain) {
-    const target = targets.get(schema);
-    if (target === start) return true;
-    if (isObject(target)) chain.add(target);
+/** The schemas whose chain of references leads back to them. */
+function loopingIn(targets: Map<JsonObject, Json | undefined>): Set<Json> {
+  const [seen, looping] = [new Set<Json>(), new Set<Json>()];
+  for (const start of targets.keys()) {
+    const chain: Json[] = [];
+    let next: Json | undefined = start;
+    for (; isObject(next) && !seen.has(next); next = targets.get(next)) {
+      seen.add(next);
+      chain.push(next);
+    }
+    const entry = chain.indexOf(next ?? null);
+    for (const schema of entry < 0 ? [] : chain.slice(entry)) looping.add(schema);
   }
-  return false;
+  return looping;
 }
 
 type FaultFinder = (schema: JsonObject) => string | undefined;
@@ -101,8 +106,7 @@ type FaultFinder = (schema: JsonObject) => string | undefined;
 /** Why the validator cannot compile a schema in any dialect that its document may be in. */
 function createFaultFinder(root: JsonObject, spend: (steps: number) => void): FaultFinder {
   const dialects: Dialect[] = root.$schema === undefined ? ["2020-12", "draft-07"] : [dialectOf(root) ?? "draft-07"];
-  const regExp = Object.assign((source: string) => compilePattern(source) ?? new RegExp(source), { code: "RegExp" });
-  const validators = dialects.map((dialect) => createAjv(dialect, { meta: false, code: { regExp, optimize: false } }));
+  const validators = dialects.map((dialect) => createLenientAjv(dialect));
   return (schema) => {
     spend(20);
     let fault: string | undefined;

@@ -1,14 +1,14 @@
 import * as z from "zod";
 import { listAll } from "../../connection/lists.js";
 import { Failed } from "../../core/errors.js";
-import { LISTS } from "../../protocol/messages.js";
+import { LIST_NAMES, LISTS } from "../../protocol/messages.js";
 import { observeData } from "../observation.js";
 import { defineStep } from "../step.js";
 
 export const listStep = defineStep({
   key: "list",
   uses: "server",
-  shape: { list: z.enum(["tools", "resources", "templates", "prompts"]).describe("Lists these, through all pages.") },
+  shape: { list: z.enum(LIST_NAMES).describe("Lists these, through all pages.") },
   describe: ({ list }) => ({ subject: LISTS[list].method }),
   async run({ list }, { connection, call }) {
     const { items, last, endless } = await listAll(connection, list, call);
