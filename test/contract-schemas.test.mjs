@@ -5,11 +5,25 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { VERDICTS } from "../src/contract/change.js";
 import { BUDGET, compareSchemas } from "../src/contract/schema/compare-schemas.js";
+import { listWith } from "../src/protocol/examples.js";
+import { compileSchema } from "../src/protocol/json-schema.js";
+import { SchemaDocument } from "../src/protocol/schema-document.js";
+import { shapesOf } from "../src/protocol/shapes-of.js";
 import { randomPairs, randomValue } from "./random-schemas.mjs";
 import { CHANGES } from "./schema-changes.mjs";
 
+/** Compiling takes most of the time here, and the tests meet the same schemas again and again. */
+function remembered(work) {
+  const known = new Map();
+  return (...args) => {
+    const key = JSON.stringify(args);
+    if (!known.has(key)) known.set(key, work(...args));
+    return known.get(key);
+  };
+}
+
 /** A validator that shares no code with the comparison. */
-function validatorOf(schema) {
+const validatorOf = remembered((schema) => {
   const options = {
     strict: false,
     logger: false,
@@ -17,9 +31,11 @@ function validatorOf(schema) {
     validateSchema: false,
     ownProperties: true,
     unicodeRegExp: false,
+    code: { optimize: false },
   };
   return addFormats(new (schema.$schema ? Ajv07 : Ajv2020)(options)).compile(schema);
-}
+});
+const changesOf = remembered(compareSchemas);
 
 const gravest = (changes) => VERDICTS.find((verdict) => changes.some((each) => each.verdict === verdict)) ?? "none";
 const sidesOf = (before, after, role) => (role === "input" ? [before, after] : [after, before]);
@@ -34,7 +50,7 @@ function expectWitnessesToHold(changes, before, after, role) {
 
 describe.for(["input", "output"])("an %s", (role) => {
   test.for(CHANGES.map((row) => [row.name, row[role], row]))("%s: %s", ([, verdict, { before, after }]) => {
-    const changes = compareSchemas(before, after, role);
+    const changes = changesOf(before, after, role);
     expect(gravest(changes), JSON.stringify(changes)).toBe(verdict);
     expectWitnessesToHold(changes, before, after, role);
   });
@@ -42,7 +58,7 @@ describe.for(["input", "output"])("an %s", (role) => {
 
 const told = (name, role = "input") => {
   const { before, after } = CHANGES.find((row) => row.name === name);
-  return compareSchemas(before, after, role).map(({ message, witness }) =>
+  return changesOf(before, after, role).map(({ message, witness }) =>
     witness === undefined ? message : [message, witness],
   );
 };
@@ -194,7 +210,7 @@ test.for([
 ])("on random pairs %s, every witness holds, and no value refutes a safe verdict", ([, spell, mostUnproved]) => {
   const seen = { breaking: 0, safe: 0, unproved: 0, values: 0 };
   const property = fc.property(randomPairs, fc.constantFrom("input", "output"), ({ before, after, random }, role) => {
-    const changes = compareSchemas(spell(before), spell(after), role);
+    const changes = changesOf(spell(before), spell(after), role);
     expectWitnessesToHold(changes, before, after, role);
     const unproved = changes.some(({ message }) => message.startsWith("could not prove"));
     const outcome = gravest(changes) === "breaking" ? "breaking" : unproved ? "unproved" : "safe";
@@ -208,11 +224,7 @@ test.for([
           ]
         : [sidesOf(before, after, role)];
     for (const [narrower, wider] of sides) {
-      const validators = new Map();
-      const fits = (branch, value) =>
-        validators.set(branch, validators.get(branch) ?? validatorOf({ ...branch, $defs: narrower.$defs })).get(branch)(
-          value,
-        );
+      const fits = (branch, value) => validatorOf({ ...branch, $defs: narrower.$defs })(value);
       const values = Array.from({ length: 60 }, () => randomValue(narrower, random, fits)).filter(
         validatorOf(narrower),
       );
@@ -287,4 +299,48 @@ test("definitions that each use the next twice are compared once, not once a pat
     return { ...link(0), $defs: { ...Array.from({ length: 40 }, (_, n) => link(n + 1)), 40: { type } } };
   };
   expect(gravest(compareSchemas(chain("string"), chain("number"), "input"))).toBe("breaking");
+});
+
+test("a part that is spelt the same means what its own document and dialect say", () => {
+  const accepts = (schema, value) => {
+    const document = new SchemaDocument(schema);
+    return document.accepts(schema.properties.a, value);
+  };
+  const referring = (type) => ({ properties: { a: { items: { $ref: "#/$defs/b" } } }, $defs: { b: { type } } });
+  expect(["string", "number"].map((type) => accepts(referring(type), ["x"]))).toEqual([true, false]);
+  const tuple = ($schema) => ({ $schema, properties: { a: { prefixItems: [{ type: "null" }] } } });
+  expect([undefined, "http://json-schema.org/draft-07/schema#"].map((each) => accepts(tuple(each), [1]))).toEqual([
+    false,
+    true,
+  ]);
+});
+
+test("a list of distinct items takes work in step with its length", () => {
+  const stepsFor = (minItems) => {
+    let steps = 0;
+    const schema = { type: "array", items: { type: "string" }, uniqueItems: true, minItems };
+    const [shape] = shapesOf([new SchemaDocument(schema, () => steps++).root]);
+    expect(new Set(listWith(shape, new Map())).size).toBe(minItems);
+    return steps;
+  };
+  expect(stepsFor(1000)).toBeLessThan(11 * stepsFor(100));
+});
+
+test("a oneOf with too many branches is refused before any is unfolded", () => {
+  const oneOf = Array.from({ length: 1001 }, () => ({}));
+  let steps = 0;
+  const { root } = new SchemaDocument({ oneOf }, () => steps++);
+  expect(() => shapesOf([root])).toThrow("more than 1000 alternatives");
+  expect(steps).toBeLessThan(10);
+});
+
+test("a value has only its own keys, and a violation names them as they are", () => {
+  const validate = compileSchema({
+    properties: { constructor: { type: "string" }, "007": { type: "string" } },
+    required: ["valueOf"],
+  });
+  expect(validate({ "007": 1 })).toEqual([
+    { path: [], message: 'must have the key "valueOf"' },
+    { path: ["007"], message: "must be string, got 1" },
+  ]);
 });

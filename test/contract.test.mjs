@@ -1,7 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
+import { refuseToReplace } from "../src/contract/contract-file.js";
+import { readContract } from "../src/contract/read-contract.js";
+import { InvalidInput } from "../src/core/errors.js";
 import { fixture, fixturePath, httpFixture, project, repository, stable } from "./harness.mjs";
 import { env, linkedProject } from "./in-code.mjs";
 
@@ -131,19 +134,33 @@ test.concurrent("a server that dies of server/discover, has no templates and doe
 });
 
 const broken = { error: { code: -32603, message: "no database" } };
+const FAULTY = {
+  "tools/list 2": broken,
+  "resources/list 0": { result: {} },
+  "resources/templates/list 0": broken,
+  "prompts/list 0": { result: { prompts: [], nextCursor: "0" } },
+};
 test.concurrent.for([
-  ["fails on its second page", { "tools/list 2": broken }, "no database", ["--rule", "capability-unimplemented=off"]],
-  ["fails", { "resources/templates/list 0": broken }, "resources/templates/list gives JSON-RPC error -32603"],
-  ["never ends", { "prompts/list 0": { result: { prompts: [], nextCursor: "0" } } }, "never ends"],
-  ["is no list", { "resources/list 0": { result: {} } }, "gives no list", ["--rule", "invalid-message=off"]],
-  ["never comes", { "prompts/list 0": null }, "prompts/list", ["--timeout", "500ms"]],
-])("a list that %s is neither saved nor compared", async ([, replies, words, flags = []]) => {
-  const folder = serving({ replies }, { [FILE]: contractOf() });
+  [
+    "fails at once or on its second page, is no list or never ends",
+    { replies: FAULTY },
+    /tools.list gives [^;]*no database; resources.list gives no list[^;]*; resources.templates.list gives JSON-RPC error -32603[^;]*; prompts.list .*never ends/,
+    ["--rule", "capability-unimplemented=off", "--rule", "invalid-message=off"],
+  ],
+  // It is the only list, so that no other has to come within the short timeout.
+  [
+    "never comes",
+    { capabilities: { prompts: {} }, replies: { "prompts/list 0": null } },
+    /prompts.list/,
+    ["--timeout", "100ms"],
+  ],
+])("a list that %s is neither saved nor compared", async ([, offer, words, flags]) => {
+  const folder = serving(offer, { [FILE]: contractOf() });
   const before = folder.read(FILE);
   for (const command of ["save", "diff"]) {
     const { code, findings, tests } = await reportOf(folder, command, ...flags);
     expect([code, ...tests.map(({ status }) => status)]).toEqual([1, "failed", "skipped"]);
-    expect(findings).toMatchObject([{ message: expect.stringContaining(words) }]);
+    expect(findings).toMatchObject([{ message: expect.stringMatching(words) }]);
   }
   expect(folder.read(FILE)).toBe(before);
 });
@@ -207,30 +224,48 @@ test.concurrent("git:REF reads the contract of a commit, in a root below that of
   expect((await run("git:HEAD:other.json")).code).toBe(0);
 });
 
-let files;
-test.concurrent.for([
-  [["diff"], `there is no contract at ${FILE}`],
-  [["diff", "cut.json"], /cut\.json:1:\d+.*broken JSON/s],
-  [["diff", "newer.json"], "has the newer format 2"],
-  [["diff", "package.json"], "is no contract"],
-  [["diff", "nameless.json"], /nameless\.json:\d+:\d+.*"name" is missing/s],
-  [["diff", "git:nowhere"], 'git knows no commit "nowhere"'],
-  [["diff", "git:main"], `that commit has no file ${FILE}`],
-  [["diff", "git:--output=written"], "is no git ref"],
-  [["diff", "good.json", "good.json", "--", "true"], "Leave one out"],
-  [["save", "package.json"], "would be overwritten"],
-  [["save", "newer.json"], "has the newer format 2"],
-])("contract %j is exit 2", async ([args, words]) => {
-  files ??= committed({
-    "wiretrial.yaml": { server },
-    "good.json": contractOf(),
-    "cut.json": '{"formatVersion": 1, "tools": [',
-    "newer.json": { formatVersion: 2 },
-    "package.json": { name: "mine" },
-    "nameless.json": contractOf({ tools: [{}] }),
+describe("bad input", () => {
+  let folder;
+  beforeAll(() => {
+    folder = committed({
+      "wiretrial.yaml": { server },
+      "good.json": contractOf(),
+      "cut.json": '{"formatVersion": 1, "tools": [',
+      "newer.json": { formatVersion: 2 },
+      "package.json": { name: "mine" },
+      "nameless.json": contractOf({ tools: [{}] }),
+    });
   });
-  expect(await files.run(["contract", ...args])).toMatchObject({ code: 2, stderr: expect.stringMatching(words) });
-  expect(files.list(".")).not.toContain("written");
+
+  const read = (name) => readContract(name, { cwd: folder.root, root: folder.root });
+  const replace = (name) => refuseToReplace(folder.path(name), name);
+  test.for([
+    [undefined, read, { message: `there is no contract at ${FILE}` }],
+    ["newer.json", read, { message: "newer.json has the newer format 2" }],
+    ["package.json", read, { message: expect.stringContaining("is no contract") }],
+    [
+      "nameless.json",
+      read,
+      { message: '"name" is missing', location: { file: "nameless.json", line: expect.any(Number) } },
+    ],
+    ["git:nowhere", read, { message: 'git:nowhere: git knows no commit "nowhere"' }],
+    ["git:main", read, { message: `git:main: that commit has no file ${FILE}` }],
+    ["git:--output=written", read, { message: expect.stringContaining("is no git ref") }],
+    ["newer.json", replace, { message: "newer.json has the newer format 2" }],
+  ])("%s is refused", async ([name, use, problem]) => {
+    const refusal = await (async () => use(name))().catch((error) => error);
+    expect(refusal).toBeInstanceOf(InvalidInput);
+    expect(refusal.problems).toMatchObject([problem]);
+    expect(folder.list(".")).not.toContain("written");
+  });
+
+  test.concurrent.for([
+    [["diff", "cut.json"], /cut\.json:1:\d+.*broken JSON/s],
+    [["diff", "good.json", "good.json", "--", "true"], "Leave one out"],
+    [["save", "package.json"], "would be overwritten"],
+  ])("contract %j is exit 2", async ([args, words]) => {
+    expect(await folder.run(["contract", ...args])).toMatchObject({ code: 2, stderr: expect.stringMatching(words) });
+  });
 });
 
 test.concurrent("a file that cannot be written is no verdict, and a fault of the server leaves the old file", async () => {

@@ -1,7 +1,9 @@
 import { chmodSync, existsSync, symlinkSync } from "node:fs";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { readLevels } from "../src/core/log-levels.js";
+import { hasProgram } from "../src/environment/find-program.js";
 import { reservePort } from "../src/environment/ports.js";
+import { realLocation } from "../src/environment/real-location.js";
 import { add, fixture, project, runSuite } from "./harness.mjs";
 
 const server = { command: fixture() };
@@ -455,4 +457,20 @@ test.concurrent("git in a workspace does not find the project's repository", asy
   const folder = project({ "a.mcp.json": { env: { LC_ALL: "C" }, tests } });
   await folder.run(["init"], { program: ["git"] });
   expect(await folder.report(["run"])).toMatchObject({ code: 0, status: "passed" });
+});
+
+test("a link that leads through itself is refused", () => {
+  const folder = project();
+  symlinkSync("loop/inner", folder.path("loop"));
+  expect(() => realLocation(folder.path("loop"))).toThrow("leads to itself");
+});
+
+test("on Windows a program is found on Path, by its extension", () => {
+  const folder = project({ "bin/tool.cmd": "" });
+  chmodSync(folder.path("bin/tool.cmd"), 0o755);
+  const { platform } = process;
+  onTestFinished(() => Object.defineProperty(process, "platform", { value: platform }));
+  Object.defineProperty(process, "platform", { value: "win32" });
+  const env = { Path: folder.path("bin"), PathExt: ".exe;.cmd" };
+  expect(["tool", "other"].map((name) => hasProgram(name, folder.root, env))).toEqual([true, false]);
 });

@@ -45,57 +45,62 @@ describe("with a heap of 1 GB", () => {
 
 describe("`limits` in the config", () => {
   const nested = (depth) => (depth === 0 ? 1 : [nested(depth - 1)]);
-  const withLimits = (limits, suite, args = []) =>
-    project({ "wiretrial.yaml": { limits, server: { command: fixture() } }, "a.mcp.json": suite }).run([
-      "run",
-      ...args,
-    ]);
+  const projectWith = (limits, suite) =>
+    project({ "wiretrial.yaml": { limits, server: { command: fixture() } }, "a.mcp.json": suite });
   const one = (test) => ({ tests: [{ name: "t", ...test }] });
   const deep = (depth) =>
     one({ tool: "reply", arguments: { result: { content: [], structuredContent: { a: nested(depth) } } } });
 
-  test.concurrent.for([
-    [
-      { messageSize: "20kB" },
-      one({ tool: "echo", arguments: { text: "x".repeat(20_000) } }),
+  test.concurrent("each that is set holds for a server", async () => {
+    const stderr = Array.from({ length: 1000 }, (_, n) => `line ${n}`).join("\n");
+    const end = { text: { $allOf: [{ $contains: "line 999" }, { $length: { $lte: 1000 } }] } };
+    const tests = [
+      {
+        name: "stderrSize",
+        steps: [
+          { tool: "log", arguments: { stderr } },
+          { log: "stderr", poll: "1m", expect: end },
+        ],
+      },
+      { ...deep(300).tests[0], name: "messageDepth" },
+      { name: "messageSize", tool: "echo", arguments: { text: "x".repeat(20_000) } },
+      { name: "pages", server: { command: fixture("endless-cursors") }, list: "tools" },
+      { name: "findings", server: excess("bad-notifications"), tool: "large", arguments: { burst: 10 } },
+    ];
+    const limits = {
+      stderrSize: "1kB",
+      messageDepth: 200,
+      suiteDepth: 400,
+      messageSize: "20kB",
+      pages: 3,
+      findings: 2,
+    };
+    const report = await projectWith(limits, { tests }).report(["run"]);
+    const told = (name) => `${report.test(name).status} ${JSON.stringify(report.test(name).findings)}`;
+    expect([report.code, ...tests.map(({ name }) => told(name))]).toEqual([
       1,
-      /longer than 20 kB.*`limits.messageSize`/s,
-    ],
-    [{ messageDepth: 20 }, deep(300), 2, /nests more than 100 levels.*`limits.suiteDepth`/s],
-    [{ messageDepth: 200, suiteDepth: 400 }, deep(300), 1, /nests more than 200 levels.*`limits.messageDepth`/s],
-    [{ suiteDepth: 400 }, deep(390), 0, /1 passed/],
-    [{ suiteSize: "1 KiB" }, one({ ...add, tags: ["x".repeat(1024)] }), 2, /larger than 1 KiB.*`limits.suiteSize`/s],
-    [
-      { pages: 3 },
-      { server: { command: fixture("endless-cursors") }, ...one({ list: "tools" }) },
-      1,
-      /after 3 pages \(limits.pages\)/,
-    ],
-    [
-      { findings: 2 },
-      suiteFor(excess("bad-notifications"), { timeout: "1s" }),
-      1,
-      /more than 2 of these.*`limits.findings`/s,
-    ],
-    [{ messageSize: 20 }, one(add), 2, /wiretrial\.yaml:3:.*a size with its unit/s],
-    [{ messageSize: "2000MB" }, one(add), 2, /at most 500 MiB/],
-    [{ page: 2 }, one(add), 2, /Did you mean "pages"/],
-    [{}, { limits: {}, ...one(add) }, 2, /limits.*wiretrial\.yaml/s],
-  ])("%j", async ([limits, suite, code, message]) => {
-    const result = await withLimits(limits, suite);
-    expect([result.code, result.stdout + result.stderr]).toEqual([code, expect.stringMatching(message)]);
+      "passed []",
+      expect.stringMatching(/^failed .*nests more than 200 levels.*`limits.messageDepth`/),
+      expect.stringMatching(/^failed .*longer than 20 kB.*`limits.messageSize`/),
+      expect.stringMatching(/^failed .*after 3 pages \(limits.pages\)/),
+      expect.stringMatching(/^passed .*more than 2 of these.*`limits.findings`/),
+    ]);
   });
 
-  test.concurrent("stderrSize keeps the end of stderr", async () => {
-    const stderr = Array.from({ length: 1000 }, (_, n) => `line ${n}`).join("\n");
-    const steps = [
-      { tool: "log", arguments: { stderr } },
-      {
-        log: "stderr",
-        poll: "10s",
-        expect: { text: { $allOf: [{ $contains: "line 999" }, { $length: { $lte: 1000 } }] } },
-      },
-    ];
-    expect((await withLimits({ stderrSize: "1kB" }, one({ steps }))).code).toBe(0);
+  test.concurrent.for([
+    [{ messageDepth: 20 }, deep(300), 2, [/nests more than 100 levels.*`limits.suiteDepth`/s]],
+    [{ suiteDepth: 400 }, deep(390), 0, [/1 passed/]],
+    [{ suiteSize: "1 KiB" }, one({ ...add, tags: ["x".repeat(1024)] }), 2, [/larger than 1 KiB.*`limits.suiteSize`/s]],
+    [
+      { messageSize: 20, stderrSize: "2000MB", page: 2 },
+      one(add),
+      2,
+      [/wiretrial\.yaml:3:.*\n.*\n.*a size with its unit/, /"2000MB".*\n.*at most 500 MiB/, /Did you mean "pages"/],
+    ],
+    [{}, { limits: {}, ...one(add) }, 2, [/limits.*wiretrial\.yaml/s]],
+  ])("%j", async ([limits, suite, code, messages]) => {
+    const result = await projectWith(limits, suite).run(["run"]);
+    expect(result).toMatchObject({ code });
+    for (const message of messages) expect(result.stdout + result.stderr).toMatch(message);
   });
 });

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { awaitTask } from "../src/connection/tasks.js";
+import { Deadline } from "../src/core/deadline.js";
 import { REVISIONS } from "../src/protocol/revisions.js";
 import { add, fixture, fixturePath, httpFixture, runSuite } from "./harness.mjs";
 
@@ -83,7 +85,7 @@ test.concurrent.for(["stdio", "http"])(
         name: "unsubscribed",
         steps: [{ unsubscribe: "note://one" }, { tool: "work" }, { tool: "touch" }, { ...updated, timeout: "200ms" }],
       },
-      { name: "endless task", tool: "research", arguments: { endless: true }, task: true, timeout: "1s" },
+      { name: "endless task", tool: "research", arguments: { endless: true }, task: true, timeout: "2s" },
     ];
     const report = await runSuite({
       server: v2[transport],
@@ -93,7 +95,7 @@ test.concurrent.for(["stdio", "http"])(
     });
     expect(report.findings.map(({ message }) => message)).toEqual([
       "expected notifications/resources/updated within 200ms, but none came",
-      "the task of tools/call research did not finish within 1s",
+      "the task of tools/call research did not finish within 2s",
     ]);
     expect(report.counts).toMatchObject({ passed: 4, failed: 2 });
     expect(report.project.events().some(({ message }) => message?.method === "tasks/cancel")).toBe(true);
@@ -157,4 +159,16 @@ test.concurrent("under all, another pick and a death on server/discover are skip
   });
   expect(outcomes(report)).toEqual(REVISIONS.map((each) => `${each} ${each === "2025-06-18" ? "passed" : "skipped"}`));
   expect(report.findings).toEqual([]);
+});
+
+test("the last poll of a task has time for its answer", async () => {
+  const waits = [];
+  const request = async (_method, _params, { deadline }) => {
+    waits.push(deadline.waitMs);
+    return { result: { status: "working" } };
+  };
+  const deadline = Object.defineProperty(new Deadline(60_000), "elapsedMs", { value: 60_000 });
+  expect(await awaitTask({ stateless: true, request }, "a", { deadline })).toBeUndefined();
+  expect(waits).toHaveLength(1);
+  expect(waits[0]).toBeGreaterThan(deadline.waitMs);
 });
