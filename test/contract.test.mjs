@@ -2,11 +2,9 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { refuseToReplace } from "../src/contract/contract-file.js";
-import { readContract } from "../src/contract/read-contract.js";
-import { InvalidInput } from "../src/core/errors.js";
 import { fixture, fixturePath, httpFixture, project, repository, stable } from "./harness.mjs";
 import { env, linkedProject } from "./in-code.mjs";
+import { inProcess } from "./in-process.mjs";
 
 const FILE = "wiretrial.contract.json";
 const server = { command: ["node", fixturePath("offering.mjs")] };
@@ -34,14 +32,14 @@ const contractOf = (offer) => ({
   ...OFFER,
   ...offer,
 });
-const serving = (offer, files) =>
-  project({ "wiretrial.yaml": { server }, "offer.json": { ...OFFER, ...offer }, ...files });
+const serving = (offer, files, make = inProcess) =>
+  make({ "wiretrial.yaml": { server }, "offer.json": { ...OFFER, ...offer }, ...files });
 const reportOf = async (folder, ...args) => {
   const { code, stdout } = await folder.run(["contract", args[0], "--reporter", "json", ...args.slice(1)]);
   return { code, ...JSON.parse(stdout) };
 };
 
-test.concurrent("save writes all pages, in the same bytes whatever the order, the workspace and the secrets", async () => {
+test("save writes all pages, in the same bytes whatever the order, the workspace and the secrets", async () => {
   const schema = (keys) => ({
     type: "object",
     properties: Object.fromEntries(keys.map((key) => [key, { enum: keys }])),
@@ -83,7 +81,7 @@ test.concurrent("save writes all pages, in the same bytes whatever the order, th
   });
 });
 
-test.concurrent("the caller's secrets change no verdict, and one that the server echoes is neither stored nor shown", async () => {
+test("the caller's secrets change no verdict, and one that the server echoes is neither stored nor shown", async () => {
   const offer = {
     tools: [
       {
@@ -120,8 +118,8 @@ test.concurrent("save finds all five revisions over HTTP", async () => {
   expect(folder.survivors()).toEqual([]);
 });
 
-test.concurrent("a server that dies of server/discover, has no templates and does not declare its tools is saved", async () => {
-  const folder = project();
+test("a server that dies of server/discover, has no templates and does not declare its tools is saved", async () => {
+  const folder = inProcess();
   const { code } = await folder.run([
     "contract",
     "save",
@@ -140,7 +138,7 @@ const FAULTY = {
   "resources/templates/list 0": broken,
   "prompts/list 0": { result: { prompts: [], nextCursor: "0" } },
 };
-test.concurrent.for([
+test.for([
   [
     "fails at once or on its second page, is no list or never ends",
     { replies: FAULTY },
@@ -174,6 +172,7 @@ test.concurrent("diff prints what the guide shows, and its rerun line fails agai
   const folder = serving(
     { tools },
     { [FILE]: `\ufeff${JSON.stringify(contractOf(), null, 2).replaceAll("\n", "\r\n")}` },
+    project,
   );
   const { code, stdout } = await folder.run(["contract", "diff"]);
   expect([code, stable(stdout, folder)]).toEqual([1, stable(block("output"), folder)]);
@@ -184,8 +183,8 @@ test.concurrent("diff prints what the guide shows, and its rerun line fails agai
   expect((await folder.rerun(finding.reproduce)).code).toBe(1);
 });
 
-test.concurrent("--fail-on sets the mildest change that fails, and two files need no server", async () => {
-  const folder = project({
+test("--fail-on sets the mildest change that fails, and two files need no server", async () => {
+  const folder = inProcess({
     "wiretrial.yaml": { server: { command: "node ${env.NOT_SET}" } },
     "old.json": contractOf(),
     "behavioral.json": contractOf({ instructions: "Act \x1b[2Jfirst." }),
@@ -203,7 +202,7 @@ test.concurrent("--fail-on sets the mildest change that fails, and two files nee
 });
 
 function committed(files) {
-  const folder = project(files);
+  const folder = inProcess(files);
   const git = (...args) =>
     execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", ...args], { cwd: folder.root });
   git("init", "-q", "-b", "main");
@@ -212,7 +211,7 @@ function committed(files) {
   return folder;
 }
 
-test.concurrent("git:REF reads the contract of a commit, in a root below that of the repository", async () => {
+test("git:REF reads the contract of a commit, in a root below that of the repository", async () => {
   const folder = committed({
     "é x/wiretrial.yaml": {},
     [`é x/${FILE}`]: contractOf(),
@@ -237,38 +236,25 @@ describe("bad input", () => {
     });
   });
 
-  const read = (name) => readContract(name, { cwd: folder.root, root: folder.root });
-  const replace = (name) => refuseToReplace(folder.path(name), name);
   test.for([
-    [undefined, read, { message: `there is no contract at ${FILE}` }],
-    ["newer.json", read, { message: "newer.json has the newer format 2" }],
-    ["package.json", read, { message: expect.stringContaining("is no contract") }],
-    [
-      "nameless.json",
-      read,
-      { message: '"name" is missing', location: { file: "nameless.json", line: expect.any(Number) } },
-    ],
-    ["git:nowhere", read, { message: 'git:nowhere: git knows no commit "nowhere"' }],
-    ["git:main", read, { message: `git:main: that commit has no file ${FILE}` }],
-    ["git:--output=written", read, { message: expect.stringContaining("is no git ref") }],
-    ["newer.json", replace, { message: "newer.json has the newer format 2" }],
-  ])("%s is refused", async ([name, use, problem]) => {
-    const refusal = await (async () => use(name))().catch((error) => error);
-    expect(refusal).toBeInstanceOf(InvalidInput);
-    expect(refusal.problems).toMatchObject([problem]);
-    expect(folder.list(".")).not.toContain("written");
-  });
-
-  test.concurrent.for([
+    [["diff"], `there is no contract at ${FILE}`],
     [["diff", "cut.json"], /cut\.json:1:\d+.*broken JSON/s],
+    [["diff", "newer.json"], "has the newer format 2"],
+    [["diff", "package.json"], "is no contract"],
+    [["diff", "nameless.json"], /nameless\.json:\d+:\d+.*"name" is missing/s],
+    [["diff", "git:nowhere"], 'git knows no commit "nowhere"'],
+    [["diff", "git:main"], `that commit has no file ${FILE}`],
+    [["diff", "git:--output=written"], "is no git ref"],
     [["diff", "good.json", "good.json", "--", "true"], "Leave one out"],
     [["save", "package.json"], "would be overwritten"],
+    [["save", "newer.json"], "has the newer format 2"],
   ])("contract %j is exit 2", async ([args, words]) => {
     expect(await folder.run(["contract", ...args])).toMatchObject({ code: 2, stderr: expect.stringMatching(words) });
+    expect(folder.list(".")).not.toContain("written");
   });
 });
 
-test.concurrent("a file that cannot be written is no verdict, and a fault of the server leaves the old file", async () => {
+test("a file that cannot be written is no verdict, and a fault of the server leaves the old file", async () => {
   const folder = serving({}, { [FILE]: "<<<<<<< ours" });
   expect(await folder.run(["contract", "save", "offer.json/a.json"])).toMatchObject({
     code: 3,
