@@ -45,8 +45,8 @@ Wrote
   calls refusing  it gave an error: No access with … to …
 
 The config has variables in place of secrets. Set them in the environment, or in a .env file that git ignores:
-  API_KEY      the variable API_KEY
-  DB_PASSWORD  the variable DB_PASSWORD
+  API_KEY      was in the variable API_KEY
+  DB_PASSWORD  was in the variable DB_PASSWORD
 
 Next: node <repository>/dist/cli.cjs run
 `);

@@ -8,7 +8,7 @@ import { at, isObject, type Json, type JsonObject, partsOf } from "../core/json.
 import { asText, show, some } from "../core/text.js";
 import { observeContent } from "../suite/observation.js";
 import { keepPace, markErrors } from "../suite/run-step.js";
-import { DEFAULT_TIMEOUT } from "../suite/server.js";
+import { DEFAULT_TIMEOUT } from "../suite/settings.js";
 import type { Attempt } from "../suite/step.js";
 import type { Entry } from "./recording-file.js";
 import { textOf, viewOf } from "./results.js";

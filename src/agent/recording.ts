@@ -1,9 +1,10 @@
 import { createHash } from "node:crypto";
 import { InvalidInput } from "../core/errors.js";
+import { NewerFormat } from "../core/format-version.js";
 import type { JsonObject } from "../core/json.js";
 import { compareTexts } from "../protocol/spelling.js";
 import type { AgentTestPlan } from "../suite/agents.js";
-import { NewerFormat, writeStored } from "../suite/files/stored-file.js";
+import { writeStored } from "../suite/files/stored-file.js";
 import type { Project } from "../suite/project.js";
 import { type Content, digestsIn, readRecording, type Take, type Transcript } from "./recording-file.js";
 

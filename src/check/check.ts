@@ -10,7 +10,7 @@ import type { Run } from "../runner/run.js";
 import type { Stage } from "../runner/stage.js";
 import { openingsOf } from "../suite/openings.js";
 import { lockOf, testId } from "../suite/plan.js";
-import { DEFAULT_TIMEOUT, labelOf, type Opening } from "../suite/server.js";
+import { labelOf, type Opening } from "../suite/server.js";
 import { openSession, type ServerPlan } from "../suite/session.js";
 import { Company } from "./company.js";
 import { type Hosts, incompatibilities, inspectDefinitions } from "./definitions.js";
@@ -95,7 +95,7 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
     group("opens, lists and stops", round, async (stage) => {
       try {
         const session = await open(stage, "check", round, true);
-        round.survey = await takeSurvey(session, session.site.scope.duration(settings.timeout ?? DEFAULT_TIMEOUT));
+        round.survey = await takeSurvey(session, session.site.timeoutMs);
       } catch (error) {
         if (error instanceof Skipped) round.unspoken = error.message;
         throw error;

@@ -6,7 +6,7 @@ import { countTests } from "../runner/group.js";
 import { NEEDS_AUTH, NEEDS_HTTP } from "../suite/auth-settings.js";
 import { execute } from "./execute.js";
 import { layersOf } from "./flags.js";
-import type { Invocation, SharedFlags } from "./program.js";
+import type { Invocation, SharedFlags } from "./invocation.js";
 import { planServer } from "./server-plan.js";
 
 /** `wiretrial auth`. */

@@ -1,7 +1,7 @@
 import { openProject } from "../features.js";
 import { HeadStart } from "../suite/head-start.js";
 import { layersOf } from "./flags.js";
-import type { CheckFlags, Invocation } from "./program.js";
+import type { CheckFlags, Invocation } from "./invocation.js";
 
 /** `wiretrial check`. The server boots while the rules load. */
 export async function checkCommand(flags: CheckFlags, invocation: Invocation): Promise<number> {

@@ -4,7 +4,7 @@ import { openProject } from "../features.js";
 import { countTests } from "../runner/group.js";
 import { execute } from "./execute.js";
 import { layersOf } from "./flags.js";
-import type { ConformanceFlags, Invocation } from "./program.js";
+import type { ConformanceFlags, Invocation } from "./invocation.js";
 import { planServer } from "./server-plan.js";
 
 /** `wiretrial conformance`. */

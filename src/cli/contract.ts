@@ -11,7 +11,7 @@ import type { ServerPlan } from "../suite/session.js";
 import type { Layer } from "../suite/settings.js";
 import { execute } from "./execute.js";
 import { layersOf, rerunLine } from "./flags.js";
-import type { DiffFlags, Invocation, SharedFlags } from "./program.js";
+import type { DiffFlags, Invocation, SharedFlags } from "./invocation.js";
 import { planServer, settingsOf } from "./server-plan.js";
 
 const { breaking, behavioral, additive } = CONTRACT_RULES;

@@ -9,7 +9,7 @@ import { prepareOutFolder } from "../environment/out-folder.js";
 import { Run } from "../runner/run.js";
 import { refreshSchemas } from "../suite/editor/schema-files.js";
 import type { Surroundings } from "../suite/session.js";
-import type { Invocation, SharedFlags } from "./program.js";
+import type { Invocation, SharedFlags } from "./invocation.js";
 import { createReporter } from "./reporters.js";
 
 /** A server spends much of its life waiting, so more of them run than there are cores. */

@@ -5,7 +5,7 @@ import { unfiled } from "../suite/files/place.js";
 import { readHostConfig } from "../suite/host-config.js";
 import type { Config } from "../suite/schema.js";
 import type { Layer } from "../suite/settings.js";
-import type { CheckFlags, Invocation, SharedFlags } from "./program.js";
+import type { CheckFlags, Invocation, SharedFlags } from "./invocation.js";
 
 const FLAG_NAMES: Record<string, string> = {
   command: "the command after --",

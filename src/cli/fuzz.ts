@@ -13,8 +13,8 @@ import { Trial } from "../runner/trial.js";
 import { openingsOf } from "../suite/openings.js";
 import { execute } from "./execute.js";
 import { layersOf } from "./flags.js";
-import { DEFAULT_CASES, type FuzzFlags } from "./fuzz-flags.js";
-import type { Invocation } from "./program.js";
+import type { FuzzFlags, Invocation } from "./invocation.js";
+import { DEFAULT_CASES } from "./options.js";
 import { planServer } from "./server-plan.js";
 
 /** `wiretrial fuzz`. */

@@ -9,15 +9,16 @@ import { configOf, type NewConfig } from "../init/config.js";
 import { init, SUITE_NAME } from "../init/init.js";
 import { isTaken } from "../init/new-files.js";
 import { isDistinct } from "../init/secret-signs.js";
+import { inert } from "../report/paint.js";
 import type { Run } from "../runner/run.js";
 import { installedPackage } from "../suite/editor/schema-files.js";
 import { unfiled } from "../suite/files/place.js";
 import { loneTest } from "../suite/lone-test.js";
-import { CONFIG_NAME, type Project } from "../suite/project.js";
+import { CONFIG_NAME, locateProject, type Project } from "../suite/project.js";
 import type { Config } from "../suite/schema.js";
 import { execute } from "./execute.js";
 import { layersOf } from "./flags.js";
-import type { Invocation, SharedFlags } from "./program.js";
+import type { Invocation, SharedFlags } from "./invocation.js";
 import { planServer } from "./server-plan.js";
 
 /** The flags that a new config keeps. With a config that exists, the suite would later run without them. */
@@ -31,6 +32,11 @@ export async function initCommand(flags: SharedFlags, invocation: Invocation): P
   // A server on the command line starts a project here, whatever config lies further up.
   const found = await openProject(cwd, { ...flags, here: named }, redactor);
   refuseToReplace(found, named, flags);
+  const outer = named && locateProject(cwd, {}).configFile;
+  if (outer)
+    process.stderr.write(
+      `This starts a project below that of ${inert(relative(cwd, outer))}. Run it from this folder: from above, its suite would get the other config.\n`,
+    );
   const protocols = (flags.protocol ?? []).flatMap((each) => ["--protocol", each]);
   const planOf = (project: Project, layers = over) =>
     planServer(project, layers, ["init", ...protocols], flags, invocation);

@@ -4,7 +4,8 @@ import { Redactor } from "../core/redactor.js";
 import { EXIT_CODES } from "../core/summary.js";
 import { describeSystemError, isSystemError } from "../environment/file-error.js";
 import { printProblems } from "./console.js";
-import { createProgram, type SharedFlags } from "./program.js";
+import type { SharedFlags } from "./invocation.js";
+import { createProgram } from "./program.js";
 
 /** Does what a command line says, and sets the exit code. */
 export async function invoke(argv: string[]): Promise<void> {

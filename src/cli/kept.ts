@@ -13,7 +13,7 @@ import { openProject } from "../features.js";
 import { paragraphs, rows } from "../report/blocks.js";
 import { inert, type Paint, painter } from "../report/paint.js";
 import { outputTo } from "./console.js";
-import type { CleanFlags, InspectFlags, Invocation } from "./program.js";
+import type { CleanFlags, InspectFlags, Invocation } from "./invocation.js";
 
 function formatBytes(bytes: number): string {
   const power = Math.min(3, Math.floor(Math.log10(bytes || 1) / 3));

@@ -1,123 +1,26 @@
-import { Command, InvalidArgumentError, Option } from "commander";
-import type { Redactor } from "../core/redactor.js";
+import { Command, Option } from "commander";
 import { VERSION } from "../core/version.js";
-import { type FuzzFlags, withFuzzFlags } from "./fuzz-flags.js";
-
-/** How we were called. */
-export interface Invocation {
-  argv: string[];
-  /** The words after `--`. */
-  command?: string[];
-  cwd: string;
-  redactor: Redactor;
-}
-
-/** The flags of every command that tests a server. */
-export interface SharedFlags {
-  url?: string;
-  from?: string;
-  config?: string;
-  env?: string[];
-  header?: string[];
-  workspace?: string;
-  keep?: boolean;
-  protocol?: string[];
-  timeout?: string;
-  strict?: boolean;
-  rule?: string[];
-  out?: string;
-  reporter?: string[];
-  verbose?: number;
-}
-
-export interface RunFlags extends SharedFlags {
-  grep?: string;
-  tag?: string[];
-  workers?: number;
-  bail?: boolean;
-  update?: boolean;
-  live?: boolean;
-  coverage?: boolean;
-  minCoverage?: number;
-  minScore?: number;
-  shard?: { index: number; count: number };
-  lastFailed?: boolean;
-  watch?: boolean;
-  /** Set on the processes that --watch starts. */
-  watched?: boolean;
-}
-
-export interface ReportFlags extends Pick<SharedFlags, "config" | "out" | "reporter" | "verbose"> {
-  open?: boolean;
-}
-
-export interface CheckFlags extends SharedFlags {
-  host?: string[];
-}
-
-export interface ConformanceFlags extends SharedFlags {
-  scenario?: string[];
-  allScenarios?: boolean;
-  node?: string;
-}
-
-export interface DiffFlags extends SharedFlags {
-  failOn?: "breaking" | "behavioral" | "any";
-}
-
-export interface InspectFlags extends Pick<SharedFlags, "config" | "out"> {
-  verbose?: boolean;
-  logs?: boolean;
-}
-
-export interface CleanFlags extends Pick<SharedFlags, "config" | "out"> {
-  dryRun?: boolean;
-  olderThan?: string;
-}
-
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
-
-function positiveInteger(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Expected a whole number of 1 or more.");
-  return Number(text);
-}
-
-function percentage(text: string): number {
-  const number = /^\d+(\.\d+)?%?$/.test(text) ? Number.parseFloat(text) : Number.NaN;
-  if (!(number <= 100)) throw new InvalidArgumentError("Expected a percentage from 0 to 100.");
-  return number;
-}
-
-function shard(text: string): RunFlags["shard"] {
-  const [index = 0, count = 0] = /^(\d{1,4})\/(\d{1,4})$/.exec(text)?.slice(1).map(Number) ?? [];
-  if (index < 1 || index > count) throw new InvalidArgumentError("Expected I/N, with I from 1 to N, such as 2/4.");
-  return { index, count };
-}
-
-function withReporterFlags(command: Command): Command {
-  return command
-    .option("--reporter <name[=file]>", "terminal, json, junit, html, markdown or github (repeatable)", collect)
-    .option("-v, --verbose", "show steps; twice, every message", (_, level: number = 0) => level + 1);
-}
-
-function withSharedFlags(command: Command): Command {
-  command
-    .optionsGroup("The server (or end the line with -- COMMAND ARG…, or set it in wiretrial.yaml):")
-    .option("--url <url>", "connect over HTTP; with a command, start that first")
-    .option("--from <file[#name]>", "take the server from a host's JSON config")
-    .option("--env <K=V>", "an environment variable for the server (repeatable)", collect)
-    .option("--header <'K: V'>", "an HTTP header (repeatable)", collect)
-    .option("--workspace <template>", "a folder to copy into each workspace")
-    .option("--protocol <revision|all>", "the revision to speak (repeatable)", collect)
-    .optionsGroup("Judging and reporting:")
-    .option("--config <file>", "the config, in place of the nearest wiretrial.yaml")
-    .option("--timeout <duration>", "the limit for one try of a step (default: 30s)")
-    .option("--strict", "warnings fail")
-    .option("--rule <ID=off|note|warning|error>", "set a rule's severity (repeatable)", collect)
-    .option("--keep", "keep the folders of tests that pass too")
-    .option("--out <folder>", "where logs and kept folders go (default: .wiretrial)");
-  return withReporterFlags(command);
-}
+import type {
+  CheckFlags,
+  CleanFlags,
+  ConformanceFlags,
+  DiffFlags,
+  FuzzFlags,
+  InspectFlags,
+  Invocation,
+  ReportFlags,
+  RunFlags,
+  SharedFlags,
+} from "./invocation.js";
+import {
+  collect,
+  percentage,
+  shard,
+  wholeNumber,
+  withFuzzFlags,
+  withReporterFlags,
+  withSharedFlags,
+} from "./options.js";
 
 /** Each action loads its own code, so that a command pays only for what it uses. */
 export function createProgram(invocation: Invocation): Command {
@@ -145,7 +48,7 @@ export function createProgram(invocation: Invocation): Command {
       .argument("[path[:line]...]", "suite files or folders (default: all suites below the root)")
       .option("--grep <pattern>", "only tests whose name matches")
       .option("--tag <tag>", "only tests with this tag (repeatable)", collect)
-      .option("--workers <count>", "how many servers may run at once", positiveInteger);
+      .option("--workers <count>", "how many servers may run at once", wholeNumber(1));
 
   withSharedFlags(
     onSuites("run", "run suites")

@@ -12,7 +12,7 @@ import { requireWhole } from "../runner/shards.js";
 import { readStart } from "../runner/stored-log.js";
 import { gateCoverage } from "../suite/coverage/gate.js";
 import { locateProject } from "../suite/project.js";
-import type { Invocation, ReportFlags } from "./program.js";
+import type { Invocation, ReportFlags } from "./invocation.js";
 import { createReporter, targetsOf } from "./reporters.js";
 
 /** All that is known of a run whose log was cut off in its first line. */

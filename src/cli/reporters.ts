@@ -1,8 +1,9 @@
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { InvalidInput, type Problem } from "../core/errors.js";
 import { nearest } from "../core/nearest.js";
+import { portablePath } from "../core/portable-path.js";
 import { describeFileError } from "../environment/file-error.js";
 import { annotateProblems, githubReporter, type Workflow } from "../report/github.js";
 import { jsonReporter } from "../report/json.js";
@@ -13,7 +14,7 @@ import type { Output, Reporter, ReporterOptions } from "../report/reporter.js";
 import { terminalReporter } from "../report/terminal.js";
 import { locateProject } from "../suite/project.js";
 import { outputTo } from "./console.js";
-import type { SharedFlags } from "./program.js";
+import type { SharedFlags } from "./invocation.js";
 
 type Create = (output: Output, options: ReporterOptions & { cwd: string }) => Reporter | Promise<Reporter>;
 
@@ -94,7 +95,7 @@ async function asPage(output: Output): Promise<Reporter> {
 function workflowIn(cwd: string): Workflow {
   const { GITHUB_WORKSPACE, GITHUB_STEP_SUMMARY } = process.env;
   return {
-    pathOf: (file) => relative(GITHUB_WORKSPACE || cwd, resolve(cwd, file)).replaceAll(sep, "/"),
+    pathOf: (file) => portablePath(GITHUB_WORKSPACE || cwd, resolve(cwd, file)),
     summarize: GITHUB_STEP_SUMMARY ? (text) => appendFileSync(GITHUB_STEP_SUMMARY, text) : undefined,
   };
 }

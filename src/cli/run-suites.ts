@@ -23,7 +23,7 @@ import type { Layer } from "../suite/settings.js";
 import { Snapshots } from "../suite/snapshots.js";
 import { DEFAULT_WORKERS, execute } from "./execute.js";
 import { rerunLine } from "./flags.js";
-import type { Invocation, RunFlags } from "./program.js";
+import type { Invocation, RunFlags } from "./invocation.js";
 import type { Pass } from "./watch/pass.js";
 
 export type SuiteCommand = "run" | "mutate";

@@ -5,7 +5,7 @@ import type { Place } from "../suite/files/place.js";
 import { readHead, readSource } from "../suite/files/read-source.js";
 import { HeadStart, suiteHeader } from "../suite/head-start.js";
 import { layersOf } from "./flags.js";
-import type { Invocation, RunFlags } from "./program.js";
+import type { Invocation, RunFlags } from "./invocation.js";
 import type { Loaded, SuiteCommand } from "./run-suites.js";
 import type { Pass } from "./watch/pass.js";
 

@@ -8,7 +8,7 @@ import { registerSecrets } from "../suite/secrets.js";
 import type { ServerPlan } from "../suite/session.js";
 import { type Layer, mergeLayers, type Settings } from "../suite/settings.js";
 import { rerunLine } from "./flags.js";
-import type { Invocation, SharedFlags } from "./program.js";
+import type { Invocation, SharedFlags } from "./invocation.js";
 
 /** The config with the flags over it, both validated. */
 export function settingsOf(project: Project, over: Layer[]): Settings {

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
-import { relative, sep } from "node:path";
+import { relative } from "node:path";
 import type { Shard } from "../core/events.js";
+import { portablePath } from "../core/portable-path.js";
 import { shellLine } from "../core/text.js";
 import { filesOfShard } from "../runner/shards.js";
 import { TextFile } from "../suite/files/text-file.js";
 import type { Project } from "../suite/project.js";
 import { flagWords } from "./flags.js";
-import type { RunFlags } from "./program.js";
+import type { RunFlags } from "./invocation.js";
 
 /** Which of the run's files `--shard` takes, and what its log says of the whole. */
 export function takeShard(
@@ -15,7 +16,7 @@ export function takeShard(
   { root, cwd, config }: Project,
   flags: RunFlags,
 ): { shard: Shard; has(file: string): boolean } {
-  const nameOf = (file: string) => relative(root, file).replaceAll(sep, "/").normalize();
+  const nameOf = (file: string) => portablePath(root, file).normalize();
   const digest = createHash("sha256");
   for (const file of [...config.map(({ place }) => place.source.file), ...files.keys()])
     digest.update(JSON.stringify([nameOf(file), files.get(file), new TextFile(file, relative(cwd, file)).text]));

@@ -1,8 +1,9 @@
 import { relative, resolve } from "node:path";
 import * as z from "zod";
-import { readContractData, refuseNewer } from "../contract/contract-file.js";
+import { readContractData } from "../contract/contract-file.js";
 import { readManifest } from "../contract/manifest.js";
 import { cleanerOf, takeContract } from "../contract/take.js";
+import { refuseNewer } from "../core/format-version.js";
 import type { Place } from "../suite/files/place.js";
 import { TextFile } from "../suite/files/text-file.js";
 import type { Project } from "../suite/project.js";

@@ -11,7 +11,6 @@ import { findingOf } from "../rules/rule.js";
 import type { Group } from "../runner/group.js";
 import { openingsOf } from "../suite/openings.js";
 import { testId } from "../suite/plan.js";
-import { DEFAULT_TIMEOUT } from "../suite/server.js";
 import { openSession, type ServerPlan, type Session } from "../suite/session.js";
 import { type Runner, runScenario, type Scenario } from "./runner.js";
 import { isAboutHttp, needsFixtures, undeclared } from "./scenarios.js";
@@ -77,7 +76,7 @@ async function test(runner: Runner, scenario: Scenario, session: Session, forced
     throw new Skipped(`it is not for ${revision}`);
   if (lacking.length > 0) throw new Skipped(`the server does not declare ${lacking.join(" or ")}`);
   if (!direct && isAboutHttp(scenario.name)) throw new Skipped("it would test our bridge in place of the server");
-  const timeoutMs = site.scope.duration(site.settings.timeout ?? DEFAULT_TIMEOUT);
+  const timeoutMs = site.timeoutMs;
   // Two processes of one server may fight over a port or a lock.
   if (!url) await server.release();
   const bridge = direct ? undefined : bridgeTo(session, connection, timeoutMs);

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import * as z from "zod";
 import { InvalidInput, NoVerdict } from "../core/errors.js";
 import { FORMAT_VERSION } from "../core/events.js";
+import { refuseNewer } from "../core/format-version.js";
 import { at, nestsDeeper, parseJson } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
 import { describeFileError } from "../environment/file-error.js";
@@ -36,12 +37,6 @@ export function readContractData(file: TextFile): Place {
   if (nestsDeeper(place.value, LIMITS.messageDepth)) throw file.invalidAt(0, "the JSON nests too deep");
   refuseNewer(place.value, file.shown);
   return place;
-}
-
-export function refuseNewer(content: Place["value"], shown: string): void {
-  const version = at(content, "formatVersion");
-  if (typeof version === "number" && version > FORMAT_VERSION)
-    throw new InvalidInput({ message: `${shown} has the newer format ${version}`, fix: "Upgrade wiretrial." });
 }
 
 export function parseContract(file: TextFile): Contract {

@@ -1,8 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { join, relative, resolve, sep } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { InvalidInput } from "../core/errors.js";
 import { LIMITS } from "../core/limits.js";
+import { portablePath } from "../core/portable-path.js";
 import { lastLines, show } from "../core/text.js";
 import { describeFileError } from "../environment/file-error.js";
 import type { Contract } from "../protocol/contract.js";
@@ -43,11 +44,7 @@ function readFromGit(ref: string, path: string, shown: string, cwd: string): Tex
       "Check its name. A shallow clone, as in CI, has to fetch it first.",
     );
   }
-  const { output } = git(
-    "cat-file",
-    "blob",
-    `${`${commit.output}`.trim()}:./${relative(cwd, path).replaceAll(sep, "/")}`,
-  );
+  const { output } = git("cat-file", "blob", `${`${commit.output}`.trim()}:./${portablePath(cwd, path)}`);
   if (!output)
     throw refuse(
       `that commit has no file ${shown}`,

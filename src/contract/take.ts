@@ -9,7 +9,6 @@ import { REDACTED, type Redactor } from "../core/redactor.js";
 import { type Contract, ITEM_KEYS, keyOfItem } from "../protocol/contract.js";
 import { LIST_NAMES, LISTS } from "../protocol/messages.js";
 import { REVISIONS, type Revision, STATELESS } from "../protocol/revisions.js";
-import { DEFAULT_TIMEOUT } from "../suite/server.js";
 import type { Session } from "../suite/session.js";
 import { withVariables } from "../suite/with-variables.js";
 
@@ -18,7 +17,7 @@ export async function takeContract(session: Session): Promise<Contract> {
   const { server, site, stage } = session;
   const connection = await server.connection();
   const { capabilities } = connection.opening;
-  const timeoutMs = site.scope.duration(site.settings.timeout ?? DEFAULT_TIMEOUT);
+  const timeoutMs = site.timeoutMs;
   const listings: Listings = {};
   for (const name of LIST_NAMES.filter((each) => capabilities[LISTS[each].capability]))
     listings[name] = await listAll(connection, name, { deadline: new Deadline(timeoutMs, stage.signal) });

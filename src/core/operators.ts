@@ -1,7 +1,7 @@
 import { NoVerdict } from "./errors.js";
 import { isObject, type Json, type JsonObject, typeOf } from "./json.js";
 import { below, compareExactly, differs, type Mismatch, unfit } from "./mismatch.js";
-import { count, messageOf, show } from "./text.js";
+import { count, countCharacters, messageOf, show } from "./text.js";
 import { mayRunAway, withinTimeLimit } from "./time-limit.js";
 
 /** What operators need from outside: matching of their parts, and JSON Schema, which lives in a later layer. */
@@ -118,7 +118,7 @@ export const OPERATORS: Record<string, Operator> = {
     refuse: (operand) => (typeof operand === "number" || isObject(operand) ? undefined : "a number or a matcher"),
     apply(operand, actual, { match }) {
       if (typeof actual !== "string" && !Array.isArray(actual)) return unfit("a list or a string", actual);
-      const mismatches = match(operand, [...actual].length);
+      const mismatches = match(operand, typeof actual === "string" ? countCharacters(actual) : actual.length);
       return mismatches.map((each) => ({ ...each, message: `length: ${each.message} in ${show(actual)}` }));
     },
   },

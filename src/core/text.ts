@@ -17,8 +17,14 @@ export function asText(value: Json): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
+/** Code points, without a list of them: a text may have millions. */
+export function countCharacters(text: string): number {
+  return text.replace(/[\ud800-\udbff][\udc00-\udfff]/g, " ").length;
+}
+
 export function count(number: number, noun: string, plural = `${noun}s`): string {
-  return `${number.toLocaleString("en-US")} ${number === 1 ? noun : plural}`;
+  // The first use of a locale takes tens of milliseconds.
+  return `${number < 1000 ? number : number.toLocaleString("en-US")} ${number === 1 ? noun : plural}`;
 }
 
 /** The first few of some names, and how many more there are. */

@@ -9,7 +9,7 @@ import { type RunContext, Stage } from "../runner/stage.js";
 import { Trial } from "../runner/trial.js";
 import { type Observation, observeContent, observeData } from "../suite/observation.js";
 import { keepPace, markErrors } from "../suite/run-step.js";
-import { DEFAULT_TIMEOUT, type Opening } from "../suite/server.js";
+import type { Opening } from "../suite/server.js";
 import { openSession, type ServerPlan, type Session } from "../suite/session.js";
 import { stepTemplates } from "../suite/settings.js";
 import { LISTENER, LISTENER_PORT } from "./listener.js";
@@ -54,7 +54,7 @@ export class Rig {
     const { site } = this.session;
     await site.prepare(stepTemplates(site.settings));
     site.scope.bindings.builtIn.set(LISTENER_PORT, Number(this.listener.port));
-    this.timeoutMs = site.scope.duration(site.settings.timeout ?? DEFAULT_TIMEOUT);
+    this.timeoutMs = site.timeoutMs;
     return this.connect();
   }
 

@@ -30,7 +30,7 @@ export function formatStarted({ files, failing, troubled, tools, variables, next
     adviceOn(tools),
     section(
       "The config has variables in place of secrets. Set them in the environment, or in a .env file that git ignores:",
-      variables.map(({ name, from }) => [name, from]),
+      variables.map(({ name, from }) => [name, `was in ${from}`]),
     ),
     [`Next: ${paint("bold", inert(next))}`],
   );

@@ -2,7 +2,8 @@ import { createReadStream } from "node:fs";
 import { finished } from "node:stream/promises";
 import { InvalidInput } from "../core/errors.js";
 import { type Event, FORMAT_VERSION, type RunStart } from "../core/events.js";
-import { at, parseJson, textAt } from "../core/json.js";
+import { refuseNewer } from "../core/format-version.js";
+import { at, type Json, parseJson, textAt } from "../core/json.js";
 import { describeFileError, isSystemError } from "../environment/file-error.js";
 import { LineReader } from "../environment/line-reader.js";
 
@@ -11,6 +12,9 @@ export interface StoredLog {
   file: string;
   shown: string;
 }
+
+const isEvent = (value: Json) =>
+  at(value, "formatVersion") === FORMAT_VERSION && textAt(value, "type") && typeof at(value, "atMs") === "number";
 
 /** Hands over each event in turn, until `take` says "stop". Gives false if the log was cut off inside a line. */
 export async function readLog({ file, shown }: StoredLog, take: (event: Event) => unknown): Promise<boolean> {
@@ -21,24 +25,21 @@ export async function readLog({ file, shown }: StoredLog, take: (event: Event) =
   let unreadable: number | undefined;
   let refusal: InvalidInput | undefined;
   const read = (line: string) => {
+    if (unreadable !== undefined) throw broken(unreadable);
     const event = parseJson(line);
-    const version = at(event, "formatVersion");
-    if (unreadable !== undefined) refusal = broken(unreadable);
-    else if (event === undefined) unreadable = number;
-    else if (typeof version === "number" && version > FORMAT_VERSION)
-      refusal = new InvalidInput({ message: `${shown} has the newer format ${version}`, fix: "Upgrade wiretrial." });
-    else if (version !== FORMAT_VERSION || !textAt(event, "type") || typeof at(event, "atMs") !== "number")
-      refusal = broken(number);
-    else stopped = take(event as unknown as Event) === "stop";
+    refuseNewer(event, shown);
+    if (event === undefined) unreadable = number;
+    else if (isEvent(event)) stopped = take(event as unknown as Event) === "stop";
+    else throw broken(number);
   };
   new LineReader(stream, Number.POSITIVE_INFINITY).listen((line) => {
     number++;
     if (stopped || refusal || line.trim() === "") return;
     try {
       read(line.trimStart());
-    } catch {
-      // An event that lacks what its type promises.
-      refusal = broken(number);
+    } catch (error) {
+      // Anything else is thrown for an event that lacks what its type promises.
+      refusal = error instanceof InvalidInput ? error : broken(number);
     }
     if (stopped || refusal) stream.destroy();
   });

@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
-import { relative } from "node:path";
 import type { Problem } from "../core/errors.js";
 import type { TestInfo } from "../core/events.js";
+import { portablePath } from "../core/portable-path.js";
 import { REVISIONS, type Revision } from "../protocol/revisions.js";
 import type { Group, Test } from "../runner/group.js";
 import type { LastVerdict } from "../runner/last-verdicts.js";
@@ -78,7 +78,7 @@ export async function planSuite(
   const { project, global, over, strict, problems, observer, earlier } = planning;
   const { file, shown } = suite.place.source;
   // A suite from code has no file to tell its tests from those of another.
-  const fromRoot = file ? relative(project.root, file) : randomUUID();
+  const fromRoot = file ? portablePath(project.root, file) : randomUUID();
   const verdicts =
     earlier &&
     ((name: string) => [undefined, ...REVISIONS].flatMap((each) => earlier.get(testId(fromRoot, name, each)) ?? []));

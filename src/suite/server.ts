@@ -23,7 +23,6 @@ import { credentialsOf } from "./credentials.js";
 import type { Settings } from "./settings.js";
 import type { Site } from "./site.js";
 
-export const DEFAULT_TIMEOUT = "30s";
 /** A short `timeout` is meant for calls. Starting takes longer, even for a healthy server. */
 const SHORTEST_START_MS = 10_000;
 
@@ -133,7 +132,7 @@ export class Server {
   startDeadline(): Deadline {
     const { settings, scope } = this.site;
     const { startTimeout } = settings.server;
-    const fallback = Math.max(scope.duration(settings.timeout ?? DEFAULT_TIMEOUT), SHORTEST_START_MS);
+    const fallback = Math.max(this.site.timeoutMs, SHORTEST_START_MS);
     return new Deadline(startTimeout ? scope.duration(startTimeout) : fallback, this.stage.signal);
   }
 

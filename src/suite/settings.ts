@@ -6,6 +6,8 @@ import type { Place } from "./files/place.js";
 import type { Config, ServerFactory } from "./schema.js";
 import type { StubDefinition } from "./stubs.js";
 
+export const DEFAULT_TIMEOUT = "30s";
+
 /** The settings of one origin: the config, a suite, a test or the command line. */
 export interface Layer {
   values: Config;

@@ -14,7 +14,7 @@ import { findFiles } from "./logs.js";
 import type { Project } from "./project.js";
 import { type Environment, Scope } from "./scope.js";
 import { registerSecrets } from "./secrets.js";
-import { type Settings, stubTemplates, workspaceTemplates } from "./settings.js";
+import { DEFAULT_TIMEOUT, type Settings, stubTemplates, workspaceTemplates } from "./settings.js";
 import { referencesIn } from "./template.js";
 import { isBuiltIn, isPort } from "./variable-check.js";
 import { withVariables } from "./with-variables.js";
@@ -52,6 +52,11 @@ export class Site {
       const patterns = settings.server.logs.map((pattern) => this.scope.lenient.text(pattern));
       return (await Promise.all(patterns.map((pattern) => findFiles(pattern, this.workspace)))).flat();
     };
+  }
+
+  /** The limit for one request that belongs to no step. */
+  get timeoutMs(): number {
+    return this.scope.duration(this.settings.timeout ?? DEFAULT_TIMEOUT);
   }
 
   /** Fills the workspace and its variables, once. */

@@ -1,12 +1,13 @@
-import { isAbsolute, relative, resolve } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { type JsonObject, partsOf } from "../core/json.js";
+import { portablePath } from "../core/portable-path.js";
 import { type Layer, mergeLayers } from "./settings.js";
 
 /** The settings of the command line as a file in `folder` would have them: relative paths lead to the same places. */
 export function writtenSettings(typed: Layer[], folder: string): JsonObject {
   const { server, env, template, timeout } = mergeLayers(typed);
   const from = (start: string, path: string) =>
-    isAbsolute(path) || path.startsWith("${") ? path : relative(folder, resolve(start, path)) || ".";
+    isAbsolute(path) || path.startsWith("${") ? path : portablePath(folder, resolve(start, path)) || ".";
   const start = server.origin?.folder ?? folder;
   const [program, ...words] = server.command ?? [];
   const filled = (map: JsonObject) => (partsOf(map).length > 0 ? map : undefined);

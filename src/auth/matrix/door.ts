@@ -11,7 +11,6 @@ import { listAt } from "../../core/json.js";
 import { mirroredHeaders } from "../../protocol/http-headers.js";
 import { has, type Revision, STATELESS } from "../../protocol/revisions.js";
 import type { Judges } from "../../runner/stage.js";
-import { DEFAULT_TIMEOUT } from "../../suite/server.js";
 import type { Session } from "../../suite/session.js";
 import type { Seeker } from "../discovery.js";
 import { type Knock, Visit } from "./visit.js";
@@ -118,6 +117,6 @@ export class Door {
 
   private deadline(): Deadline {
     const { site, stage } = this.session;
-    return new Deadline(site.scope.duration(site.settings.timeout ?? DEFAULT_TIMEOUT), stage.signal);
+    return new Deadline(site.timeoutMs, stage.signal);
   }
 }

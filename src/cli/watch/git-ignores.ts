@@ -1,8 +1,9 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join } from "node:path";
 import spawn from "cross-spawn";
 import ignore, { type Ignore } from "ignore";
+import { portablePath } from "../../core/portable-path.js";
 
 /** Says whether git ignores a path below the root. Outside a repository, the `.gitignore` files still count. */
 export function gitIgnores(
@@ -29,9 +30,7 @@ export function gitIgnores(
   };
   // The nearest file that has a word on the path decides.
   const judge = (path: string, isFolder: boolean, folder = dirname(path)): boolean => {
-    const { ignored, unignored } = rulesIn(folder).test(
-      relative(folder, path).replaceAll(sep, "/") + (isFolder ? "/" : ""),
-    );
+    const { ignored, unignored } = rulesIn(folder).test(portablePath(folder, path) + (isFolder ? "/" : ""));
     return ignored || (!unignored && folder !== top && judge(path, isFolder, dirname(folder)));
   };
   const ignores = (path: string, isFolder: boolean): boolean =>

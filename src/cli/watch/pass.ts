@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { resolve } from "node:path";
 import { earlyScope, type Project } from "../../suite/project.js";
 import type { Settings } from "../../suite/settings.js";
-import type { Invocation, RunFlags } from "../program.js";
+import type { Invocation, RunFlags } from "../invocation.js";
 import { runCommand } from "../run.js";
 
 // Each pass of --watch is a process of its own, so that nothing of an earlier one, such as a module that a suite in code

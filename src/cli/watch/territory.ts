@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { discoverSuites } from "../../suite/files/discover.js";
 import { CONFIG_NAME, locateProject } from "../../suite/project.js";
-import type { RunFlags } from "../program.js";
+import type { RunFlags } from "../invocation.js";
 import { targetsOf } from "../reporters.js";
 import { gitIgnores } from "./git-ignores.js";
 import type { Use } from "./pass.js";

@@ -4,7 +4,7 @@ import { EXIT_CODES } from "../../core/summary.js";
 import { some } from "../../core/text.js";
 import { inert, painter, type Style } from "../../report/paint.js";
 import { outputTo } from "../console.js";
-import type { Invocation, RunFlags } from "../program.js";
+import type { Invocation, RunFlags } from "../invocation.js";
 import { targetsOf } from "../reporters.js";
 import { Backlog } from "./backlog.js";
 import { Changes } from "./changes.js";

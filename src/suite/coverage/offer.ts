@@ -7,7 +7,6 @@ import { Failed, NoVerdict } from "../../core/errors.js";
 import { type JsonObject, listAt, textAt } from "../../core/json.js";
 import { keyOfItem } from "../../protocol/contract.js";
 import { LIST_NAMES, LISTS, type ListName } from "../../protocol/messages.js";
-import { DEFAULT_TIMEOUT } from "../server.js";
 import type { Session } from "../session.js";
 import { declaredInputs } from "./inputs.js";
 
@@ -57,7 +56,7 @@ async function ask(list: ListName, { server, site, stage }: Session): Promise<Li
   try {
     await server.revive();
     const connection = await server.connection();
-    const deadline = new Deadline(site.scope.duration(site.settings.timeout ?? DEFAULT_TIMEOUT), stage.signal);
+    const deadline = new Deadline(site.timeoutMs, stage.signal);
     return await listAll(connection, list, { deadline });
   } catch (error) {
     if (error instanceof Failed || error instanceof NoVerdict) return undefined;

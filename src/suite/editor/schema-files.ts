@@ -1,6 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, join } from "node:path";
+import { portablePath } from "../../core/portable-path.js";
 import { prepareOutFolder } from "../../environment/out-folder.js";
 import type { Project } from "../project.js";
 
@@ -20,7 +21,7 @@ export function installedPackage(folder: string): string | undefined {
 /** The comment that turns on completion in a file of the root. Its path is the same in every checkout. */
 export function schemaComment(kind: (typeof KINDS)[number], root: string): string {
   const installed = installedPackage(root);
-  const folder = installed ? relative(root, join(installed, "dist")).replaceAll(sep, "/") : COPIES;
+  const folder = installed ? portablePath(root, join(installed, "dist")) : COPIES;
   return `# yaml-language-server: $schema=${folder.startsWith("..") ? "" : "./"}${folder}/${fileOf(kind)}`;
 }
 

@@ -1,13 +1,12 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { InvalidInput } from "../../core/errors.js";
 import { FORMAT_VERSION } from "../../core/events.js";
+import { refuseNewer } from "../../core/format-version.js";
 import { isObject, type JsonObject, nestsDeeper, parseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
 import { TextFile } from "./text-file.js";
 
 // The JSON files that we write for users to commit.
-
-export class NewerFormat extends InvalidInput {}
 
 /** `fix` says what to do about a broken one. */
 export function readStored(file: string, shown: string, fix: string): JsonObject {
@@ -15,10 +14,8 @@ export function readStored(file: string, shown: string, fix: string): JsonObject
   const content = parseJson(text);
   const broken = (why: string) => new InvalidInput({ message: `${shown} is broken: ${why}`, fix });
   if (!isObject(content)) throw broken(/^<{7}/m.test(text) ? "it has a merge conflict" : "it is not a JSON object");
-  const version = content.formatVersion;
-  if (typeof version === "number" && version > FORMAT_VERSION)
-    throw new NewerFormat({ message: `${shown} has the newer format ${version}`, fix: "Upgrade wiretrial." });
-  if (version !== FORMAT_VERSION) throw broken("it has no valid formatVersion");
+  refuseNewer(content, shown);
+  if (content.formatVersion !== FORMAT_VERSION) throw broken("it has no valid formatVersion");
   if (nestsDeeper(content, 2 * LIMITS.messageDepth)) throw broken("it nests too deep");
   return content;
 }
