@@ -56,6 +56,8 @@ for (const { path, text } of command.outputFiles) {
       target,
       define: { "import.meta.url": "ownUrl" },
       banner: `"use strict";${text.includes("import.meta.url") ? 'const ownUrl=require("node:url").pathToFileURL(__filename).href;' : ""}`,
+      // No export is ever assigned to again, and as getters they would cost two calls at each use.
+      footer: "module.exports={...module.exports};",
       minifyWhitespace: true,
       lineLimit: 200,
     },

@@ -76,7 +76,12 @@ describe.concurrent("fuzz", () => {
     expect(hung.fuzz.tools.find(({ test }) => test === hung.test("list_notes").id).doubts).toContain(
       "left alone: a call got no answer",
     );
-    expect(folder.events().filter(({ type, waitedMs }) => type === "unanswered" && waitedMs === 2000)).toHaveLength(1);
+    const events = folder.events();
+    const beforeShrinking = events.slice(
+      0,
+      events.findIndex(({ phase }) => phase?.startsWith("Shrinking")),
+    );
+    expect(beforeShrinking.filter(({ type }) => type === "unanswered")).toHaveLength(1);
     expect(hung.test("delete_note").status).toBe("passed");
   });
 

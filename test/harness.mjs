@@ -87,7 +87,8 @@ export function project(files = {}, perform = undefined) {
     events() {
       const run = join(".wiretrial/runs", list(".wiretrial/runs").at(-1));
       const logs = list(run).filter((name) => name.startsWith("events-"));
-      return logs.flatMap((log) => read(join(run, log)).trim().split("\n")).map((line) => JSON.parse(line));
+      // What follows the last newline may be a line that a live run is still writing.
+      return logs.flatMap((log) => read(join(run, log)).split("\n").slice(0, -1)).map((line) => JSON.parse(line));
     },
   };
 }

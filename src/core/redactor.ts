@@ -4,6 +4,7 @@ import { CUT, escapeRegExp } from "./text.js";
 
 export const REDACTED = "[redacted]";
 const SECRET_NAME = /token|key|secret|password|authorization|cookie/i;
+const ASSIGNMENT = new RegExp(`((?:${SECRET_NAME.source})[\\w-]*["']?\\s*[:=][\\s"'[]*)([^"',}\\]]{8,})`, "gi");
 const SHORTEST_GUESSED = 8;
 const SHORTEST_STUMP = 4;
 
@@ -143,8 +144,7 @@ export class Redactor {
 
 /** For a line of a file that could not be read, whose secrets are therefore unknown. Columns stay where they were. */
 export function maskNamedValues(line: string): string {
-  const assignment = new RegExp(`((?:${SECRET_NAME.source})[\\w-]*["']?\\s*[:=][\\s"'[]*)([^"',}\\]]{8,})`, "gi");
-  return line.replace(assignment, (all, name: string, value: string) =>
+  return line.replace(ASSIGNMENT, (all, name: string, value: string) =>
     value.startsWith("${") ? all : name + "*".repeat(value.length),
   );
 }

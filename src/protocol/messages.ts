@@ -64,9 +64,11 @@ export function createdTask(result: Json | undefined): string | undefined {
 
 /** The texts in a tool result, a resource or a prompt. */
 export function textsOf(result: Json | undefined): string[] {
-  const toolBlocks = listAt(result, "content").filter((block) => at(block, "type") === "text");
-  const promptBlocks = listAt(result, "messages").flatMap((message) => at(message, "content") ?? []);
-  return [...toolBlocks, ...listAt(result, "contents"), ...promptBlocks].flatMap(
-    (block) => textAt(block, "text") ?? textAt(block, "resource", "text") ?? [],
-  );
+  const blocks = listAt(result, "content")
+    .filter((block) => at(block, "type") === "text")
+    .concat(listAt(result, "contents"));
+  for (const message of listAt(result, "messages")) blocks.push(...[at(message, "content") ?? []].flat());
+  return blocks
+    .map((block) => textAt(block, "text") ?? textAt(block, "resource", "text"))
+    .filter((text) => text !== undefined);
 }

@@ -35,7 +35,7 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
           event.status === "skipped" ? `skipped: ${inert(event.reason ?? "")}` : formatDuration(event.durationMs);
         if (listsTests)
           lines.print(
-            `${paint(style, mark)} ${titleOf(event)} ${paint("dim", `(${after})`)}\n${running.get(event.id)?.trace.join("") ?? ""}`,
+            `${paint(style, mark)} ${running.get(event.id)?.title ?? titleOf(event)} ${paint("dim", `(${after})`)}\n${running.get(event.id)?.trace.join("") ?? ""}`,
           );
         running.delete(event.id);
         lastHeading = "";

@@ -12,7 +12,7 @@ const OWN_WORDS = new Set(
 );
 /** Fields that hold the server's own data, in which even a key or a number can be a secret. */
 const FOREIGN_DATA = new Set(["message", "value", "serverInfo", "request"]);
-const FLUSH_CHARACTERS = 2 ** 16;
+const FLUSH_CHARACTERS = 2 ** 18;
 const FLUSH_MS = 100;
 
 /** The one record of a run. Nothing reaches the disk or a reporter unredacted. */

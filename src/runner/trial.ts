@@ -92,7 +92,7 @@ export class Trial {
     const { info, outcome: status } = this;
     if (this.implicit && (status === "passed" || status === "skipped")) return;
     const [first = { reason: status === "skipped" ? this.skipped : undefined }, ...later] = this.causes;
-    const why = { ...first, later: later.length > 0 ? later : undefined };
+    const why = status === "passed" ? undefined : { ...first, later: later.length > 0 ? later : undefined };
     const durationMs = this.implicit ? 0 : (this.durationMs ?? 0);
     this.log.add({ type: "test-end", ...info, status, durationMs, ...why }, { test: info.id });
   }

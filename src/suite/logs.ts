@@ -26,6 +26,7 @@ export class Logs {
   /** From now on, what the logs of these names hold is an earlier test's. */
   async mark(names: string[]): Promise<void> {
     this.stderrStart = this.workspace.stderr.position;
+    if (names.length === 0) return;
     const files = await Promise.all(
       names.filter((name) => name !== "stderr").map((name) => findFiles(name, this.workspace)),
     );

@@ -9,6 +9,7 @@ import { namesIn } from "./template.js";
 /** Runs a step. If it captures what the settings use as a secret, its events are logged only once that is known. */
 export function runSecretly(step: Step, test: TestScope): Promise<Observation> {
   const { settings, scope, session } = test;
+  if (!step.capture && !step.children) return runStep(step, test);
   const captured = flatten([step]).flatMap(({ capture = {} }) => Object.keys(capture));
   const used = captured.length > 0 ? namesIn(workspaceTemplates(settings), settings.vars) : [];
   if (!captured.some((name) => used.includes(name))) return runStep(step, test);

@@ -35,7 +35,8 @@ export async function beginTest({ session, settings, scope }: TestScope, steps: 
   if (session.tests++ === 0) return;
   server.forgetNotifications();
   backends.forget();
-  await logs.mark(flatten(steps).flatMap(({ fields: { log } }) => (log === undefined ? [] : scope.lenient.text(log))));
+  const reading = flatten(steps).filter(({ fields }) => fields.log !== undefined);
+  await logs.mark(reading.map(({ fields }) => scope.lenient.text(fields.log ?? "")));
 }
 
 export async function runTest(instance: Instance, session: Session, strict: boolean, snapshots?: Snapshots) {
@@ -49,8 +50,10 @@ export async function runTest(instance: Instance, session: Session, strict: bool
       snapshots.compare(snapshotName(name, step), site.withVariables(value), stage.run.log, passed));
   const test = { session, settings, scope, snapshot, instance };
   const own = ownLayers(settings, site.settings);
-  await site.prepare(own.map(({ values }) => values.requires ?? []));
-  await requireAll(own, settings, scope, strict);
+  if (own.length > 0) {
+    await site.prepare(own.map(({ values }) => values.requires ?? []));
+    await requireAll(own, settings, scope, strict);
+  }
   await beginTest(test, definition.steps);
   for (const [index, step] of definition.steps.entries()) {
     try {
@@ -63,5 +66,5 @@ export async function runTest(instance: Instance, session: Session, strict: bool
       break;
     }
   }
-  await runTeardown(stepsOf(own, "teardown"), test);
+  if (own.length > 0) await runTeardown(stepsOf(own, "teardown"), test);
 }

@@ -36,7 +36,8 @@ export const invalidMessage: WatchedRule = {
     if (!message) return undefined;
     const [, request] = answered(event, before) ?? [];
     const batched = event.type === "message" && event.batched === true;
-    const faults = [judge(message, request, before, batched) ?? []].flat();
+    const found = judge(message, request, before, batched) ?? [];
+    const faults = Array.isArray(found) ? found : [found];
     if (faults.length === 0) return undefined;
     const subject = request ? (before.toolOf(request) ?? request.subject) : (textAt(message, "method") ?? "response");
     return faults.map((fault) => ({
@@ -84,6 +85,7 @@ function judgeResponse(response: JsonObject, request: SentRequest, revision: str
 
 /** One fault for each kind of problem: the same one at another index, or with another value, is still the same. */
 function misfit(what: string, problems: ShapeProblem[]): Fault[] {
+  if (problems.length === 0) return [];
   const kindOfProblem = ({ path, message }: ShapeProblem) =>
     [...path.filter((key) => typeof key === "string"), message.split(/, got |: /)[0]].join(" ");
   return groupBy(problems, kindOfProblem)
