@@ -10,7 +10,7 @@ export default defineConfig({
     env: { NODE_EXTRA_CA_CERTS: "" },
     globalSetup: "test/scratch.mjs",
     // Most tests wait for a process of the built package, so several run at once.
-    maxWorkers: 2,
+    maxWorkers: 3,
     maxConcurrency: 2,
     testTimeout: 120_000,
     hookTimeout: 120_000,
