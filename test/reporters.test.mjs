@@ -193,3 +193,9 @@ test("of a test that a runner tried again, only the last try counts", () => {
     tests: [{ kept: undefined }],
   });
 });
+
+test.concurrent("a refused --out keeps its own report.html", async () => {
+  const folder = project({ "site/report.html": "mine" });
+  const { code } = await folder.run(["check", "--out", "site", "--reporter", "html", "--", ...fixture()]);
+  expect([code, folder.read("site/report.html")]).toEqual([2, "mine"]);
+});

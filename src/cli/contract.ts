@@ -4,15 +4,10 @@ import { locateContract, readContract } from "../contract/read-contract.js";
 import { InvalidInput } from "../core/errors.js";
 import { openProject } from "../features.js";
 import { CONTRACT_RULES } from "../rules/contract.js";
-import { GlobalSetup } from "../suite/global-setup.js";
-import { earlyScope, type Project } from "../suite/project.js";
-import { registerSecrets } from "../suite/secrets.js";
-import type { ServerPlan } from "../suite/session.js";
-import type { Layer } from "../suite/settings.js";
 import { execute } from "./execute.js";
-import { layersOf, rerunLine } from "./flags.js";
+import { layersOf } from "./flags.js";
 import type { DiffFlags, Invocation, SharedFlags } from "./invocation.js";
-import { planServer, settingsOf } from "./server-plan.js";
+import { planAllRevisions, planWithoutServer } from "./server-plan.js";
 
 const { breaking, behavioral, additive } = CONTRACT_RULES;
 const FAILING = { breaking: [breaking], behavioral: [breaking, behavioral], any: [breaking, behavioral, additive] };
@@ -26,7 +21,7 @@ export async function saveCommand(
   if (file?.startsWith("git:")) throw new InvalidInput(`${file}: a contract is saved to a file, which you then commit`);
   const over = await layersOf(flags, invocation);
   const project = await openProject(invocation.cwd, flags, invocation.redactor);
-  const plan = planContract(project, over, ["contract", "save", ...(file ? [file] : [])], flags, invocation);
+  const plan = planAllRevisions(project, over, ["contract", "save", ...(file ? [file] : [])], flags, invocation);
   const { path, shown } = locateContract(file, project);
   refuseToReplace(path, shown);
   return execute(
@@ -58,37 +53,11 @@ export async function diffCommand(
   ];
   const saved = readContract(old, project);
   const other = now === undefined ? undefined : readContract(now, project);
-  const plan = (other ? planFiles : planContract)(project, over, words, flags, invocation);
+  const plan = (other ? planWithoutServer : planAllRevisions)(project, over, words, flags, invocation);
   return execute(
     { command: "contract diff", planned: other ? 1 : 2, perform: (run) => diff(run, plan, saved, other) },
     plan,
     flags,
     invocation,
   );
-}
-
-/** One run covers all revisions, so its rerun line keeps each `--protocol`. */
-function planContract(project: Project, over: Layer[], words: string[], flags: SharedFlags, invocation: Invocation) {
-  const protocols = (flags.protocol ?? []).flatMap((each) => ["--protocol", each]);
-  return planServer(project, over, [...words, ...protocols], flags, invocation);
-}
-
-/** Two files need no server, nor the variables that starting one would. */
-function planFiles(
-  project: Project,
-  over: Layer[],
-  words: string[],
-  flags: SharedFlags,
-  invocation: Invocation,
-): ServerPlan {
-  const settings = settingsOf(project, over);
-  const strict = flags.strict ?? false;
-  registerSecrets(settings, earlyScope(project, settings.vars), project.redactor);
-  return {
-    project,
-    settings,
-    strict,
-    global: new GlobalSetup(project, over, strict),
-    rerun: () => rerunLine(words, flags, invocation),
-  };
 }

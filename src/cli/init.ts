@@ -19,7 +19,7 @@ import type { Config } from "../suite/schema.js";
 import { execute } from "./execute.js";
 import { layersOf } from "./flags.js";
 import type { Invocation, SharedFlags } from "./invocation.js";
-import { planServer } from "./server-plan.js";
+import { planAllRevisions } from "./server-plan.js";
 
 /** The flags that a new config keeps. With a config that exists, the suite would later run without them. */
 const SAVED_FLAGS = ["env", "header", "workspace", "protocol", "timeout", "rule"] as const;
@@ -37,9 +37,7 @@ export async function initCommand(flags: SharedFlags, invocation: Invocation): P
     process.stderr.write(
       `This starts a project below that of ${inert(relative(cwd, outer))}. Run it from this folder: from above, its suite would get the other config.\n`,
     );
-  const protocols = (flags.protocol ?? []).flatMap((each) => ["--protocol", each]);
-  const planOf = (project: Project, layers = over) =>
-    planServer(project, layers, ["init", ...protocols], flags, invocation);
+  const planOf = (project: Project, layers = over) => planAllRevisions(project, layers, ["init"], flags, invocation);
   const typed = planOf(found);
   const config = named ? configOf(over, found) : undefined;
   const plan = config ? planOf(asWritten(found, config), []) : typed;

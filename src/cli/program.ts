@@ -54,7 +54,7 @@ export function createProgram(invocation: Invocation): Command {
     onSuites("run", "run suites")
       .option("--watch", "run again what each change touches")
       .addOption(new Option("--watched").hideHelp())
-      .option("--last-failed", "only the tests that failed in the last run")
+      .option("--last-failed", "only the tests that failed when they last ran")
       .addOption(
         new Option("--shard <I/N>", "only this part of the files; `report` merges the parts")
           .argParser(shard)

@@ -5,6 +5,7 @@ import { InvalidInput, type Problem } from "../core/errors.js";
 import { nearest } from "../core/nearest.js";
 import { portablePath } from "../core/portable-path.js";
 import { describeFileError } from "../environment/file-error.js";
+import { isOurs } from "../environment/out-folder.js";
 import { annotateProblems, githubReporter, type Workflow } from "../report/github.js";
 import { jsonReporter } from "../report/json.js";
 import { junitReporter } from "../report/junit.js";
@@ -132,8 +133,10 @@ function empty(file: string): void {
 
 /** Nothing ran. An older report must not be taken for this run's, and GitHub can show what is invalid at its line. */
 export function reportProblems(problems: Problem[], flags: SharedFlags, cwd: string): void {
-  for (const { name, file } of targetsOf(flags, cwd, locateProject(cwd, flags).out)) {
-    if (file !== undefined && existsSync(file)) empty(file);
+  const { out } = locateProject(cwd, flags);
+  for (const { name, file } of targetsOf(flags, cwd, out)) {
+    // The problem may be that --out holds the user's own files.
+    if (file !== undefined && existsSync(file) && (dirname(file) !== out || isOurs(out))) empty(file);
     if (name === "github" && file === undefined) process.stdout.write(annotateProblems(problems, workflowIn(cwd)));
   }
 }
