@@ -242,11 +242,11 @@ test.for([
   [
     {
       env: { MAX_TOKENS: 100, USE_AUTH: "true", KEY_FILE: "a.pem" },
-      command: ["/work/s", "--no-auth", "dir", `image@sha256:${TOKEN}`],
+      command: ["/opt/s", "--no-auth", "dir", `image@sha256:${TOKEN}`],
     },
   ],
 ])("the secrets of %j become variables that give the same settings", ([given, wanted = given]) => {
-  const env = { SHELL_SECRET: "from-the-shell", PWD: "/work/s" };
+  const env = { SHELL_SECRET: "from-the-shell", PWD: "/opt/s" };
   const { server: hidden, secrets } = withSecretsAsVariables(given, env);
   expect(hidden).toEqual(wanted);
   const all = { ...env, ...Object.fromEntries(secrets.map(({ name, value }) => [name, value])) };
