@@ -8,8 +8,8 @@ import { openProject } from "../features.js";
 import { fuzz, type Outcome } from "../fuzz/fuzz.js";
 import { listenerLayer } from "../fuzz/listener.js";
 import { checkSavePath, saveSuite } from "../fuzz/save.js";
+import { closingTest } from "../runner/closing-test.js";
 import type { Run } from "../runner/run.js";
-import { Trial } from "../runner/trial.js";
 import { openingsOf } from "../suite/openings.js";
 import { execute } from "./execute.js";
 import { layersOf } from "./flags.js";
@@ -37,10 +37,9 @@ export async function fuzzCommand(flags: FuzzFlags, invocation: Invocation): Pro
       const line = shellLine(["wiretrial", "run", file, ...(config ? ["--config", config] : [])]);
       return { file, tests: regressions.length, run: line };
     } catch (error) {
-      const info = { id: "save", name: "--save", order: Number.MAX_SAFE_INTEGER };
-      const trial = new Trial(run.log, info, { rules: {}, strict: false }, true);
-      trial.stoppedBy(new NoVerdict(`cannot write ${file}: ${describeFileError(error)}`));
-      trial.end();
+      closingTest(run.log, "--save", () => {
+        throw new NoVerdict(`cannot write ${file}: ${describeFileError(error)}`);
+      });
       return undefined;
     }
   }
