@@ -224,6 +224,7 @@ describe("signing in", () => {
   test("`check` and `contract save` do it too", async () => {
     const folder = inProcess(config());
     const report = await folder.report(["check"]);
+    expect(report.tests.filter(({ status }) => status === "errored")).toEqual([]);
     expect(report).toMatchObject({ code: 0, findings: [] });
     expect(["official-client", "auth-challenge"].map((name) => report.test(name).status)).toEqual(["passed", "passed"]);
     expect((await folder.run(["contract", "save"])).code).toBe(0);

@@ -1,21 +1,43 @@
+import { randomInt } from "node:crypto";
+import { createSocket, type Socket } from "node:dgram";
 import { once } from "node:events";
-import { type AddressInfo, connect, createServer } from "node:net";
+import { connect, createServer } from "node:net";
+import { NoVerdict } from "../core/errors.js";
+import { describeFileError } from "./file-error.js";
 
-/** Ports that we gave out and that may not be bound yet, which the system would happily give out again. */
-const promised = new Set<number>();
+// A port is free from when we give it out until its server binds it, and again at each restart. So it lies below those that a
+// system hands to anyone who asks, and a UDP socket on its twin number keeps every other wiretrial from choosing it.
+const FIRST_PORT = 20_000;
+const PORTS = 6000;
+const MOST_TRIES = 200;
+
+const claims = new Map<number, Socket>();
 
 export async function reservePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  if (promised.has(port)) return reservePort();
-  promised.add(port);
-  return port;
+  let refusal: unknown;
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    const port = FIRST_PORT + randomInt(PORTS);
+    const claim = createSocket("udp4").unref();
+    try {
+      await once(claim.bind({ port: port + PORTS, address: "127.0.0.1", exclusive: true }), "listening");
+      const probe = createServer().listen({ port, host: "127.0.0.1", exclusive: true });
+      await once(probe, "listening");
+      await once(probe.close(), "close");
+      claims.set(port, claim);
+      return port;
+    } catch (error) {
+      claim.close();
+      refusal = error;
+    }
+  }
+  throw new NoVerdict(
+    `no port from ${FIRST_PORT} to ${FIRST_PORT + PORTS - 1} can be had: ${describeFileError(refusal)}`,
+  );
 }
 
 export function releasePort(port: number): void {
-  promised.delete(port);
+  claims.get(port)?.close();
+  claims.delete(port);
 }
 
 /** Whether something accepts connections at an address. */
