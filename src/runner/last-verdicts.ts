@@ -1,8 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { parseJson } from "../core/json.js";
-import type { Report } from "../core/summary.js";
-import { REPORT_FILE, runFolders } from "./run-folder.js";
+import { reportIn, runFolders } from "./run-folder.js";
 
 export interface LastVerdict {
   /** It failed or errored. */
@@ -14,10 +10,7 @@ export interface LastVerdict {
 export function lastVerdicts(out: string): Map<string, LastVerdict> {
   const verdicts = new Map<string, LastVerdict>();
   for (const [runsAgo, folder] of runFolders(out).entries()) {
-    const file = join(folder, REPORT_FILE);
-    const report = existsSync(file)
-      ? (parseJson(readFileSync(file, "utf8")) as Partial<Report> | undefined)
-      : undefined;
+    const report = reportIn(folder);
     for (const { id, status } of (report?.command === "run" && report.tests) || []) {
       if (status !== "skipped" && !verdicts.has(id)) verdicts.set(id, { failed: status !== "passed", runsAgo });
     }

@@ -8,7 +8,7 @@ import { exclusively, mergeReports } from "./shared-folder.js";
 const KEPT_RUNS = 20;
 const RUN_NAME = /^\d{8}T\d{9}Z-[0-9a-f]{8}$/;
 const LOG_NAME = /^events-.*\.jsonl$/;
-export const REPORT_FILE = "report.json";
+const REPORT_FILE = "report.json";
 
 /** The folders of the runs that are kept, the latest first. */
 export function runFolders(out: string): string[] {
@@ -18,6 +18,12 @@ export function runFolders(out: string): string[] {
     .sort()
     .reverse()
     .map((name) => join(runs, name));
+}
+
+/** Nothing, if the run has not finished or its report is broken. */
+export function reportIn(folder: string): Report | undefined {
+  const file = join(folder, REPORT_FILE);
+  return existsSync(file) ? (parseJson(readFileSync(file, "utf8")) as unknown as Report | undefined) : undefined;
 }
 
 export function logsIn(folder: string): string[] {
@@ -53,9 +59,7 @@ export class RunFolder {
   finish(report: Report): void {
     const file = join(this.path, REPORT_FILE);
     this.inTurn(() => {
-      const earlier = existsSync(file)
-        ? (parseJson(readFileSync(file, "utf8")) as unknown as Report | undefined)
-        : undefined;
+      const earlier = reportIn(this.path);
       writeFileSync(`${file}.tmp`, `${JSON.stringify(earlier ? mergeReports(earlier, report) : report, null, 2)}\n`);
       renameSync(`${file}.tmp`, file);
     });

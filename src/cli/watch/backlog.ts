@@ -1,8 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { listAt, parseJson, textAt } from "../../core/json.js";
+import { resolve } from "node:path";
 import { EXIT_CODES } from "../../core/summary.js";
-import { REPORT_FILE, runFolders } from "../../runner/run-folder.js";
+import { reportIn, runFolders } from "../../runner/run-folder.js";
 import type { Territory } from "./territory.js";
 
 /** What earlier passes have left open, so that a green pass of one suite is not taken for all. */
@@ -30,12 +28,9 @@ export class Backlog {
     this.unrun = code === EXIT_CODES.invalid ? ran : [];
     for (const file of ran) this.failing.delete(file);
     const others = [...this.failing].filter((file) => suites.has(file));
-    const report = join(runFolders(out)[0] ?? out, REPORT_FILE);
-    if ((code === EXIT_CODES.failed || code === EXIT_CODES.errored) && existsSync(report)) {
-      for (const test of listAt(parseJson(readFileSync(report, "utf8")), "tests")) {
-        if (["failed", "errored"].includes(`${textAt(test, "status")}`))
-          this.failing.add(resolve(this.cwd, textAt(test, "file") ?? ""));
-      }
+    const [latest] = code === EXIT_CODES.failed || code === EXIT_CODES.errored ? runFolders(out) : [];
+    for (const { status, file = "" } of (latest && reportIn(latest)?.tests) || []) {
+      if (status === "failed" || status === "errored") this.failing.add(resolve(this.cwd, file));
     }
     return others;
   }

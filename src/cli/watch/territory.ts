@@ -1,5 +1,6 @@
 import type { Stats } from "node:fs";
-import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, join, resolve } from "node:path";
+import { isInside } from "../../environment/real-location.js";
 import { discoverSuites } from "../../suite/files/discover.js";
 import { CONFIG_NAME, locateProject } from "../../suite/project.js";
 import type { RunFlags } from "../invocation.js";
@@ -10,11 +11,6 @@ import type { Use } from "./pass.js";
 /** A suite's snapshots and recordings, and the drafts through which we write them. */
 const COMPANION = /\.(snap|recording)\.json(\.\d+\.tmp)?$/;
 const NEVER = /^(\.git|node_modules|\.wiretrial)$/;
-
-function isWithin(path: string, folder: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
 
 /** What --watch looks at, and which suites a change there touches. */
 export class Territory {
@@ -65,9 +61,9 @@ export class Territory {
   ignores(path: string, stats?: Stats): boolean {
     const { update, live } = this.flags;
     const kind = COMPANION.exec(path)?.[1];
-    if (this.outputs.some((output) => isWithin(path, output)) || NEVER.test(basename(path))) return true;
+    if (this.outputs.some((output) => isInside(output, path)) || NEVER.test(basename(path))) return true;
     if ((kind === "snap" && update) || (kind === "recording" && live)) return true;
-    if (this.isInput(path) || !isWithin(path, this.root)) return false;
+    if (this.isInput(path) || !isInside(this.root, path)) return false;
     // The question comes again with `stats`, which tell a folder from a file.
     return stats !== undefined && this.ignoredByGit(path, stats.isDirectory());
   }
@@ -91,7 +87,7 @@ export class Territory {
   /** A template that is the whole root holds the server too, and is no input of just some suites. */
   private usersOf(path: string): string[] {
     return [...this.templates].flatMap(([template, users]) =>
-      isWithin(path, template) && !isWithin(this.root, template) ? [...users] : [],
+      isInside(template, path) && !isInside(template, this.root) ? [...users] : [],
     );
   }
 }
