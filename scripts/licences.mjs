@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { relative, sep } from "node:path";
 
-/** The licences of the packages that some builds took in. */
-export function licencesOf(builds) {
-  const inputs = builds.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+/** The licences of the packages to which some files belong. */
+export function licencesOf(files) {
+  const inputs = files.map((file) => relative(".", file).replaceAll(sep, "/"));
   const folders = new Set(inputs.flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
   const texts = [...folders].sort().map((folder) => {
     const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));

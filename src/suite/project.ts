@@ -78,7 +78,6 @@ function findUpward(folder: string): string | undefined {
 async function readDotEnv(file: string, cwd: string): Promise<Environment> {
   // Python projects often have a folder of this name.
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return {};
-  // It is CommonJS, of which the split build gives only the default export.
-  const { parse } = (await import("dotenv")).default;
+const { parse } = await import("dotenv");
   return parse(new TextFile(file, relative(cwd, file)).text);
 }
