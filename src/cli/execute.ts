@@ -34,7 +34,10 @@ export async function execute(
   refreshSchemas(project);
   const reporter = await createReporter(flags, { cwd, out, command: work.command });
   const options = { command: work.command, argv, cwd, out, redactor: project.redactor, shard: work.shard };
-  const run = new Run({ ...options, signal: interruption(), keep: flags.keep, listen: reporter.event }, work.planned);
+  const run = new Run(
+    { ...options, signal: interruption(), keep: flags.keep, batched: true, listen: reporter.event },
+    work.planned,
+  );
   await awake(() => work.perform(run).finally(() => global.close()));
   const report = run.finish();
   reporter.finish(report);

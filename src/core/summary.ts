@@ -50,7 +50,7 @@ export const EXIT_CODES = { passed: 0, failed: 1, invalid: 2, errored: 3, interr
 /** Folds a log into its report, one event at a time, so that no log has to be held in memory. */
 export class Summary {
   readonly counts: Record<Outcome, number> = { passed: 0, failed: 0, errored: 0, skipped: 0 };
-  private readonly tests = new Map<string, TestResult & { stderr?: string }>();
+  private readonly tests = new Map<string, { order: number; result: ReportedTest }>();
   private readonly findings = new FindingTally();
   private readonly kept = new Map<string, string>();
   private readonly agents = new Map<string | undefined, AgentResult>();
@@ -89,12 +89,12 @@ export class Summary {
         this.kept.delete(event.id);
         break;
       case "test-end": {
-        const { type, formatVersion, atMs, test, ...result } = event;
+        const { type, formatVersion, atMs, test, order, ...result } = event;
         const stderr = this.stderr.take(result.id);
         const bad = result.status === "failed" || result.status === "errored";
         const earlier = this.tests.get(result.id);
-        if (earlier) this.counts[earlier.status]--;
-        this.tests.set(result.id, bad ? { ...result, stderr } : result);
+        if (earlier) this.counts[earlier.result.status]--;
+        this.tests.set(result.id, { order, result: bad ? { ...result, stderr } : result });
         this.counts[result.status]++;
         break;
       }
@@ -147,7 +147,7 @@ export class Summary {
       hosts: this.hosts.length > 0 ? this.hosts : undefined,
       coverage: this.coverage.result(),
       mutation: mutationOf([...this.mutants.values()]),
-      tests: tests.map(({ order, ...test }) => ({
+      tests: tests.map(({ result: test }) => ({
         ...test,
         kept: this.kept.get(test.id),
         agent: this.agents.get(test.id),

@@ -23,8 +23,8 @@ export function countCharacters(text: string): number {
 }
 
 export function count(number: number, noun: string, plural = `${noun}s`): string {
-  // The first use of a locale takes tens of milliseconds.
-  return `${number < 1000 ? number : number.toLocaleString("en-US")} ${number === 1 ? noun : plural}`;
+  // Not `toLocaleString`, whose first use takes tens of milliseconds.
+  return `${`${number}`.replace(/\B(?=(\d{3})+$)/g, ",")} ${number === 1 ? noun : plural}`;
 }
 
 /** The first few of some names, and how many more there are. */

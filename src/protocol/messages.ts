@@ -64,9 +64,8 @@ export function createdTask(result: Json | undefined): string | undefined {
 
 /** The texts in a tool result, a resource or a prompt. */
 export function textsOf(result: Json | undefined): string[] {
-  const blocks = listAt(result, "content")
-    .filter((block) => at(block, "type") === "text")
-    .concat(listAt(result, "contents"));
+  const blocks = listAt(result, "content").filter((block) => at(block, "type") === "text");
+  for (const content of listAt(result, "contents")) blocks.push(content);
   for (const message of listAt(result, "messages")) blocks.push(...[at(message, "content") ?? []].flat());
   return blocks
     .map((block) => textAt(block, "text") ?? textAt(block, "resource", "text"))

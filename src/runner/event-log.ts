@@ -14,6 +14,8 @@ const OWN_WORDS = new Set(
 const FOREIGN_DATA = new Set(["message", "value", "serverInfo", "request"]);
 const FLUSH_CHARACTERS = 2 ** 18;
 const FLUSH_MS = 100;
+const BATCH_EVENTS = 500;
+const BATCH_MS = 20;
 
 /** The one record of a run. Nothing reaches the disk or a reporter unredacted. */
 export class EventLog {
@@ -23,12 +25,18 @@ export class EventLog {
   private readonly listeners = new Set<(event: Event) => void>();
   private unwritten = "";
   private holds = 0;
-  private readonly held: Event[] = [];
-  private timer?: NodeJS.Timeout;
+  private readonly waiting: Event[] = [];
+  private batchTimer?: NodeJS.Timeout;
+  private flushTimer?: NodeJS.Timeout;
 
+  /**
+   * A `batched` log takes in its events many at a time, which is far quicker than one between every two messages. It is
+   * for runs in which no user's code gets a value that was logged, since that code might change it first.
+   */
   constructor(
     readonly path: string,
     readonly redactor: Redactor,
+    private readonly batched = false,
   ) {}
 
   /** Gives the function that stops the listening. */
@@ -39,18 +47,27 @@ export class EventLog {
 
   add(body: WireEvent | RunEvent, origin?: Origin): void {
     const atMs = Math.round((performance.now() - this.start) * 10) / 10;
-    const event: Event = { formatVersion: FORMAT_VERSION, atMs, ...origin, ...body };
-    if (this.holds > 0) this.held.push(event);
-    else this.write(event);
+    this.waiting.push({ formatVersion: FORMAT_VERSION, atMs, ...origin, ...body });
+    if (!this.batched || this.waiting.length >= BATCH_EVENTS) this.catchUp();
+    else this.batchTimer ??= setTimeout(() => this.catchUp(), BATCH_MS).unref();
+  }
+
+  /** Gives the listeners all that was added, unless it is held. */
+  catchUp(): void {
+    clearTimeout(this.batchTimer);
+    this.batchTimer = undefined;
+    if (this.holds === 0) for (const event of this.waiting.splice(0)) this.write(event);
   }
 
   /** Holds events back while some work may learn of a secret that is in them. */
   async holdDuring<T>(work: () => Promise<T>): Promise<T> {
+    this.catchUp();
     this.holds++;
     try {
       return await work();
     } finally {
-      if (--this.holds === 0) for (const event of this.held.splice(0)) this.write(event);
+      this.holds--;
+      this.catchUp();
     }
   }
 
@@ -63,13 +80,13 @@ export class EventLog {
     }
     this.unwritten += `${line}\n`;
     if (this.unwritten.length > FLUSH_CHARACTERS) this.flush();
-    else this.timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
+    else this.flushTimer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
     for (const listener of this.listeners) listener(event);
   }
 
   flush(): void {
-    clearTimeout(this.timer);
-    this.timer = undefined;
+    clearTimeout(this.flushTimer);
+    this.flushTimer = undefined;
     try {
       if (!this.failure) appendFileSync(this.path, this.unwritten);
     } catch (error) {

@@ -63,10 +63,9 @@ export async function runGroup<Session>(group: Group<Session>, run: RunContext, 
       if (trial.outcome === "failed" || trial.outcome === "errored") gate.failed();
     }
     // The next test need not wait for this verdict: its own replies follow whatever the server had still to say.
-    clearTimeout(settling);
     end(trials.at(-1));
     trials.push(trial);
-    if (host) settling = setTimeout(() => end(trial), SETTLE_MS);
+    if (host) settling = settling?.refresh() ?? setTimeout(() => end(trials.at(-1)), SETTLE_MS);
   }
   if (stage?.workspace) await sleep(SETTLE_MS);
   if (host) end(trials.at(-1));

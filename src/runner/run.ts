@@ -20,7 +20,9 @@ export interface RunOptions {
   shard?: Shard;
   /** Runs with the same key share a folder and a report. */
   sharedKey?: string;
-  /** Gets each event as it is logged. */
+  /** See `EventLog`. */
+  batched?: boolean;
+  /** Gets each event of the log. */
   listen?: (event: Event) => void;
 }
 
@@ -37,12 +39,12 @@ export class Run implements RunContext {
     private readonly options: RunOptions,
     planned: number,
   ) {
-    const { cwd, out, redactor, signal, keep, sharedKey, listen } = options;
+    const { cwd, out, redactor, signal, keep, sharedKey, batched, listen } = options;
     this.cwd = cwd;
     this.signal = signal;
     this.keep = keep;
     this.folder = new RunFolder(out, sharedKey);
-    this.log = new EventLog(this.folder.logFile, redactor);
+    this.log = new EventLog(this.folder.logFile, redactor, batched);
     this.log.listen((event) => this.summary.add(event));
     if (listen) this.log.listen(listen);
     this.begin(planned);
@@ -68,11 +70,13 @@ export class Run implements RunContext {
 
   end(): void {
     this.log.add({ type: "run-end", interrupted: this.signal.aborted });
+    this.log.catchUp();
     this.log.flush();
   }
 
   /** What the log says so far. */
   report(): Report {
+    this.log.catchUp();
     return this.summary.report();
   }
 

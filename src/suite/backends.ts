@@ -53,6 +53,7 @@ export class Backends {
 
   /** A test begins with no requests, and with its own stubs afresh. The workspace's stubs count on. */
   forget(): void {
+    if (this.running.size === 0) return;
     this.requests.clear();
     const shared = new Set([...this.site.settings.backends.values()].flat().map(({ definition }) => definition));
     for (const definition of this.uses.keys()) if (!shared.has(definition)) this.uses.delete(definition);

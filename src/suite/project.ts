@@ -78,6 +78,6 @@ function findUpward(folder: string): string | undefined {
 async function readDotEnv(file: string, cwd: string): Promise<Environment> {
   // Python projects often have a folder of this name.
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return {};
-const { parse } = await import("dotenv");
+  const { parse } = await import("dotenv");
   return parse(new TextFile(file, relative(cwd, file)).text);
 }

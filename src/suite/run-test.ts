@@ -9,7 +9,7 @@ import type { Session } from "./session.js";
 import { stepTemplates, stubTemplates } from "./settings.js";
 import type { Snapshots } from "./snapshots.js";
 import { flatten, type Step } from "./step.js";
-import { soleReference } from "./template.js";
+import { hasVariables, soleReference } from "./template.js";
 
 const snapshotName = (test: string, { label }: Step) => (label ? `${test} › ${label}` : test);
 
@@ -30,7 +30,7 @@ export async function beginTest({ session, settings, scope }: TestScope, steps: 
   const { site, server, backends, logs } = session;
   await server.revive();
   if (settings !== site.settings) await site.prepare([settings.vars, stubTemplates(settings)]);
-  await site.prepare(stepTemplates(settings));
+  if (hasVariables(stepTemplates(settings))) await site.prepare(stepTemplates(settings));
   await backends.use(settings, scope);
   if (session.tests++ === 0) return;
   server.forgetNotifications();

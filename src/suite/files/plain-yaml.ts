@@ -38,7 +38,8 @@ export function readPlainYaml(file: TextFile, end?: number): Source | undefined 
 function endsOf(events: Event[], source: string): Uint32Array | undefined {
   const ends = new Uint32Array(events.length);
   const open: { at: number; children: number }[] = [];
-  for (const [at, event] of events.entries()) {
+  for (let at = 0; at < events.length; at++) {
+    const event = events[at] as Event;
     if (event.type === EVENT_ID.POP) {
       ends[open.pop()?.at ?? 0] = at + 1;
       continue;

@@ -56,7 +56,7 @@ function notData(value: unknown, at: (string | number)[], root: Place): Flaw | u
   }
   if (value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value))
     return undefined;
-  if (at.slice(-2).join() === "server,create" && value !== undefined) {
+  if (at.at(-1) === "create" && at.at(-2) === "server" && value !== undefined) {
     return typeof value === "function"
       ? undefined
       : refuse("this is not a function", "Pass the function that makes the server, not its result.");
