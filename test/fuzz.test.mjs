@@ -310,11 +310,19 @@ Where this run proved little
       port: { type: "integer" },
     });
     const tools = { odd: { inputSchema, outputSchema: object({ a: string }) } };
-    const secret = ["--env", "API_TOKEN=hunter2-hunter2"];
+    const secret = ["--env", "API_TOKEN=hunter2-hunter2", "--env", "DB_PASS=hunter2-too", "--env", "MODE=fast"];
     const { folder } = await received(tools, [...secret, "--save", "a.mcp.yaml"]);
     expect(folder.read("a.mcp.yaml")).not.toContain("hunter2");
-    expect(parse(folder.read("a.mcp.yaml")).env.API_TOKEN).toBe("${env.API_TOKEN}");
-    const env = { FIXTURE_TOOLS: folder.path("tools.json"), FIXTURE_RECEIVED: folder.path("again"), API_TOKEN: "x" };
+    expect(parse(folder.read("a.mcp.yaml"))).toMatchObject({
+      env: { API_TOKEN: "${env.API_TOKEN}", DB_PASS: "${env.DB_PASS}", MODE: "fast" },
+      secrets: ["${env.DB_PASS}"],
+    });
+    const env = {
+      FIXTURE_TOOLS: folder.path("tools.json"),
+      FIXTURE_RECEIVED: folder.path("again"),
+      API_TOKEN: "x",
+      DB_PASS: "other-pass",
+    };
     expect((await folder.report(["run"], { env })).findings).toMatchObject([{ rule: "output-schema" }]);
     const { mode, url, port } = JSON.parse(folder.read("again")).arguments;
     expect({ mode, url }).toEqual({ mode: inputSchema.properties.mode.const, url: `http://127.0.0.1:${port}/` });

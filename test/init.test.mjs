@@ -4,10 +4,10 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { configOf } from "../src/init/config.js";
-import { withSecretsAsVariables } from "../src/init/secrets.js";
 import { suiteText } from "../src/init/yaml-text.js";
 import { readSource } from "../src/suite/files/read-source.js";
 import { Scope } from "../src/suite/scope.js";
+import { withSecretsAsVariables } from "../src/suite/written-secrets.js";
 import { fixture, fixturePath, httpFixture, project, repository, stable, until } from "./harness.mjs";
 
 const FILES = ["server.mcp.yaml", "wiretrial.contract.json", "wiretrial.yaml"];

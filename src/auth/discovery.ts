@@ -1,11 +1,9 @@
-import { initializeParams } from "../connection/handshake.js";
-import { HttpClient, type HttpRequest } from "../connection/http-client.js";
+import { openingRequest } from "../connection/bare-requests.js";
+import { HttpClient } from "../connection/http-client.js";
 import { type Fetched, fetchMetadata, metadataAddressIn } from "../connection/resource-metadata.js";
-import { POST_HEADERS } from "../connection/streamable-http.js";
 import { NoVerdict } from "../core/errors.js";
 import { type JsonObject, listAt } from "../core/json.js";
 import { show } from "../core/text.js";
-import { NEWEST_HANDSHAKE } from "../protocol/revisions.js";
 import type { Sighting } from "../rules/rule.js";
 import type { SignIn } from "../suite/credentials.js";
 
@@ -99,14 +97,8 @@ async function askWithoutToken({
   deadline,
 }: Seeker): Promise<Pick<Discovery, "challenge" | "open">> {
   const client = new HttpClient(url, { ...headers, authorization: undefined }, { emit, overflow: () => {} });
-  const opening = { jsonrpc: "2.0", id: 1, method: "initialize", params: initializeParams(NEWEST_HANDSHAKE) };
-  const requests: HttpRequest[] = [
-    { method: "POST", headers: POST_HEADERS, body: JSON.stringify(opening) },
-    // HTTP+SSE opens with this.
-    { method: "GET", headers: { accept: "text/event-stream" } },
-  ];
   try {
-    for (const request of requests) {
+    for (const request of [openingRequest("http"), openingRequest("sse")]) {
       const response = await deadline().race(client.exchange(request));
       if (!response) throw new NoVerdict("the server does not answer a request that has no credentials");
       if (response.status === 401) return { challenge: response.stream.headers["www-authenticate"] };

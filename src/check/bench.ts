@@ -6,11 +6,11 @@ import type { Reply } from "../connection/reply.js";
 import { Deadline } from "../core/deadline.js";
 import { formatDuration } from "../core/duration.js";
 import { Failed, NoVerdict, Skipped } from "../core/errors.js";
+import { describeExit } from "../core/exit.js";
 import type { JsonObject } from "../core/json.js";
 import { mirroredHeaders } from "../protocol/http-headers.js";
 import type { Revision } from "../protocol/revisions.js";
 import type { Sighting } from "../rules/rule.js";
-import { describeExit } from "../rules/watched/process-crash.js";
 import type { Session } from "../suite/session.js";
 import type { Survey } from "./survey.js";
 

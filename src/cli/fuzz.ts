@@ -33,7 +33,7 @@ export async function fuzzCommand(flags: FuzzFlags, invocation: Invocation): Pro
 
   function saveFindings(run: Run, file: string, regressions: Outcome["regressions"]): FuzzResult["saved"] {
     try {
-      if (regressions.length > 0) saveSuite(resolve(cwd, file), regressions, over, project.redactor, seed);
+      if (regressions.length > 0) saveSuite(resolve(cwd, file), regressions, over, project, seed);
       const line = shellLine(["wiretrial", "run", file, ...(config ? ["--config", config] : [])]);
       return { file, tests: regressions.length, run: line };
     } catch (error) {

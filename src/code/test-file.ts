@@ -1,5 +1,6 @@
 import { basename, relative } from "node:path";
 import { awake } from "../core/awake.js";
+import { HOST_NAME } from "../core/events.js";
 import { explain } from "../report/explain.js";
 import type { Opening } from "../suite/server.js";
 import type { Surroundings } from "../suite/session.js";
@@ -31,7 +32,7 @@ export class TestFile {
     // In code, `isolate` defaults to `test`.
     const shared = plan.settings.layers.findLast(({ values }) => values.isolate)?.values.isolate === "file";
     const about = { name: basename(file), suite: basename(file), opening: variant.opening };
-    const identity = { ...about, name: "start-up and shutdown", file, key: `${this.variants.size}` };
+    const identity = { ...about, name: HOST_NAME, file, key: `${this.variants.size}` };
     const prepared = {
       plan,
       room: shared ? new Room(plan, this.joined, trialOf(plan, this.joined, identity, true), about) : undefined,

@@ -9,9 +9,8 @@ import { clip } from "../core/text.js";
 import { conformance } from "../rules/conformance.js";
 import { findingOf } from "../rules/rule.js";
 import type { Group } from "../runner/group.js";
-import { openingsOf } from "../suite/openings.js";
-import { testId } from "../suite/plan.js";
-import { openSession, type ServerPlan, type Session } from "../suite/session.js";
+import { commandGroups } from "../suite/command-groups.js";
+import type { ServerPlan, Session } from "../suite/session.js";
 import { type Runner, runScenario, type Scenario } from "./runner.js";
 import { isAboutHttp, needsFixtures, undeclared } from "./scenarios.js";
 
@@ -26,7 +25,6 @@ const RUNNER_ALLOWANCE_MS = 45_000;
 
 /** One test for each scenario of the official runner, in each revision. */
 export function planConformance(runner: Runner, plan: ServerPlan, choice: Choice): Group<Session>[] {
-  const { settings, strict, rerun } = plan;
   const names = runner.scenarios.map(({ name }) => name);
   const unknown = choice.named.filter((name) => !names.includes(name));
   if (unknown.length > 0)
@@ -35,28 +33,13 @@ export function planConformance(runner: Runner, plan: ServerPlan, choice: Choice
     );
   const scenarios = runner.scenarios.filter(({ name }) => choice.named.length === 0 || choice.named.includes(name));
   const forced = choice.all || choice.named.length > 0;
-  const policy = { rules: settings.rules, strict };
-  let order = 0;
-  return openingsOf(settings).map((opening) => {
-    const { revision } = opening;
-    const infoOf = (name: string, line: string) => ({
-      id: testId("conformance", name, revision),
-      name,
-      order: order++,
-      revision,
-      rerun: line,
-    });
-    return {
-      host: { info: infoOf("start-up and shutdown", rerun(revision)), policy },
-      open: (stage) => openSession(stage, { ...plan, name: "conformance", suite: "conformance", opening, steps: [] }),
-      tests: scenarios.map((scenario) => ({
-        info: infoOf(scenario.name, choice.rerun(scenario.name, revision)),
-        policy,
-        skip: needsFixtures(scenario) && !forced ? "it needs the runner's own fixture tools" : undefined,
-        run: (session) => test(runner, scenario, session, forced),
-      })),
-    };
-  });
+  const tests = scenarios.map((scenario) => ({
+    name: scenario.name,
+    rerun: (revision?: string) => choice.rerun(scenario.name, revision),
+    skip: needsFixtures(scenario) && !forced ? "it needs the runner's own fixture tools" : undefined,
+    run: (session: Session) => test(runner, scenario, session, forced),
+  }));
+  return commandGroups("conformance", plan, tests, (session) => session);
 }
 
 async function test(runner: Runner, scenario: Scenario, session: Session, forced: boolean): Promise<void> {

@@ -56,6 +56,13 @@ export function initializeParams(protocolVersion: string, offer: Offer = {}): Js
   return { protocolVersion, capabilities: capabilitiesOf(offer, protocolVersion), clientInfo: CLIENT_INFO };
 }
 
+/** The request with which a client opens in a revision, and the headers that HTTP adds to it. */
+export function firstRequest(revision: Revision, offer: Offer = {}) {
+  if (!has(revision, "stateless")) return { method: "initialize", params: initializeParams(revision, offer) };
+  const [method, params] = ["server/discover", { _meta: envelopeOf(offer) }];
+  return { method, params, headers: mirroredHeaders(method, params) };
+}
+
 async function requireSse(link: Link, url: URL, deadline: Deadline): Promise<void> {
   const outcome = await link.useSse(deadline);
   if (outcome === true) return;
@@ -121,8 +128,8 @@ async function confirm({ rpc }: Link, { signal, limitMs }: Deadline): Promise<vo
 }
 
 async function discover(link: Link, offer: Offer, deadline: Deadline): Promise<Opening> {
-  const [method, params] = ["server/discover", { _meta: envelopeOf(offer) }];
-  const send = () => link.rpc.request(method, params, { deadline, headers: mirroredHeaders(method, params) });
+  const { method, params, headers } = firstRequest(STATELESS, offer);
+  const send = () => link.rpc.request(method, params, { deadline, headers });
   const reply = link.rpc.transport.name === "sse" ? "sse" : await ask(link, send, deadline);
   if (reply === "sse") throw new OpenRefused(`the HTTP+SSE transport does not carry ${STATELESS}`, true);
   const { result } = reply;

@@ -62,6 +62,9 @@ export interface Cause {
 export type UnansweredCause = "timeout" | "stream-ended" | "unwritable" | "task-unfinished";
 export type StopMeans = "stdin" | "SIGTERM" | "SIGKILL";
 
+/** The name of the test that answers for a shared server. */
+export const HOST_NAME = "start-up and shutdown";
+
 export interface TestInfo {
   id: string;
   name: string;

@@ -3,12 +3,14 @@ import { dirname } from "node:path";
 import { stringify } from "yaml";
 import { InvalidInput } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
-import { isObject, type Json, type JsonObject, mapScalars, partsOf } from "../core/json.js";
-import { REDACTED, type Redactor } from "../core/redactor.js";
+import { at, type Json, type JsonObject, mapScalars, objectAt, partsOf } from "../core/json.js";
+import { REDACTED } from "../core/redactor.js";
 import { describeFileError } from "../environment/file-error.js";
 import { WATCHED_RULES } from "../rules/watcher.js";
+import type { Project } from "../suite/project.js";
 import type { Layer } from "../suite/settings.js";
 import { literal } from "../suite/template.js";
+import { withSecretsAsVariables } from "../suite/written-secrets.js";
 import { writtenSettings } from "../suite/written-settings.js";
 import { LISTENER, LISTENER_BACKEND, LISTENER_PORT } from "./listener.js";
 
@@ -42,7 +44,7 @@ export function checkSavePath(file: string, shown: string): void {
 }
 
 /** `typed` are the settings of the command line. Those of the config apply to the suite by themselves. */
-export function saveSuite(file: string, regressions: Regression[], typed: Layer[], redactor: Redactor, seed: number) {
+export function saveSuite(file: string, regressions: Regression[], typed: Layer[], project: Project, seed: number) {
   const tests = regressions.map(testOf).map((test, index, all) => {
     const earlier = all.slice(0, index).filter(({ name }) => name === test.name).length;
     return earlier > 0 ? { ...test, name: `${test.name} (${earlier + 1})` } : test;
@@ -52,10 +54,10 @@ export function saveSuite(file: string, regressions: Regression[], typed: Layer[
   );
   const suite = {
     name: `Found by wiretrial fuzz --seed ${seed}`,
-    ...withoutSecrets(writtenSettings(typed, dirname(file)), redactor),
+    ...settingsOf(typed, dirname(file), project),
     backends: listens ? LISTENER_BACKEND : undefined,
     isolate: "test",
-    tests: redactor.value(tests),
+    tests: project.redactor.value(tests),
   };
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, stringify(suite, { aliasDuplicateObjects: false, lineWidth: 0 }), { flag: "wx" });
@@ -76,16 +78,21 @@ function testOf({ finding: { rule, subject, severity }, steps, revision }: Regre
   };
 }
 
-/** A secret becomes a variable of the environment, named after its key where it has one. */
-function withoutSecrets(settings: JsonObject, redactor: Redactor): JsonObject {
-  let unnamed = 0;
-  const hide = (key: string, value: Json): Json => {
-    if (isObject(value)) return withoutSecrets(value, redactor);
-    if (typeof value === "string" && key !== "url" && redactor.text(value) !== value)
-      return `\${env.${key.toUpperCase().replace(/\W/g, "_")}}`;
-    return mapScalars(redactor.value(value), (word) =>
-      typeof word === "string" ? word.replaceAll(REDACTED, () => `\${env.SECRET_${++unnamed}}`) : word,
-    );
+/** The settings of the command line, with variables for their secrets. */
+function settingsOf(typed: Layer[], folder: string, { env, redactor }: Project): JsonObject {
+  const written = writtenSettings(typed, folder);
+  const { server, listed } = withSecretsAsVariables(objectAt(written.server), env);
+  // What `--env` gives the steps, it gives the server too.
+  const shared = partsOf(written.env).map(([name]) => [name, at(server.env, name)]);
+  const settings = {
+    ...written,
+    server: written.server && server,
+    env: written.env && Object.fromEntries(shared),
+    secrets: listed,
   };
-  return Object.fromEntries(partsOf(settings).map(([key, value]) => [key, hide(`${key}`, value)]));
+  // Those that only the config's `secrets` knows of.
+  let unnamed = 0;
+  const numbered = (word: Json) =>
+    typeof word === "string" ? word.replaceAll(REDACTED, () => `\${env.SECRET_${++unnamed}}`) : word;
+  return objectAt(mapScalars(redactor.value(settings), numbered));
 }

@@ -1,4 +1,5 @@
 import { Skipped } from "../core/errors.js";
+import { HOST_NAME } from "../core/events.js";
 import type { ToolTally } from "../core/fuzz-events.js";
 import { formatPath } from "../core/json.js";
 import { show } from "../core/text.js";
@@ -25,7 +26,7 @@ export class ToolTests {
     private readonly revision: string | undefined,
     private readonly index: number,
   ) {
-    this.host = this.create("start-up and shutdown", true);
+    this.host = this.create(HOST_NAME, true);
   }
 
   get all(): Trial[] {

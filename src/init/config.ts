@@ -2,13 +2,11 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import { type Json, type JsonObject, listAt, mapScalars, objectAt, partsOf } from "../core/json.js";
-import { isSecretName } from "../core/redactor.js";
 import { escapeRegExp } from "../core/text.js";
 import type { Project } from "../suite/project.js";
 import { type Layer, mergeLayers } from "../suite/settings.js";
+import { type Secret, withSecretsAsVariables } from "../suite/written-secrets.js";
 import { writtenSettings } from "../suite/written-settings.js";
-import { isDistinct } from "./secret-signs.js";
-import { type Secret, withSecretsAsVariables } from "./secrets.js";
 
 export interface NewConfig {
   values: JsonObject;
@@ -19,13 +17,12 @@ export interface NewConfig {
 export function configOf(typed: Layer[], { root, env }: Project): NewConfig {
   const { protocol, rules, server: given } = mergeLayers(typed);
   const written = objectAt(mapScalars(writtenSettings(typed, root), (each) => withoutOwnPaths(each, root, env.HOME)));
-  const { server, secrets } = withSecretsAsVariables(objectAt(written.server), env);
+  const { server, secrets, listed } = withSecretsAsVariables(objectAt(written.server), env);
   // A host's config may lie anywhere on this machine, and its folder matters only if the command names a file there.
   const isIn = (word: string) => !isAbsolute(word) && existsSync(resolve(given.origin?.folder ?? root, word));
   const needsFolder = given.cwd !== undefined || given.command?.slice(1).some(isIn);
   const words = listAt(server.command).map(String);
   const plain = words.every((word) => /^([\w@%+=:,./-]|\$\{[\w.]+\})+$/.test(word)) && !words[0]?.includes("=");
-  const unnamed = secrets.filter(({ name, value }) => !isSecretName(name) && isDistinct(value));
   const values = {
     server: {
       ...server,
@@ -36,8 +33,7 @@ export function configOf(typed: Layer[], { root, env }: Project): NewConfig {
     protocol: protocol?.length === 1 ? protocol[0] : protocol,
     timeout: written.timeout,
     rules: partsOf(rules).length > 0 ? rules : undefined,
-    // Runs know the others by their names.
-    secrets: unnamed.length > 0 ? unnamed.map(({ name }) => `\${env.${name}}`) : undefined,
+    secrets: listed,
   };
   return { values, secrets };
 }

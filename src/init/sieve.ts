@@ -4,9 +4,9 @@ import { type Json, mapScalars, partsOf } from "../core/json.js";
 import { REDACTED } from "../core/redactor.js";
 import { CUT, escapeRegExp } from "../core/text.js";
 import { LONGEST_READ, VOLATILE_TEXT } from "../core/volatile.js";
+import { looksLikeToken, namesSecret, secretsIn, URL_PASSWORD, WORDS } from "../suite/secret-signs.js";
 import type { Site } from "../suite/site.js";
 import { literal } from "../suite/template.js";
-import { looksLikeToken, namesSecret, secretsIn, URL_PASSWORD, WORDS } from "./secret-signs.js";
 
 /** Stands where something was taken out. */
 export const GAP = "\0";
@@ -17,7 +17,7 @@ const ASSIGNMENT = /(?<![\w-])([\w-]+)["'*]*(?:\s?[:=]| is\b(?! (?:not|missing|r
 /** Two starts within seconds agree on these, though another day or machine will not. */
 const SLOWLY_CHANGING = [
   VOLATILE_TEXT,
-  /\b(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\b|\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b|\b20[2-9]\d\b/,
+  /\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b|\b20[2-9]\d\b/,
   /\b(January|February|March|April|June|July|August|September|October|November|December)\b/,
   /\bv?\d+\.\d+\.\d[\w.+-]*|\bv\d+\.\d+/,
   /\b\d[\d.,]{0,20} ?(%|([KMGT]i?B|kB|bytes|sec(ond)?s?|min(ute)?s?|hours?|days?|[hmd]|cores|CPUs)\b)/,

@@ -4,12 +4,12 @@ import { isReadOnly } from "../protocol/contract.js";
 import type { Run } from "../runner/run.js";
 import { loneTest } from "../suite/lone-test.js";
 import { openingsOf } from "../suite/openings.js";
+import { namesSecret } from "../suite/secret-signs.js";
 import type { Opening } from "../suite/server.js";
 import { openSession, type ServerPlan } from "../suite/session.js";
 import { type Draft, draftsOf, listDraft } from "./drafts.js";
 import { expectationOf } from "./expectation.js";
 import { listsOf, type Rehearsal, rehearse } from "./rehearse.js";
-import { namesSecret } from "./secret-signs.js";
 import { Sieve } from "./sieve.js";
 
 /** A counter shows only in a second call, and the id of a process or a workspace only in a second start. */

@@ -1,6 +1,6 @@
 import { at, isObject, type Json, type JsonObject, listAt, type Path, partsOf, typeOf } from "../core/json.js";
 import { looksVolatile, underVolatileKey } from "../core/volatile.js";
-import { namesSecret } from "./secret-signs.js";
+import { namesSecret } from "../suite/secret-signs.js";
 import type { Sieve } from "./sieve.js";
 import { allSame, formMatcher, textMatcher } from "./text-matcher.js";
 

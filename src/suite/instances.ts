@@ -1,4 +1,5 @@
 import type { Problem } from "../core/errors.js";
+import { HOST_NAME } from "../core/events.js";
 import { type JsonObject, partsOf } from "../core/json.js";
 import { asText, clip } from "../core/text.js";
 import type { LastVerdict } from "../runner/last-verdicts.js";
@@ -28,9 +29,6 @@ export interface Selection {
   /** For --last-failed: those of the test of this name, one for each revision in which it has run. */
   verdicts?(name: string): LastVerdict[];
 }
-
-/** The test that answers for a shared server. */
-export const HOST_NAME = "start-up and shutdown";
 
 /** A test that sets one of these cannot share its server. */
 const OWN_SERVER_KEYS = ["server", "env", "workspace", "setup", "client", "auth"] as const;

@@ -1,6 +1,6 @@
 import { hash, randomUUID } from "node:crypto";
 import type { Problem } from "../core/errors.js";
-import type { TestInfo } from "../core/events.js";
+import { HOST_NAME, type TestInfo } from "../core/events.js";
 import { portablePath } from "../core/portable-path.js";
 import { REVISIONS, type Revision } from "../protocol/revisions.js";
 import type { Group, Test } from "../runner/group.js";
@@ -10,7 +10,7 @@ import { checkUses, ownLayers } from "./check-uses.js";
 import type { Source } from "./files/place.js";
 import type { HeadStart } from "./head-start.js";
 import { stepsOf } from "./hooks.js";
-import { HOST_NAME, type Instance, instancesOf, type Selection } from "./instances.js";
+import { type Instance, instancesOf, type Selection } from "./instances.js";
 import type { Observer } from "./observer.js";
 import { lackedBy, openingsOf } from "./openings.js";
 import type { Suite } from "./parse-suite.js";

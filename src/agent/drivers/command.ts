@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { NoVerdict } from "../../core/errors.js";
-import { describeExit } from "../../rules/watched/process-crash.js";
+import { describeExit } from "../../core/exit.js";
 import { type Command, wordsOf } from "../../suite/command.js";
 import { Scope } from "../../suite/scope.js";
 import { namesIn } from "../../suite/template.js";

@@ -1,15 +1,13 @@
 import { Connection } from "../../connection/connection.js";
-import { initializeParams } from "../../connection/handshake.js";
+import { firstRequest } from "../../connection/handshake.js";
 import type { Presented } from "../../connection/http-client.js";
 import type { Link } from "../../connection/link.js";
-import { envelopeOf } from "../../connection/offer.js";
 import { PATIENCE_MS } from "../../connection/offerings.js";
 import { replyFromRefusal } from "../../connection/reply.js";
 import { Deadline } from "../../core/deadline.js";
 import { Failed, NoVerdict } from "../../core/errors.js";
 import { listAt } from "../../core/json.js";
-import { mirroredHeaders } from "../../protocol/http-headers.js";
-import { has, type Revision, STATELESS } from "../../protocol/revisions.js";
+import { type Revision, STATELESS } from "../../protocol/revisions.js";
 import type { Judges } from "../../runner/stage.js";
 import type { Session } from "../../suite/session.js";
 import type { Seeker } from "../discovery.js";
@@ -95,11 +93,7 @@ export class Door {
       if (!opened) throw new Failed("the event stream neither opened nor was refused");
       return { request: "GET of the event stream", reply: opened === true ? { result: {} } : replyFromRefusal(opened) };
     }
-    const stateless = has(revision, "stateless");
-    const [request, params] = stateless
-      ? ["server/discover", { _meta: envelopeOf({}) }]
-      : ["initialize", initializeParams(revision)];
-    const headers = stateless ? mirroredHeaders(request, params) : undefined;
+    const { method: request, params, headers } = firstRequest(revision);
     return { request, reply: await link.rpc.request(request, params, { deadline, headers }) };
   }
 

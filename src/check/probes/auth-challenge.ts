@@ -1,8 +1,8 @@
+import { openingRequest } from "../../connection/bare-requests.js";
 import type { Target } from "../../connection/link.js";
 import { fetchMetadata, metadataAddressIn } from "../../connection/resource-metadata.js";
 import { Skipped } from "../../core/errors.js";
 import { isSecretName } from "../../core/redactor.js";
-import { openingRequest } from "../http-requests.js";
 import { FOR_HTTP, NOT_OPEN, type Probe, runsOnce } from "../probe.js";
 
 function withoutCredentials(target: Target): Target {
@@ -18,7 +18,7 @@ export const authChallenge: Probe = {
   skip: (circumstances) => (circumstances.overHttp ? circumstances.survey && runsOnce(circumstances) : FOR_HTTP),
   async run(bench, { survey }) {
     const link = await bench.link({ change: withoutCredentials, stream: false });
-    const response = await bench.exchange(link, openingRequest(survey));
+    const response = await bench.exchange(link, openingRequest(survey?.transport, survey?.opening.revision));
     if (!link.client || response?.status !== 401)
       throw new Skipped(survey ? "the server asks for no credentials" : NOT_OPEN);
     const subject = "WWW-Authenticate";

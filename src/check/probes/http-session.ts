@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { post, served } from "../../connection/bare-requests.js";
 import type { Connection } from "../../connection/connection.js";
 import { StreamableHttp } from "../../connection/streamable-http.js";
 import { Skipped } from "../../core/errors.js";
 import { messageOf } from "../../core/text.js";
 import type { Sighting } from "../../rules/rule.js";
 import { type Bench, isSilence } from "../bench.js";
-import { post, served } from "../http-requests.js";
 import { FOR_HTTP, needsOpen, type Probe } from "../probe.js";
 
 export const httpSession: Probe = {

@@ -1,8 +1,8 @@
+import { openingRequest, post, served } from "../../connection/bare-requests.js";
 import { envelopeOf } from "../../connection/offer.js";
 import type { StreamableHttp } from "../../connection/streamable-http.js";
 import { STATELESS } from "../../protocol/revisions.js";
 import type { Sighting } from "../../rules/rule.js";
-import { openingRequest, post, served } from "../http-requests.js";
 import { FOR_HTTP, needsOpen, needsStateless, needsStreamableHttp, ordinaryMethod, type Probe } from "../probe.js";
 
 export const httpOrigin: Probe = {
@@ -10,7 +10,10 @@ export const httpOrigin: Probe = {
   skip: (circumstances) => needsOpen(circumstances) ?? (circumstances.overHttp ? undefined : FOR_HTTP),
   async run(bench, { survey }) {
     const origin = "http://foreign.invalid";
-    const response = await bench.exchange(await bench.link({ stream: false }), openingRequest(survey, { origin }));
+    const response = await bench.exchange(
+      await bench.link({ stream: false }),
+      openingRequest(survey?.transport, survey?.opening.revision, { origin }),
+    );
     return served(response?.status)
       ? [{ subject: "Origin", message: `a request with Origin: ${origin} gets ${response?.status}` }]
       : [];

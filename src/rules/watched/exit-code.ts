@@ -1,7 +1,7 @@
+import { describeExit } from "../../core/exit.js";
 import { specPage } from "../../protocol/revisions.js";
 import { stderrEvidence } from "../conversation.js";
 import type { WatchedRule } from "../rule.js";
-import { describeExit } from "./process-crash.js";
 
 export const exitCode: WatchedRule = {
   id: "exit-code",

@@ -1,10 +1,7 @@
+import { describeExit } from "../../core/exit.js";
 import { specPage } from "../../protocol/revisions.js";
 import { nameOf, stderrEvidence } from "../conversation.js";
 import type { WatchedRule } from "../rule.js";
-
-export function describeExit({ code, signal }: { code: number | null; signal: string | null }): string {
-  return signal ? `was killed by ${signal}` : `exited with code ${code}`;
-}
 
 export const processCrash: WatchedRule = {
   id: "process-crash",

@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
 import { formatDuration } from "../../core/duration.js";
 import { Failed } from "../../core/errors.js";
+import { describeExit } from "../../core/exit.js";
 import { parseJson } from "../../core/json.js";
 import { lastLines, shellLine } from "../../core/text.js";
 import type { Launch } from "../../environment/child.js";
 import { runToEnd } from "../../environment/run-to-end.js";
-import { describeExit } from "../../rules/watched/process-crash.js";
 import { type Command, wordsOf } from "../command.js";
 import type { Observation } from "../observation.js";
 import { command } from "../schema-parts.js";

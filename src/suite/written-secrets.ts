@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { type Json, type JsonObject, listAt, partsOf } from "../core/json.js";
-import type { Environment } from "../suite/scope.js";
-import { fill, referencesIn } from "../suite/template.js";
+import { isSecretName } from "../core/redactor.js";
+import type { Environment } from "./scope.js";
 import { isDistinct, looksLikeToken, namesSecret, secretsIn, URL_PASSWORD, WORDS } from "./secret-signs.js";
+import { fill, referencesIn } from "./template.js";
 
 export interface Secret {
   /** The environment variable that takes its place. */
@@ -24,11 +25,11 @@ const JSON_PAIR = /("([\w-]+)" *: *")((?:[^"\\]|\\.)+)/g;
 const FLAG_WITH_VALUE = /^--(?!no-|skip-|disable-)[\w-]+$/;
 const VARIABLE = /(\$\{(?:[^{}]|\{[^{}]*\})*\})/;
 
-/** The settings of a server with a variable in place of each secret. */
+/** The settings of a server with a variable in place of each secret. `listed` is what their file must have under `secrets`. */
 export function withSecretsAsVariables(
   server: JsonObject,
   env: Environment,
-): { server: JsonObject; secrets: Secret[] } {
+): { server: JsonObject; secrets: Secret[]; listed?: string[] } {
   const secrets: Secret[] = [];
   const inherited = secretsIn(env);
 
@@ -95,7 +96,11 @@ export function withSecretsAsVariables(
     );
   }
 
-  return { server: [repeats, inside, repeats].reduce(mapTexts, server), secrets };
+  const hidden = [repeats, inside, repeats].reduce(mapTexts, server);
+  // Runs know the others by their names.
+  const unnamed = secrets.filter(({ name, value }) => !isSecretName(name) && isDistinct(value));
+  const listed = unnamed.length > 0 ? unnamed.map(({ name }) => `\${env.${name}}`) : undefined;
+  return { server: hidden, secrets, listed };
 }
 
 const outsideVariables = (text: string, change: (piece: string) => string) =>

@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import { isSecretName } from "../core/redactor.js";
-import type { Environment } from "../suite/scope.js";
+import type { Environment } from "./scope.js";
 
 // These files get committed, so more counts as a secret here than in a log.
 
