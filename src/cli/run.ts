@@ -22,7 +22,7 @@ export async function runCommand(
   const project = await openProject(cwd, flags, redactor);
   // Suites in code read `process.env` themselves.
   Object.assign(process.env, project.env);
-  const files = await discoverSuites(paths, project.root, cwd);
+  const files = discoverSuites(paths, project.root, cwd);
   const part = flags.shard && (await import("./shard.js")).takeShard(flags.shard, files, project, flags);
   const chosen = [...files]
     .map(([file, lines], position) => ({ file, lines, position }))

@@ -39,7 +39,7 @@ export function stepParser(around: z.ZodRawShape = {}) {
   const schemaOf = (kind: StepKind) => {
     const schema =
       schemas.get(kind) ??
-      z.compile(z.strictObject({ ...kind.shape, ...COMMON_STEP_KEYS, ...(kind.key === "ask" && ASK_KEYS), ...around }));
+      z.strictObject({ ...kind.shape, ...COMMON_STEP_KEYS, ...(kind.key === "ask" && ASK_KEYS), ...around });
     schemas.set(kind, schema);
     return schema;
   };

@@ -21,7 +21,7 @@ export class Changes {
   private lastAt = 0;
 
   static async begin(territory: Territory, output: OwnOutput): Promise<Changes> {
-    const changes = new Changes(territory, output, await territory.survey());
+    const changes = new Changes(territory, output, territory.survey());
     await once(changes.watcher, "ready").catch(() => {});
     return changes;
   }

@@ -39,8 +39,8 @@ export class Territory {
   }
 
   /** Finds the suites anew, and gives all that is watched by name. */
-  async survey(): Promise<string[]> {
-    this.suites = new Set((await discoverSuites(this.paths, this.root, this.cwd)).keys());
+  survey(): string[] {
+    this.suites = new Set(discoverSuites(this.paths, this.root, this.cwd).keys());
     return [...this.settings, ...this.suites, ...this.templates.keys()];
   }
 
@@ -69,10 +69,14 @@ export class Territory {
   }
 
   /** The suites that some changes touch, or nothing for all of them. */
-  async touchedBy(changes: string[]): Promise<string[] | undefined> {
+  touchedBy(changes: string[]): string[] | undefined {
     if (changes.some((path) => basename(path) === ".gitignore")) this.ignoredByGit = gitIgnores(this.root);
-    // A path that is gone is for the run to explain.
-    if (!(await this.survey().catch(() => false))) return undefined;
+    try {
+      this.survey();
+    } catch {
+      // A path that is gone is for the run to explain.
+      return undefined;
+    }
     const touched = new Set<string>();
     for (const path of changes) {
       const suite = path.replace(COMPANION, "");

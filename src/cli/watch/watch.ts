@@ -60,7 +60,7 @@ export async function watchCommand(paths: string[], flags: RunFlags, { argv, cwd
         say("Running everything again.");
         return { first: false };
       }
-      const files = await territory.touchedBy(causes);
+      const files = territory.touchedBy(causes);
       if (files?.length !== 0) {
         say(`Changed: ${named(causes)}`);
         return { files: backlog.widen(files), first: false };
