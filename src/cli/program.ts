@@ -1,6 +1,7 @@
 import { Command, Option } from "commander";
 import { FIXED_LIMITS } from "../core/limits.js";
 import { VERSION } from "../core/version.js";
+import { addAuthCommands } from "./auth-commands.js";
 import type {
   CheckFlags,
   CleanFlags,
@@ -148,14 +149,7 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
     setExitCode(await (await import("./contract.js")).diffCommand(old, now, flags, invocation));
   });
 
-  withSharedFlags(
-    program
-      .command("auth")
-      .description("try good and bad credentials; runs no tool")
-      .usage("[options] [-- command arg...]"),
-  ).action(async (flags: SharedFlags) => {
-    setExitCode(await (await import("./auth.js")).authCommand(flags, invocation));
-  });
+  addAuthCommands(program, invocation, setExitCode);
 
   const onKeptFolders = (name: string, description: string) =>
     program
