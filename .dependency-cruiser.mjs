@@ -11,6 +11,7 @@ const LAYERS = [
   ["steps", "check", "conformance", "contract", "fuzz", "auth"],
   ["suite"],
   ["mutate", "agent", "init", "report"],
+  ["record"],
   ["cli", "code"],
 ];
 

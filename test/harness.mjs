@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
+import { PassThrough, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_LIMITS } from "../src/core/limits.js";
 import { findSecrets } from "../src/core/secret-detection.js";
@@ -31,8 +32,8 @@ const isPassedOn = (name, value) =>
   !/^(NO_COLOR|FORCE_COLOR|VITEST.*|GITHUB_.*)$/.test(name) &&
   (/^npm_config_/i.test(name) || findSecrets(value, "environment", name).length === 0);
 
-/** Runs a command line of the built package in this process. `limits` shortens a fixed wait, or lowers a limit. */
-async function runInProcess(args, { cwd, env }, { limits, signal = new AbortController().signal } = {}) {
+/** Runs a command line of the built package in this process. `limits` shortens a fixed wait, or lowers a limit. `input` and `output` are its stdin and stdout. */
+async function runInProcess(args, { cwd, env }, { limits, signal = new AbortController().signal, ...streams } = {}) {
   const output = { stdout: "", stderr: "" };
   const stream = (name) => ({
     write(text) {
@@ -45,6 +46,10 @@ async function runInProcess(args, { cwd, env }, { limits, signal = new AbortCont
     env: Object.fromEntries(defined),
     stdout: stream("stdout"),
     stderr: stream("stderr"),
+    streams: () => ({
+      input: streams.input ?? Readable.from([]),
+      output: streams.output ?? new PassThrough({ encoding: "utf8" }).on("data", stream("stdout").write),
+    }),
     limits: { ...DEFAULT_LIMITS, ...limits },
     interruption: () => signal,
   });

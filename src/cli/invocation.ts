@@ -1,3 +1,4 @@
+import type { Readable, Writable } from "node:stream";
 import type { EnvVars } from "../config/variables.js";
 import type { Limits } from "../core/limits.js";
 import type { Redactor } from "../core/redactor.js";
@@ -11,6 +12,8 @@ export interface ProcessContext {
   env: EnvVars;
   stdout: OutputStream;
   stderr: OutputStream;
+  /** stdin and stdout as streams of bytes. Opening stdin takes time, so only the commands that read it call this. */
+  streams(): { input: Readable & { isTTY?: boolean }; output: Writable };
   /** The config can change these. */
   limits: Limits;
   /** Called when a run begins. Returns the signal that interrupts the run, whose reason is a `TestSkipped`. */
@@ -104,5 +107,10 @@ export interface FuzzFlags extends SharedFlags {
   maxTime?: number;
   /** False under --no-suites. */
   suites?: boolean;
+  save?: string;
+}
+
+export interface RecordFlags extends SharedFlags {
+  listen?: number;
   save?: string;
 }

@@ -33,6 +33,7 @@ void invoke(process.argv.slice(2), {
   env,
   stdout,
   stderr,
+  streams: () => ({ input: process.stdin, output: stdout }),
   limits: DEFAULT_LIMITS,
   interruption,
   exportEnv,

@@ -10,6 +10,7 @@ import type {
   FuzzFlags,
   InspectFlags,
   Invocation,
+  RecordFlags,
   ReportFlags,
   RunFlags,
   SharedFlags,
@@ -43,6 +44,21 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
       .usage("[options] [-- command arg...]"),
   ).action(async (flags: SharedFlags) => {
     setExitCode(await (await import("./init.js")).initCommand(flags, invocation));
+  });
+
+  withSharedFlags(
+    program
+      .command("record")
+      .description("stand between a real client and the server, judge the server, and save the calls as a test")
+      .usage("[options] [-- command arg...]")
+      .option(
+        "--listen <port>",
+        "take HTTP clients on this port of 127.0.0.1; 0 picks a free one",
+        wholeNumber(0, 65_535),
+      )
+      .option("--save <file>", "add the calls to this suite, as one test"),
+  ).action(async (flags: RecordFlags) => {
+    setExitCode(await (await import("./record.js")).recordCommand(flags, invocation));
   });
 
   const onSuites = (name: string, description: string) =>

@@ -41,7 +41,9 @@ export async function reportCommand(paths: string[], flags: ReportFlags, invocat
   const pageOf = (reporter?: string[]) => targetsOf({ reporter }, cwd, out).find(({ name }) => name === "html")?.file;
   const asked = flags.open && !pageOf(flags.reporter) ? [...(flags.reporter ?? []), "html"] : flags.reporter;
   if (asked?.includes("html")) prepareOutFolder(out);
-  const reporter = await createReporter({ ...flags, reporter: asked }, invocation, { out, command: start.command });
+  // What there is to see of a recording is its messages.
+  const verbose = flags.verbose ?? (start.command === "record" ? 2 : 0);
+  const reporter = await createReporter({ reporter: asked, verbose }, invocation, { out, command: start.command });
 
   const planned = logs.reduce((sum, log) => sum + log.start.planned, 0);
   const replay = new StoredLogPlayer(

@@ -26,17 +26,7 @@ export function withSecretsAsVariables(
     const value = fill(text, () => "");
     let secret = secrets.find((each) => each.value === value);
     if (!secret) {
-      const preferred = hint
-        .replace(/([a-z])([A-Z])/g, "$1_$2")
-        .toUpperCase()
-        .replace(/\W+/g, "_")
-        .replace(/^_/, "");
-      const isFree = (name: string) => (env[name] ?? value) === value && !secrets.some((each) => each.name === name);
-      // The shell may have expanded the secret from an environment variable. If so, reuse that variable.
-      let name =
-        env[preferred] === value ? preferred : (inherited.find(([, each]) => each === value)?.[0] ?? preferred);
-      for (let number = 2; !isFree(name); number++) name = `${preferred}_${number}`;
-      secret = { name, value, from };
+      secret = { name: variableNameFor(value, hint, env, secrets), value, from };
       secrets.push(secret);
     }
     return `\${env.${secret.name}}`;
@@ -84,6 +74,21 @@ export function withSecretsAsVariables(
   const unnamed = secrets.filter(({ name, value }) => !isSecretName(name) && isDistinctive(value));
   const listed = unnamed.length > 0 ? unnamed.map(({ name }) => `\${env.${name}}`) : undefined;
   return { server: hidden, secrets, listed };
+}
+
+/** The name of the environment variable for a secret. `hint` is the name that it was found under. */
+export function variableNameFor(value: string, hint: string, env: EnvVars, taken: { name: string }[]): string {
+  const preferred = hint
+    .replace(/([a-z])([A-Z])/g, "$1_$2")
+    .toUpperCase()
+    .replace(/\W+/g, "_")
+    .replace(/^_/, "");
+  const isFree = (name: string) => (env[name] ?? value) === value && !taken.some((each) => each.name === name);
+  // The shell may have expanded the secret from an environment variable. If so, reuse that variable.
+  let name =
+    env[preferred] === value ? preferred : (secretsIn(env).find(([, each]) => each === value)?.[0] ?? preferred);
+  for (let number = 2; !isFree(name); number++) name = `${preferred}_${number}`;
+  return name;
 }
 
 /** The environment variables whose whole value is a secret. */

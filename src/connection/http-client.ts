@@ -1,4 +1,5 @@
 import http, { type IncomingMessage } from "node:http";
+import type { Readable } from "node:stream";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { NoVerdict } from "../core/errors.js";
 import { messageOf } from "../core/text.js";
@@ -18,7 +19,7 @@ export interface HttpRequest {
 export interface HttpResponse {
   status: number;
   contentType: string;
-  stream: IncomingMessage;
+  stream: Readable & Pick<IncomingMessage, "headers">;
   /** Set once the body has held bytes that are not UTF-8. */
   invalidUtf8?: boolean;
 }
@@ -53,7 +54,7 @@ export class HttpClient {
     const { method, url = this.url } = request;
     const stream = await this.open(request, url);
     const status = stream.statusCode ?? 0;
-    const contentType = (stream.headers["content-type"] ?? "").replace(/;.*/, "").trim().toLowerCase();
+    const contentType = contentTypeOf(stream);
     this.inbox.emit({ type: "http", method, url: shownUrl(url), status, contentType });
     const next = [307, 308].includes(status) ? URL.parse(stream.headers.location ?? "", url.href) : null;
     if (next?.origin !== this.url.origin || redirects === MAX_REDIRECTS) return { status, contentType, stream };
@@ -137,12 +138,15 @@ export class HttpClient {
   }
 }
 
+export const contentTypeOf = ({ headers }: IncomingMessage) =>
+  (headers["content-type"] ?? "").replace(/;.*/, "").trim().toLowerCase();
+
 /** A URL without the credentials that it may hold. */
 export function shownUrl(url: URL): string {
   return url.origin + url.pathname + url.search;
 }
 
-function explainFailure(url: URL, error: NodeJS.ErrnoException): NoVerdict {
+export function explainFailure(url: URL, error: NodeJS.ErrnoException): NoVerdict {
   const failure = (cause: string, fix: string) =>
     new NetworkFailure(`cannot reach ${shownUrl(url)}: ${cause}`, { fix });
   const code = error.code ?? "";

@@ -1,15 +1,14 @@
 import type { Deadline } from "../core/deadline.js";
 import { TestFailed } from "../core/errors.js";
 import type { RequestId, UnansweredCause } from "../core/events.js";
-import { at, isObject, type Json, type JsonObject } from "../core/json.js";
-import { lostInParsing, parseData } from "../core/json-data.js";
+import { isObject, type Json, type JsonObject } from "../core/json.js";
 import type { Limits } from "../core/limits.js";
 import { FIXED_LIMITS } from "../core/limits.js";
 import type { Owner } from "../core/request-owner.js";
-import { clip, messageOf } from "../core/text.js";
+import { messageOf } from "../core/text.js";
 import { ERROR_CODES, kindOf } from "../protocol/messages.js";
-import { readFrame } from "./framing.js";
 import { explainOverflow, type OverflowKind } from "./limit-exceeded.js";
+import { type MessageEvent, readReceived, refusalEvent } from "./received-events.js";
 import { type Reply, replyFromRefusal } from "./reply.js";
 import type { Emit, HttpRefusal, Inbox, Transport } from "./transport.js";
 
@@ -35,9 +34,7 @@ export interface Pending {
 }
 
 /** How many noise lines are recorded between two of our messages. More would add no information. */
-const MAX_NOISE = 20;
-/** A longer message is logged only as it was parsed. */
-const MAX_KEPT_TEXT = 100_000;
+export const MAX_NOISE = 20;
 
 /** JSON-RPC over a transport. It records every message as it came, and leaves all judging to the rules. */
 export class Rpc implements Inbox {
@@ -219,32 +216,16 @@ export class Rpc implements Inbox {
     await this.transport.send({ text });
   }
 
-  receive(text: string, invalid = false, streamOf?: RequestId): void {
+  receive(text: string, invalidUtf8 = false, streamOf?: RequestId): void {
     if (this.unwanted > FIXED_LIMITS.flood) return;
     this.onText?.(text);
-    const frame = readFrame(
-      text,
-      (message) => kindOf(message) === "response" && this.pending.has(message.id),
-      this.limits.messageDepth,
-    );
-    const invalidUtf8 = (invalid && text.includes("\ufffd")) || undefined;
-    if ("overflow" in frame) this.overflow(frame.overflow);
-    else if ("messages" in frame)
-      for (const message of frame.messages)
-        this.dispatch(message, text.length / frame.messages.length, {
-          text: !frame.batched && text.length <= MAX_KEPT_TEXT && lostInParsing(message, text) ? text : undefined,
-          batched: frame.batched || undefined,
-          invalidUtf8,
-          streamOf: kindOf(message) === "notification" ? streamOf : undefined,
-        });
-    else {
-      this.unwanted++;
-      const glued = frame.glued !== undefined || undefined;
-      if (glued || this.noise++ < MAX_NOISE) {
-        this.emit({ type: "noise", direction: "received", text: clip(frame.noise, 2000), glued });
-      }
-      if (frame.glued) this.dispatch(frame.glued, text.length, { glued });
-    }
+    const isPending = (id: Json | undefined) => this.pending.has(id);
+    const read = readReceived({ text, invalidUtf8, streamOf }, isPending, this.limits.messageDepth);
+    if ("overflow" in read) return void this.overflow(read.overflow);
+    const { noise, messages } = read;
+    if (noise) this.unwanted++;
+    if (noise && (noise.glued || this.noise++ < MAX_NOISE)) this.emit(noise);
+    for (const event of messages) this.dispatch(event, text.length / messages.length);
     if (this.unwanted > FIXED_LIMITS.flood) this.overflow("flood");
   }
 
@@ -254,17 +235,14 @@ export class Rpc implements Inbox {
     return JSON.stringify(message);
   }
 
-  private dispatch(
-    message: JsonObject,
-    size: number,
-    how: { text?: string; batched?: boolean; glued?: boolean; invalidUtf8?: boolean; streamOf?: RequestId },
-  ): void {
+  private dispatch(event: MessageEvent, size: number): void {
+    const { message } = event;
     const { id, result, error } = message;
     const kind = kindOf(message);
     const unmatched = kind === "response" && !this.pending.has(id);
     if (unmatched && [...this.claimants].some((claim) => claim(message)))
-      return void this.emit({ type: "message", direction: "received", message, ...how, provoked: true });
-    this.emit({ type: "message", direction: "received", message, ...how });
+      return void this.emit({ ...event, provoked: true });
+    this.emit(event);
     if (kind === "notification" || (kind === "request" && id === null)) this.onNotification(message, size);
     else if (kind === "request") {
       this.unwanted++;
@@ -283,12 +261,8 @@ export class Rpc implements Inbox {
 
   private refused(pending: Pending, refusal: HttpRefusal): void {
     if (!this.pending.delete(pending.id)) return;
-    const reply = replyFromRefusal(refusal);
-    const body = parseData(refusal.body);
-    if (reply.error && at(body, "id") === pending.id) {
-      this.emit({ type: "message", direction: "received", message: body as JsonObject, status: refusal.status });
-    } else this.emit({ type: "refused", id: pending.id, status: refusal.status, body: clip(refusal.body, 2000) });
-    pending.settle.resolve(reply);
+    this.emit(refusalEvent(pending.id, refusal));
+    pending.settle.resolve(replyFromRefusal(refusal));
   }
 
   private async endedWithout(pending: Pending, how: string, error?: unknown): Promise<void> {

@@ -50,7 +50,7 @@ export class ChildProcessGroup {
   readonly stderr: LineReader;
   /** Settles once it has exited and its last output has been read. */
   readonly exited: Promise<Exit>;
-  private running = true;
+  running = true;
   private means?: StopMeans;
   private readonly dismissWatchdog: () => void;
 
@@ -89,6 +89,8 @@ export class ChildProcessGroup {
         this.running = false;
         const exit = { code, signal, after: this.means };
         await new Deadline(DRAIN_MS).race(closed);
+        // A large message may have kept us too busy to read what follows it.
+        if (process.stdout.isPaused()) await new Deadline(DRAIN_MS).race(closed);
         this.stdout.flush();
         this.stderr.flush();
         resolve(exit);
@@ -96,6 +98,11 @@ export class ChildProcessGroup {
       // On Windows a missing program is a shell that exits with 1, which cross-spawn turns into an error event.
       process.once("exit", end).once("error", () => end(1, null));
     });
+  }
+
+  /** For passing bytes on as they are. `stdout` still gets every line. */
+  get pipes(): Pick<ChildProcessWithoutNullStreams, "stdin" | "stdout"> {
+    return this.process;
   }
 
   write(text: string): void {

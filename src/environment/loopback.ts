@@ -9,10 +9,11 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-/** Serves HTTP on a free port. Neither the listener nor its connections keep the process running. */
+/** Serves HTTP, by default on a free port. Neither the listener nor its connections keep the process running. */
 export async function serveOnLoopback(
   serve: (request: IncomingMessage, response: ServerResponse) => Promise<unknown>,
   prepare?: (server: Server) => void,
+  port = 0,
 ): Promise<Listener> {
   const server = createServer((request, response) => {
     // The client may go away at any point, and there is then nobody to answer.
@@ -20,7 +21,7 @@ export async function serveOnLoopback(
   });
   prepare?.(server);
   server.unref().on("connection", (socket) => socket.unref());
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(port, "127.0.0.1"), "listening");
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     async close() {

@@ -12,11 +12,15 @@ export interface Sample {
 }
 
 /** Every server gets this variable from us. */
-const OUR_VARIABLE = "MCP_TEST_ID";
+export const OUR_VARIABLE = "MCP_TEST_ID";
 const SHOWS_OUR_VARIABLE = [
   { data: { [OUR_VARIABLE]: { $matches: "-[\\da-f]{8}$" } } },
   { text: { $contains: OUR_VARIABLE } },
 ];
+
+export const MAY_BE_SECRET =
+  "By its name, its reply may be a secret, so none of it is written here. Add what must hold.";
+export const NOTHING_STABLE = "No value in its reply looked as if it would last. Add what must hold.";
 
 export interface Expected {
   expect?: JsonObject;
@@ -54,7 +58,7 @@ function candidatesOf(samples: Sample[], sanitizer: TextSanitizer): Expected[] {
 }
 
 /** Matches the MIME type of the first image, audio or binary resource, which `text` and `data` do not show. */
-function otherBlock(views: JsonObject | undefined): JsonObject | undefined {
+export function otherBlock(views: JsonObject | undefined): JsonObject | undefined {
   for (const list of ["content", "contents"]) {
     const block = listAt(views, "result", list).find((each) => at(each, "data") ?? at(each, "blob"));
     const mimeType = textAt(block, "mimeType");

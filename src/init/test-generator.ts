@@ -12,7 +12,7 @@ import { revisionChoicesOf } from "../server/revisions.js";
 import { openSession, type ServerPlan } from "../server/session.js";
 import { type DraftTest, draftsOf, listDraft, withFound } from "./draft-tests.js";
 import { type DryRun, dryRun, listsOf } from "./dry-run.js";
-import { expectationOf } from "./infer-expectation.js";
+import { expectationOf, MAY_BE_SECRET, NOTHING_STABLE } from "./infer-expectation.js";
 import { TextSanitizer } from "./text-sanitizer.js";
 
 /** A counter's change shows only in a second call, and a changing process or workspace id only in a second start. */
@@ -22,9 +22,6 @@ export interface FirstTests extends InitOutcome {
   /** The tests that are not skipped come first. */
   drafts: DraftTest[];
 }
-
-const MAY_BE_SECRET = "By its name, its reply may be a secret, so none of it is written here. Add what must hold.";
-const NOTHING_STABLE = "No value in its reply looked as if it would last. Add what must hold.";
 
 /** Generates the tests of a first suite by calling a server, which is started at least twice. */
 export class TestGenerator {

@@ -33,7 +33,7 @@ export class TextSanitizer {
 
   /** `secrets` include those that the redactor ignores because they are short enough to match all over the log. */
   constructor(
-    private readonly environment: TestEnvironment,
+    protected readonly environment: TestEnvironment,
     secrets: string[],
   ) {
     const { env, root } = environment.project;

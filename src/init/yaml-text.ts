@@ -1,4 +1,4 @@
-import { Document, isCollection, isMap, isSeq, visit } from "yaml";
+import { Document, isCollection, isMap, isSeq, visit, type YAMLMap } from "yaml";
 import type { JsonObject } from "../core/json.js";
 import { schemaComment } from "../suite/editor/schema-files.js";
 import type { DraftTest } from "./draft-tests.js";
@@ -13,7 +13,7 @@ const SUITE_HEAD = `#
 # To turn on a skipped test, give it real arguments and an \`expect\`, and delete its \`skip\`.`;
 
 export function configText(values: JsonObject, root: string): string {
-  return `${schemaComment("config", root)}\n${textOf(new Document(values, OPTIONS))}`;
+  return `${schemaComment("config", root)}\n${settingsText(values)}`;
 }
 
 export function suiteText(drafts: DraftTest[], root: string): string {
@@ -29,15 +29,34 @@ export function suiteText(drafts: DraftTest[], root: string): string {
     if (!isMap(node)) continue;
     node.spaceBefore = index > 0;
     node.commentBefore = (drafts[index]?.notes ?? []).map((line) => ` ${line}`).join("\n");
-    for (const { value } of node.items)
-      visit(isCollection(value) ? value : null, {
-        Collection(_, part, above) {
-          // The items of a long list read best one below the other.
-          part.flow = !isSeq(above.at(-1)) && JSON.stringify(part).length <= LONGEST_FLOW;
-        },
-      });
+    shortenValues(node);
   }
   return `${schemaComment("suite", root)}\n${SUITE_HEAD}\n${textOf(document)}`;
+}
+
+/** One test or step as an item of a list, below the lines of a comment. */
+export function itemText(item: JsonObject, notes: string[] = []): string {
+  const document = new Document([item], OPTIONS);
+  const node = document.get(0) as YAMLMap;
+  if (notes.length > 0) node.commentBefore = notes.map((line) => ` ${line}`).join("\n");
+  shortenValues(node);
+  return textOf(document);
+}
+
+/** A value on one line, as it may stand inside `[ ]` or `{ }`. */
+export const flowText = (value: JsonObject) => escapeUnprintable(JSON.stringify(value));
+
+export const settingsText = (values: JsonObject) => textOf(new Document(values, OPTIONS));
+
+/** Puts each short collection below a map on one line. */
+function shortenValues({ items }: YAMLMap): void {
+  for (const { value } of items)
+    visit(isCollection(value) ? value : null, {
+      Collection(_, part, above) {
+        // The items of a long list read best one below the other.
+        part.flow = !isSeq(above.at(-1)) && JSON.stringify(part).length <= LONGEST_FLOW;
+      },
+    });
 }
 
 /** Characters that YAML forbids, or that an editor hides or takes for the end of a line. */
@@ -51,7 +70,9 @@ function textOf(document: Document): string {
         node.type = "QUOTE_DOUBLE";
     },
   });
-  return document
-    .toString({ lineWidth: 0, doubleQuotedAsJSON: true })
-    .replace(UNPRINTABLE, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return escapeUnprintable(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }));
+}
+
+function escapeUnprintable(text: string): string {
+  return text.replace(UNPRINTABLE, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

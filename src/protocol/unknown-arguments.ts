@@ -1,4 +1,14 @@
-import { at, isObject, type Json, type JsonObject, listAt, objectAt, type Path, partsOf } from "../core/json.js";
+import {
+  at,
+  isObject,
+  type Json,
+  type JsonObject,
+  listAt,
+  objectAt,
+  type Path,
+  partsOf,
+  textAt,
+} from "../core/json.js";
 import { withinTimeLimit } from "../core/time-limit.js";
 import { compilePattern } from "./patterns.js";
 import { childrenOf, referenceResolver } from "./schema-walk.js";
@@ -33,6 +43,11 @@ export function unknownArguments(inputSchema: Json | undefined, args: Json | und
   };
   visit([inputSchema], args, []);
   return found;
+}
+
+/** A schema that names a prompt's arguments. */
+export function schemaOfPrompt(prompt: JsonObject): Json {
+  return { properties: Object.fromEntries(listAt(prompt, "arguments").map((each) => [textAt(each, "name"), true])) };
 }
 
 /** Most calls are of this kind, and need no walk through the schema. */

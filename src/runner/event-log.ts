@@ -33,6 +33,8 @@ const BATCH_MS = 20;
 export class EventLog {
   /** Why the file is incomplete, if it is. The run goes on, so that it still cleans up and reports. */
   failure?: string;
+  /** Called when the file first cannot be written. */
+  onFailure?: (failure: string) => void;
   private readonly start = performance.now();
   private readonly listeners = new Set<(event: Event) => void>();
   private unwritten = "";
@@ -117,6 +119,7 @@ export class EventLog {
       if (!this.failure) appendFileSync(this.path, this.unwritten);
     } catch (error) {
       this.failure = `cannot write ${this.path}: ${describeFileError(error)}`;
+      this.onFailure?.(this.failure);
     }
     this.unwritten = "";
   }

@@ -5,12 +5,12 @@ import { z } from "zod";
 import { Connection } from "../connection/connection.js";
 import { NoVerdict } from "../core/errors.js";
 import type { Json, JsonObject } from "../core/json.js";
-import { formatPath, listAt, objectAt, textAt } from "../core/json.js";
+import { formatPath, objectAt, textAt } from "../core/json.js";
 import { nearest } from "../core/nearest-name.js";
 import { matchesTemplate } from "../core/uri-template.js";
 import type { Observation } from "../expectations/observation.js";
 import type { ListName } from "../protocol/messages.js";
-import { unknownArguments } from "../protocol/unknown-arguments.js";
+import { schemaOfPrompt, unknownArguments } from "../protocol/unknown-arguments.js";
 import { connectionOf } from "./connection-of.js";
 import type { Attempt } from "./step.js";
 
@@ -77,10 +77,6 @@ async function checkCall(
     inconclusive: true,
   }));
   return { unknownArguments: unmet.length > 0 ? unmet : undefined };
-}
-
-function schemaOfPrompt(prompt: JsonObject): Json {
-  return { properties: Object.fromEntries(listAt(prompt, "arguments").map((each) => [textAt(each, "name"), true])) };
 }
 
 /** Returns a message if the server does not list a prompt or a resource. A URI that fits a listed template counts as listed. */

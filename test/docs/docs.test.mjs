@@ -28,6 +28,7 @@ const RUN_BY = {
     "yaml ask": "docs/projects.mjs",
   },
   "docs/oauth.md": { "js script": ["auth/variants.test.mjs", 3], "ts playwright": "real/browser.test.mjs" },
+  "docs/record.md": { "json host": "docs/projects.mjs" },
   "docs/several-users.md": {
     "yaml callers": "real/several-users.test.mjs",
     "yaml recipe": ["real/several-users.test.mjs", 5],

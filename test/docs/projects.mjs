@@ -139,6 +139,22 @@ export const PROJECTS = {
     },
     fails: ["--min-score", "--strict"],
   },
+  "docs/record.md": {
+    files: {
+      "server.js": serving("shop.mjs"),
+      "host.json": marked("docs/record.md", "host")[0],
+      "host.mjs": `import { spawn } from "node:child_process";
+        import { readFileSync } from "node:fs";
+        import { clientOn, lifeOfAThing } from ${JSON.stringify(fixturePath("../record/client.mjs"))};
+        const { command, args } = JSON.parse(readFileSync("host.json", "utf8")).mcpServers.shop;
+        const { stdin, stdout } = spawn(command, args);
+        await lifeOfAThing(clientOn(stdin, stdout));
+        stdin.end();`,
+    },
+    before: ["node host.mjs"],
+    after: ["cat orders.mcp.yaml"],
+    blur: (text) => text.replace(/at .* UTC/g, "at some time"),
+  },
   "docs/start.md": {
     files: { "server.js": 'import "@modelcontextprotocol/server-memory/dist/index.js";' },
     env: { MEMORY_FILE_PATH: devNull },

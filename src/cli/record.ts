@@ -1,0 +1,117 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Project } from "../config/project.js";
+import type { Layer } from "../config/settings.js";
+import { EXIT_CODES, InvalidInput } from "../core/errors.js";
+import { keepAlive } from "../core/keep-alive.js";
+import { shellLine } from "../core/text.js";
+import { describeFileError } from "../environment/file-error.js";
+import { prepareOutFolder } from "../environment/out-folder.js";
+import { openProject } from "../features.js";
+import { passThrough, type RecordOptions, record } from "../record/record.js";
+import { inert } from "../report/paint.js";
+import type { Run } from "../runner/run.js";
+import type { ServerPlan } from "../server/session.js";
+import { execute } from "./execute.js";
+import { layersOf } from "./flags.js";
+import type { Invocation, RecordFlags } from "./invocation.js";
+import { planServer } from "./server-plan.js";
+
+/** The bytes that the folders of a run and a workspace need. */
+const ROOM_TO_START = 2 ** 15;
+
+/** `wiretrial record`. Over stdio, stdout belongs to the server, so all that we print goes to stderr. */
+export async function recordCommand(flags: RecordFlags, invocation: Invocation): Promise<number> {
+  const { stderr, redactor } = invocation;
+  const say = (line: string) => void stderr.write(`wiretrial: ${inert(redactor.text(line))}\n`);
+  const passOn = (line: string) => void stderr.write(`${redactor.text(line)}\n`);
+  const typed = await layersOf(flags, invocation);
+  const project = await openProject(invocation, flags);
+  const { over, createSaver } =
+    flags.save === undefined ? { over: typed } : await prepareToSave(flags.save, typed, project, say);
+  // The same command would not repeat the conversation, so findings get no rerun line.
+  const plan = { ...planServer(project, over, ["record"], flags, invocation), rerun: undefined };
+  requireFittingFlags(flags, plan);
+  const clients = flags.listen ?? invocation.streams();
+  const stop = invocation.interruption();
+
+  // The user sees at once why an HTTP proxy does not start, but a host would only lose its server.
+  if (typeof clients !== "number" && !findOutFolder(project, say)) {
+    say("nothing is recorded, but the conversation goes on");
+    await keepAlive(() => passThrough(plan, { ...clients, stop }, passOn));
+    return EXIT_CODES.errored;
+  }
+  const perform = (run: Run) => record(run, plan, { clients, stop, say, passOn, createSaver });
+  const { signal } = new AbortController();
+  // A status line would be in the way of the server's own stderr.
+  const stdout = { write: (text: string) => (typeof clients === "number" ? invocation.stdout : stderr).write(text) };
+  return execute({ command: "record", planned: 1, perform }, plan, flags, {
+    ...invocation,
+    stdout: stdout as Invocation["stdout"],
+    interruption: () => signal,
+  });
+}
+
+async function prepareToSave(
+  path: string,
+  typed: Layer[],
+  project: Project,
+  say: RecordOptions["say"],
+): Promise<{ over: Layer[] } & Pick<RecordOptions, "createSaver">> {
+  const [{ openSaveFile }, { ConversationSaver }] = await Promise.all([
+    import("./save-flag.js"),
+    import("../record/conversation-saver.js"),
+  ]);
+  const { file, over } = await openSaveFile(path, typed, project);
+  return { over, createSaver: (environment) => new ConversationSaver(file, typed, environment, say) };
+}
+
+function requireFittingFlags({ listen, protocol }: RecordFlags, { settings }: ServerPlan): void {
+  const isHttp = settings.server.url !== undefined;
+  if (protocol)
+    throw new InvalidInput({
+      message: "--protocol has no effect, since the client chooses the revision",
+      fix: "Leave it out.",
+    });
+  if (isHttp && listen === undefined)
+    throw new InvalidInput({
+      message: "an HTTP server needs --listen",
+      fix: "Give it a port, as in --listen 8080, and point the client there.",
+    });
+  if (!isHttp && listen !== undefined)
+    throw new InvalidInput({
+      message: "--listen is for an HTTP server, and this one speaks stdio",
+      fix: "Give its --url, or leave --listen out and let the host start this command.",
+    });
+}
+
+/** Hosts often start a server in a folder that cannot be written to, such as `/`. The log then goes to a temporary folder. */
+function findOutFolder(project: Project, say: RecordOptions["say"]): boolean {
+  try {
+    requireRoom(project.out);
+    return true;
+  } catch (error) {
+    say(describeFileError(error));
+  }
+  try {
+    project.out = requireRoom(mkdtempSync(join(tmpdir(), "wiretrial-")));
+    say(`to see this run, use ${shellLine(["wiretrial", "report", "--out", project.out])}`);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** On a full disk, a folder of earlier runs is still there, and only a write shows the trouble. */
+function requireRoom(out: string): string {
+  const trial = join(prepareOutFolder(out), `.trial-${process.pid}`);
+  try {
+    writeFileSync(trial, Buffer.alloc(ROOM_TO_START));
+  } catch (error) {
+    throw new InvalidInput(`cannot write to ${out}: ${describeFileError(error)}`);
+  } finally {
+    rmSync(trial, { force: true });
+  }
+  return out;
+}
