@@ -47,6 +47,8 @@ export interface Race {
   markedWrites: MarkedWrite[];
   all: MarkedWrite[];
   later: MarkedWrite;
+  /** Set in the replay that checks whether a fault needs the writes to overlap. */
+  oneByOne?: boolean;
 }
 
 export interface Repeat {

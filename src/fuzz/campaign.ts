@@ -31,8 +31,7 @@ const PHASES = {
 } as const;
 
 const MAX_RESOURCES_READ = 10;
-/** A server that keeps its data in memory is so quick that its writes often miss each other. */
-const LATE_RACES = 20;
+const LATE_RACES = 3;
 
 /** Calls the tools in the order that reaches the most behaviour. */
 export class Campaign {

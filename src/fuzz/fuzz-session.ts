@@ -192,6 +192,14 @@ export class FuzzSession {
     return this.held.splice(0);
   }
 
+  /** Stops the server as a host would, without judging how it ends, and starts it again in the same workspace. */
+  async restart(): Promise<void> {
+    const before = this.held.length;
+    await this.session.server.stop();
+    this.held.length = before;
+    await this.connect();
+  }
+
   /** Ends the server without waiting for it, and without judging how it ends. */
   async abandon(): Promise<void> {
     const before = this.held.length;

@@ -32,6 +32,8 @@ export class Replayer {
   /** How many servers it has started. */
   starts = 0;
   private fuzzSession?: FuzzSession;
+  /** The last action of the last replay got an error. */
+  private wasRefused = false;
 
   constructor(
     private readonly newSession: () => FuzzSession,
@@ -46,8 +48,8 @@ export class Replayer {
   async replay(fault: Fault, actions: FuzzAction[], fresh: boolean): Promise<Replayed | undefined> {
     const { rule } = fault.finding;
     const attempt = () => this.attempt(fault, actions, fresh, rule === "no-response" ? this.shortTimeoutMs : Infinity);
-    // Writes that are sent at once may miss each other by chance.
-    return (await attempt()) ?? (rule === "lost-update" ? attempt() : undefined);
+    // Writes that are sent at once may miss each other by chance, but those that were refused will be refused again.
+    return (await attempt()) ?? (rule === "lost-update" && !this.wasRefused ? attempt() : undefined);
   }
 
   /** Replays on a new server, and waits for each reply as long as the first run did. */
@@ -108,7 +110,7 @@ export class Replayer {
       // Let earlier writes finish, so that their changes are not blamed on the read.
       if (wanted.rule === "read-only-wrote" && used && action === actions.at(-1))
         await fuzzSession.pause(LATE_EFFECT_MS);
-      reply = await play(action, { fuzzSession, localize });
+      reply = await play(action, { fuzzSession, localize, isShrinking: true });
       played.push(action);
       if (reply?.error) failed.add(action);
       used ||=
@@ -131,12 +133,15 @@ export class Replayer {
     if (atShutdown) await fuzzSession.session.server.stop();
     finding ??= takeWanted();
     fuzzSession.timeoutMs = usualMs;
+    this.wasRefused = reply !== undefined && !isSuccess(reply);
     if (used || fuzzSession.lost || wanted.rule === "read-only-wrote") await this.close();
     return finding && { finding, actions: played, atShutdown, failed, reply };
   }
 }
 
 function isSame(finding: Finding, wanted: Finding): boolean {
+  // One race may lose a write in one run, and damage the store in the next.
+  if (wanted.rule === "lost-update") return finding.rule === wanted.rule && finding.subject === wanted.subject;
   // Compare only the rule for these: a late crash is first blamed on the next call, and a leak's command names a workspace.
   const loose = ["process-crash", "leaked-process"].includes(wanted.rule);
   return loose ? finding.rule === wanted.rule : identityOf(finding) === identityOf(wanted);

@@ -9,7 +9,7 @@ import { callDuringOutage } from "./sequences/outage.js";
 import { race } from "./sequences/race.js";
 import { repeatCall } from "./sequences/repeat.js";
 
-/** Plays an action, and reports its findings to the session. Returns the reply, if the action has exactly one. */
+/** Plays an action, and reports its findings to the session. Returns its one reply, or the refusal that kept a race from starting. */
 export async function play(action: FuzzAction, replaySession: ReplaySession): Promise<Observation | undefined> {
   const { fuzzSession } = replaySession;
   switch (action.kind) {
@@ -22,7 +22,7 @@ export async function play(action: FuzzAction, replaySession: ReplaySession): Pr
     case "omit":
       return void (await omitArguments(action.call, replaySession));
     case "race":
-      return void (await race(action, replaySession));
+      return race(action, replaySession);
     case "repeat":
       return void (await repeatCall(action, replaySession));
     case "delete":

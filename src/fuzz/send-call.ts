@@ -17,6 +17,8 @@ import { changesBetween } from "./workspace-state.js";
 export interface ReplaySession {
   fuzzSession: FuzzSession;
   localize(value: Json): Json;
+  /** The fault has been seen already, and this server only shows which calls it needs. */
+  isShrinking?: boolean;
 }
 
 /** How long a store that writes in the background gets to catch up. */

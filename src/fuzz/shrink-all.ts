@@ -2,11 +2,12 @@ import type { Deadline } from "../core/deadline.js";
 import { TestSkipped } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
 import type { ActionRecorder } from "./action-recorder.js";
-import type { Fault } from "./actions.js";
+import type { Fault, FuzzAction } from "./actions.js";
 import type { Progress } from "./campaign.js";
 import type { FuzzSession } from "./fuzz-session.js";
 import { SEEN_ON_STDERR } from "./judges/internal-error.js";
 import { type Replayed, Replayer } from "./replayer.js";
+import { DAMAGED_STORE } from "./sequences/race.js";
 import { shrink } from "./shrink.js";
 import { fairShare, partOf } from "./time-budget.js";
 
@@ -60,12 +61,17 @@ export async function shrinkAll(
     const starts = share * (SHRINKING_STARTS - replayer.starts);
     const hindrance = () =>
       signal.aborted ? "the run was interrupted" : deadline.passed ? "--max-time had passed" : "";
-    const shrunk = hindrance()
+    let shrunk = hindrance()
       ? undefined
       : await shrink(fault, recorder, replayer, starts, partOf(deadline, share)).catch(unlessInterrupted);
+    if (shrunk?.finding.variant === DAMAGED_STORE) {
+      // A store that is merely full, or a list that has grown too long, fails in the same way without a race.
+      if (await replayer.replay(shrunk, shrunk.actions.map(withoutRace), true).catch(unlessInterrupted)) continue;
+      if (hindrance()) shrunk = undefined;
+    }
     const why = hindrance() ? `was not shrunk, since ${hindrance()}` : "did not show again on a new server";
     if (!shrunk) doubts.push(`${rule} in ${subject} ${why}`);
-    const mayBeChance = NEED_A_REPLAY.includes(rule) || variant === SEEN_ON_STDERR;
+    const mayBeChance = NEED_A_REPLAY.includes(rule) || variant === SEEN_ON_STDERR || variant === DAMAGED_STORE;
     if (shrunk || !mayBeChance) shown.push(shrunk ?? asFound(fault));
     else if (hindrance()) shown.push(asFound({ ...fault, finding: { ...fault.finding, severity: "warning" } }));
   }
@@ -74,6 +80,9 @@ export async function shrinkAll(
   const notes = withSeverity("note").filter((note) => !isOutranked(note));
   return [...shown, ...notes.map((note) => asFound({ ...note, actions: note.actions.slice(-1) }))];
 }
+
+const withoutRace = (action: FuzzAction): FuzzAction =>
+  action.kind === "race" ? { ...action, oneByOne: true } : action;
 
 function unlessInterrupted(error: unknown): undefined {
   if (!(error instanceof TestSkipped)) throw error;

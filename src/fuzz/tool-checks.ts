@@ -2,6 +2,7 @@ import { at, isObject, partsOf } from "../core/json.js";
 import { canonicalJson } from "../protocol/canonical-json.js";
 import type { ActionRecorder } from "./action-recorder.js";
 import { type FuzzCall, scalarsIn } from "./actions.js";
+import { deletes } from "./fuzzed-tools.js";
 import { partsIn } from "./input/argument-slot.js";
 import { RUNES, withLongText } from "./input/long-text.js";
 import { isSuccess } from "./judges/failure-text.js";
@@ -54,14 +55,14 @@ export async function repeatWrite(run: ToolFuzzer, readers: ToolFuzzer[], record
   return true;
 }
 
-/** Sends one long text, in the first argument that takes it, and reads it back. */
+/** Sends one long text, in the first argument that takes it, and reads it back if the tool may have stored it. */
 export async function sendLongText(run: ToolFuzzer, readers: ToolFuzzer[], recorder: ActionRecorder): Promise<void> {
   const { target } = run;
   const overHttp = recorder.fuzzSession.transport !== "stdio";
   const bases = [run.renewedArguments(), run.draw("full")].filter(isObject);
   const [args] = bases.flatMap((base) => withLongText(target.root, base, overHttp));
   const call = args && recorder.allowedCall(target, args);
-  if (!call || !isSuccess(await run.play(call)) || target.effect === "reads") return;
+  if (!call || !isSuccess(await run.play(call)) || target.effect === "reads" || deletes(target)) return;
   for (const read of readsAfter(call, readers, recorder)) {
     if (!shows(await read.run.play(read.call), RUNES)) continue;
     for (const other of withEachOption(read.run, read.call, recorder)) await read.run.play(other);

@@ -87,7 +87,7 @@ export const FUZZ_RULES = {
     id: "lost-update",
     severity: "error",
     summary:
-      "Writes that can all be read back, as text or data, when sent one by one all succeed when sent at once, and some of them are gone.",
+      "Writes that can all be read back, as text or data, when sent one by one succeed when sent at once, and then some of them are gone, or the store cannot be read.",
     fix: "Let one call at a time read, change and store the data, with a queue, a lock or a transaction. Models send tool calls in parallel.",
   },
 } satisfies Record<string, Rule>;
