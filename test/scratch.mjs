@@ -7,5 +7,7 @@ import { join } from "node:path";
 export default function setup() {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "wiretrial-test-")));
   process.env.TEST_SCRATCH = folder;
+  // No test may read or change the logins of the person who runs it.
+  process.env.WIRETRIAL_CONFIG_DIR = join(folder, "config");
   return () => rm(folder, { recursive: true, force: true });
 }

@@ -1,6 +1,6 @@
 import { HttpClient } from "../connection/http-client.js";
 import type { SignIn } from "../connection/oauth-feature.js";
-import { firstHttpRequest } from "../connection/raw-http-requests.js";
+import { firstHttpRequest, isSuccessStatus } from "../connection/raw-http-requests.js";
 import { type Fetched, fetchMetadata, metadataAddressIn } from "../connection/resource-metadata.js";
 import { NoVerdict } from "../core/errors.js";
 import { type JsonObject, listAt } from "../core/json.js";
@@ -10,7 +10,10 @@ import type { FindingDetails } from "../rules/rule.js";
 
 const WELL_KNOWN = "/.well-known/oauth-protected-resource";
 
-export type DiscoveryClient = Pick<SignIn, "url" | "headers" | "emit" | "deadline">;
+export interface DiscoveryClient extends Pick<SignIn, "url" | "headers" | "emit" | "deadline"> {
+  /** Also fetches metadata from another host than the server's. */
+  anyHost?: boolean;
+}
 
 /** What a client with no token learns of a server. */
 export interface Discovery {
@@ -24,6 +27,8 @@ export interface Discovery {
   /** The metadata's `resource`, if it names this server. */
   resource?: string;
   authorizationServers: string[];
+  /** The metadata's `scopes_supported`. */
+  scopes: string[];
   /** Why a client cannot continue. */
   error?: FindingDetails;
 }
@@ -32,19 +37,23 @@ export const sameIssuer = (a: string, b: string) => a.replace(/\/$/, "") === b.r
 
 /** Follows RFC 9728 as MCP's clients do: the address in the challenge, or else the two well-known ones. */
 export async function discover(client: DiscoveryClient): Promise<Discovery> {
-  const { url, emit, deadline } = client;
-  const { challenge, open } = await askWithoutToken(client);
+  const { url, emit, deadline, anyHost } = client;
+  const { status, challenge: said } = await knock(client);
+  const [challenge, open] = [status === 401 ? said : undefined, isSuccessStatus(status)];
   const named = metadataAddressIn(challenge ?? "");
   const usual = url.origin + WELL_KNOWN + url.pathname.replace(/\/$/, "");
   let address = named ?? usual;
-  const get = (each: string) => fetchMetadata(each, "resource", url, deadline(), emit);
+  const get = (each: string) => fetchMetadata(each, "resource", (anyHost && URL.parse(each)) || url, deadline(), emit);
   let fetched: Fetched = await get(address);
   if (named === undefined && !("document" in fetched)) {
     const atRoot = await get(url.origin + WELL_KNOWN);
     if ("document" in atRoot) [address, fetched] = [url.origin + WELL_KNOWN, atRoot];
   }
-  const found = { challenge, open, address, announced: named !== undefined, authorizationServers: [] };
-  if ("document" in fetched) return { ...found, ...read(fetched.document, address, url) };
+  const found = { challenge, open, address, announced: named !== undefined, authorizationServers: [], scopes: [] };
+  if ("document" in fetched) {
+    const scopes = listAt(fetched.document, "scopes_supported").map(String);
+    return { ...found, scopes, ...read(fetched.document, address, url) };
+  }
   const error: FindingDetails = {
     subject: "resource metadata",
     message:
@@ -58,6 +67,19 @@ export async function discover(client: DiscoveryClient): Promise<Discovery> {
     severity: fetched.elsewhere ? "note" : undefined,
   };
   return { ...found, error };
+}
+
+/** Like `discover`, for a client that wants to sign in. Before 2025-06-18, the server itself publishes its issuer's metadata. */
+export async function discoverIssuers(client: DiscoveryClient): Promise<Discovery & { resource: string }> {
+  const { url, emit, deadline } = client;
+  const discovery = await discover(client);
+  const found = { ...discovery, resource: discovery.resource ?? url.origin + url.pathname };
+  if (!found.error || found.announced) return found;
+  const address = `${url.origin}/.well-known/oauth-authorization-server`;
+  const older = await fetchMetadata(address, "issuer", url, deadline(), emit);
+  return "document" in older
+    ? { ...found, error: undefined, authorizationServers: [`${older.document.issuer}`] }
+    : found;
 }
 
 function read(
@@ -94,25 +116,32 @@ function covers(resource: string, url: URL): boolean {
   return named?.origin === url.origin && folder(url).startsWith(folder(named));
 }
 
-async function askWithoutToken({
-  url,
-  headers,
-  emit,
-  deadline,
-}: DiscoveryClient): Promise<Pick<Discovery, "challenge" | "open">> {
+/** Sends the opening request of each transport, until one is accepted or gets a 401. Gives that answer, or else the first. */
+export async function knock({ url, headers, emit, deadline }: DiscoveryClient, authorization?: string) {
   const client = new HttpClient(
     url,
-    { ...headers, authorization: undefined },
+    { ...headers, authorization },
     { emit, overflow: () => {}, limits: DEFAULT_LIMITS },
   );
-  try {
-    for (const request of [firstHttpRequest("http"), firstHttpRequest("sse")]) {
-      const response = await deadline().race(client.exchange(request));
-      if (!response) throw new NoVerdict("the server does not answer a request that has no credentials");
-      if (response.status === 401) return { challenge: response.stream.headers["www-authenticate"] };
-      if (response.status < 300) return { open: true };
+  const ask = async (transport: "http" | "sse") => {
+    const response = await deadline().race(client.exchange(firstHttpRequest(transport)));
+    if (!response)
+      throw new NoVerdict(
+        `the server does not answer a request that has ${authorization ? "a token" : "no credentials"}`,
+        { fix: "Check that the server is up, and read its log." },
+      );
+    const { "www-authenticate": challenge, "mcp-session-id": session } = response.stream.headers;
+    // A server may allow a user only so many sessions. How it takes the end of one is not the question here.
+    if (authorization && session) {
+      const ending = client.exchange({ method: "DELETE", headers: { "mcp-session-id": `${session}` } });
+      await deadline().race(ending.catch(() => {}));
     }
-    return {};
+    return { status: response.status, challenge };
+  };
+  const isDecided = ({ status }: { status: number }) => status === 401 || isSuccessStatus(status);
+  try {
+    const first = await ask("http");
+    return isDecided(first) ? first : ([await ask("sse")].find(isDecided) ?? first);
   } finally {
     client.close();
   }

@@ -17,7 +17,12 @@ export function html(template: TemplateStringsArray, ...parts: Part[]): Markup {
   return new Markup(String.raw({ raw: template }, ...parts.map(sourceOf)));
 }
 
-export function page(status: number, title: string, content: Markup): Answer {
+export function page(
+  status: number,
+  title: string,
+  content: Markup,
+  footer = "This page is served by wiretrial, for tests only.",
+): Answer {
   const { source } = html`<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -38,7 +43,7 @@ export function page(status: number, title: string, content: Markup): Answer {
 <h1>${title}</h1>
 ${content}
 </main>
-<footer>This page is served by wiretrial, for tests only.</footer>
+<footer>${footer}</footer>
 </html>`;
   const headers = {
     "content-type": "text/html; charset=utf-8",

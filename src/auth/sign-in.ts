@@ -1,12 +1,14 @@
 import type { OAuthFeature, SignIn } from "../connection/oauth-feature.js";
-import { fetchMetadata } from "../connection/resource-metadata.js";
 import { NoVerdict } from "../core/errors.js";
 import { messageOf, shortList } from "../core/text.js";
 import { AuthDiscoveryFailed } from "../server/credentials.js";
-import { discover, sameIssuer } from "./discovery.js";
+import { discoverIssuers, sameIssuer } from "./discovery.js";
 import { randomSecret } from "./random-secrets.js";
+import { renewingToken, type Token } from "./renewing-token.js";
 import { issuerAt } from "./running-issuers.js";
 
+export { signInAsClient } from "./real-issuer/client-credentials.js";
+export { useLogin } from "./real-issuer/stored-login.js";
 export { startIssuer } from "./running-issuers.js";
 
 /** Nothing listens here. The code is read from the redirect. */
@@ -14,21 +16,7 @@ const REDIRECT = "http://127.0.0.1/callback";
 /** A token is renewed when this fraction of its lifetime is left, so that it does not expire during a request. */
 const RENEWAL_MARGIN = 0.5;
 
-interface Token {
-  value: string;
-  renewAt: number;
-  renew(): Promise<Token>;
-}
-
-export const signIn: OAuthFeature["signIn"] = (request) => {
-  let current: Promise<Token> | undefined;
-  return async () => {
-    // Renewals are chained, since using a refresh token twice revokes its grant.
-    const fresh = (token: Token) => (Date.now() < token.renewAt ? token : token.renew());
-    current = current ? current.then(fresh, () => authorize(request)) : authorize(request);
-    return (await current).value;
-  };
-};
+export const signIn: OAuthFeature["signIn"] = (request) => renewingToken(() => authorize(request));
 
 /** Runs the official client's code flow, starting from the server's challenge. We simulate only the user's consent. */
 async function authorize(request: SignIn): Promise<Token> {
@@ -82,19 +70,10 @@ interface Granted {
 
 /** Returns the resource to request a token for. Throws unless the server names our authorization server. */
 async function findResource(request: SignIn): Promise<string> {
-  const { url, issuer, emit, deadline } = request;
-  const { resource, error, announced, authorizationServers } = await discover(request);
-  let named = authorizationServers;
-  if (error) {
-    // Before 2025-06-18 there is no resource metadata: the server itself publishes its issuer's metadata.
-    const address = `${url.origin}/.well-known/oauth-authorization-server`;
-    const older = announced ? undefined : await fetchMetadata(address, "issuer", url, deadline(), emit);
-    if (!older || !("document" in older))
-      throw new AuthDiscoveryFailed({ ...error, message: `no client can sign in: ${error.message}` });
-    named = [`${older.document.issuer}`];
-  }
-  if (named.some((each) => sameIssuer(each, issuer))) return resource ?? url.origin + url.pathname;
+  const { resource, error, authorizationServers: named } = await discoverIssuers(request);
+  if (error) throw new AuthDiscoveryFailed({ ...error, message: `no client can sign in: ${error.message}` });
+  if (named.some((each) => sameIssuer(each, request.issuer))) return resource;
   throw new NoVerdict(`the server sends its clients to ${shortList(named)}, and not to our authorization server`, {
-    fix: "Have it name ${issuer} under `authorization_servers`. For tokens from an issuer of your own, use `kind: api-key` or assertAuth.",
+    fix: "Have it name ${issuer} under `authorization_servers`. For its real issuer, set `auth.clientId` and `auth.clientSecret`, or remove `auth` and run `wiretrial auth login`.",
   });
 }

@@ -3,15 +3,14 @@ import { relative, resolve } from "node:path";
 import { locateProject } from "../config/project.js";
 import { EXIT_CODES, InvalidInput } from "../core/errors.js";
 import type { RunStart } from "../core/events.js";
-import { messageOf } from "../core/text.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
-import { inert } from "../report/paint.js";
 import { logsIn, runFolders } from "../runner/run-folder.js";
 import { requireAllShards, requireSameServers } from "../runner/shards.js";
 import { readStart } from "../runner/stored-log.js";
 import { StoredLogPlayer } from "../runner/stored-log-player.js";
 import { gateCoverage } from "../suite/coverage/min-coverage.js";
 import type { Invocation, ReportFlags } from "./invocation.js";
+import { openInBrowser } from "./open-in-browser.js";
 import { createReporter, targetsOf } from "./reporters.js";
 
 /** The placeholder for a run whose log ends within its first line. */
@@ -98,9 +97,4 @@ async function openRun(folder: string, cwd: string) {
   );
   logs.sort((a, b) => `${a.start.startedAt}`.localeCompare(b.start.startedAt));
   return { shown, logs, shard: logs[0]?.start.shard };
-}
-
-async function openInBrowser(file: string, { stderr }: Invocation): Promise<void> {
-  const { default: open } = await import("open");
-  await open(file).catch((error: unknown) => stderr.write(`No browser could be opened: ${inert(messageOf(error))}\n`));
 }

@@ -5,7 +5,12 @@ import { ANONYMOUS } from "./caller-settings.js";
 import { callerOf, hasIdentity } from "./callers.js";
 import type { Layer, Settings } from "./settings.js";
 
-const KEYS_OF = { oauth: ["scopes", "claims", "tokenType", "tokenLifetime"], "api-key": ["key", "header", "scheme"] };
+const KEYS_OF_OUR_ISSUER = ["claims", "tokenType", "tokenLifetime"];
+const KEYS_OF_REAL_ISSUER = ["clientId", "clientSecret", "issuer"];
+const KEYS_OF = {
+  oauth: ["scopes", ...KEYS_OF_OUR_ISSUER, ...KEYS_OF_REAL_ISSUER],
+  "api-key": ["key", "header", "scheme"],
+};
 
 export const NEEDS_HTTP = {
   message: "authorization is for HTTP, and this server has no URL",
@@ -14,12 +19,17 @@ export const NEEDS_HTTP = {
 
 export const NEEDS_AUTH = {
   message: "there is no `auth` key",
-  fix: 'Add `auth: { kind: oauth, scopes: [...] }` and give the server "${issuer}", or add `auth: { kind: api-key, key: "${env.KEY}" }`.',
+  fix: 'Add `auth: { kind: oauth, scopes: [...] }` and give the server "${issuer}", or add `auth: { kind: api-key, key: "${env.KEY}" }`. For a deployed server, run `wiretrial auth login`.',
 };
 
 const NEEDS_ISSUER = {
   message: "the server is never told which authorization server to trust",
-  fix: 'Pass it ours, as in `server.env: { ISSUER: "${issuer}" }`. For tokens from an issuer of your own, use `kind: api-key` or assertAuth.',
+  fix: 'Pass it ours, as in `server.env: { ISSUER: "${issuer}" }`. For its real issuer, add `clientId` and `clientSecret`, or remove `auth` and run `wiretrial auth login`.',
+};
+
+const NEEDS_SECRET = {
+  message: "`clientId` needs `clientSecret`",
+  fix: 'Add clientSecret: "${env.NAME}". To sign in as a user with this client, run `wiretrial auth login --client-id`.',
 };
 
 /** What is wrong with `auth` once the layers are merged. */
@@ -33,15 +43,23 @@ export function authProblems({ auth, server, layers }: Settings): Problem[] {
   if (server.url === undefined && !server.create)
     return layers.indexOf(layer) < layers.indexOf(server.origin) ? [] : refuse(NEEDS_HTTP);
   const { kind } = auth;
+  const refuseKey = (key: string, message: string) =>
+    refuse(
+      { message: `"${key}" ${message}` },
+      layers.findLast(({ values }) => key in (values.auth || {})),
+      key,
+    );
+  const realKey = KEYS_OF_REAL_ISSUER.find((key) => key in auth);
+  if (realKey && kind !== "api-key" && auth.clientId === undefined) return refuseKey(realKey, "needs `clientId`");
   if (!kind) return refuse({ message: "`auth` needs a kind: oauth or api-key" });
   const foreignKey = Object.keys(auth).find((key) => key !== "kind" && !KEYS_OF[kind].includes(key));
-  if (foreignKey) {
-    const where = layers.findLast(({ values }) => foreignKey in (values.auth || {}));
-    return refuse({ message: `"${foreignKey}" is not for the kind ${kind}` }, where, foreignKey);
-  }
+  if (foreignKey) return refuseKey(foreignKey, `is not for the kind ${kind}`);
   if (kind === "api-key")
     return auth.key ? [] : refuse({ message: "an API key needs `key`", fix: 'Add key: "${env.NAME}".' });
-  return server.create || usesIssuer(layers) ? [] : refuse(NEEDS_ISSUER);
+  if (!realKey) return server.create || usesIssuer(layers) ? [] : refuse(NEEDS_ISSUER);
+  const ourKey = KEYS_OF_OUR_ISSUER.find((key) => key in auth);
+  if (ourKey) return refuseKey(ourKey, "does not go with `clientId`, since the real issuer decides it");
+  return auth.clientSecret === undefined ? refuse(NEEDS_SECRET) : [];
 }
 
 const usesIssuer = (layers: Layer[]) => /\$\{?issuer\b/.test(JSON.stringify(layers.map(({ values }) => values)));
@@ -68,7 +86,12 @@ export function callerProblem(choice: CallerChoice, settings: Settings): Omit<Pr
       message: "an API key has no subject, scopes or claims",
       fix: "Put the caller's own key in its `headers`.",
     };
-  return usesIssuer(layers) ? undefined : NEEDS_ISSUER;
+  if (auth?.clientId === undefined) return usesIssuer(layers) ? undefined : NEEDS_ISSUER;
+  if (caller.subject === undefined && caller.claims === undefined) return undefined;
+  return {
+    message: "the real issuer decides the subject and the claims of a token for `auth.clientId`",
+    fix: "Give the caller only `scopes`, or put a token of its own in its `headers`.",
+  };
 }
 
 /** What is wrong with the caller that `--as` names. */

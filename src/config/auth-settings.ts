@@ -34,6 +34,11 @@ export const authSchema = z
     claims: claims.describe("For OAuth: more claims for every access token."),
     tokenType: z.enum(["at+jwt", "JWT"]).describe("For OAuth: the `typ` in a token's header. at+jwt by default."),
     tokenLifetime: duration.describe("For OAuth: how long an access token lasts. 1h by default."),
+    clientId: word.describe(
+      "For OAuth at the server's real issuer: a client that may use the client_credentials grant.",
+    ),
+    clientSecret: word.describe("That client's secret."),
+    issuer: word.describe("The only issuer that may get `clientSecret`. By default, the one that the server names."),
     key: word.describe("The API key."),
     header: word
       .superRefine(refineWith((name) => headerNameProblem(name)?.message))

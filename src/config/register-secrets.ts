@@ -20,7 +20,8 @@ export function registerSecrets(
     soleReference(secret)?.name.replace(/^env\./, "") ?? `secrets[${index}]`,
     secret,
   ]);
-  for (const [name, secret] of Object.entries(texts({ ...Object.fromEntries(listed), "auth.key": auth?.key })))
+  const ofAuth = { "auth.key": auth?.key, "auth.clientSecret": auth?.clientSecret };
+  for (const [name, secret] of Object.entries(texts({ ...Object.fromEntries(listed), ...ofAuth })))
     redactor.add(secret, name);
   const driver = typeof agent.driver === "object" ? wordsOf(agent.driver.command) : [];
   const words = [server.url ?? "", ...(server.command ?? []), ...driver];
@@ -55,7 +56,8 @@ export function registerUncheckedSecrets(value: Json | undefined, redactor: Reda
     const literals = literalsOf(part);
     if (key === "secrets")
       for (const secret of typeof part === "string" ? [part] : Object.values(literals)) redactor.add(secret);
-    else if (key === "auth" && literals.key) redactor.add(literals.key, "auth.key");
+    else if (key === "auth")
+      for (const name of ["key", "clientSecret"]) redactor.add(literals[name] ?? "", `auth.${name}`);
     else if (key === "vars") redactor.addNamed(literals, "data");
     else if (["env", "headers", "command", "args", "url"].includes(`${key}`)) {
       if (isObject(part)) redactor.addNamed(literals, "settings");

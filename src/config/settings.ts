@@ -151,8 +151,9 @@ export function mergeLayers(layers: Layer[]): Settings {
 }
 
 /** An `auth` of another kind replaces the outer one, since the two kinds have no key in common. */
-function mergeAuth(outer: Auth | undefined, { auth }: Config): Auth | undefined {
-  if (auth === false) return undefined;
+function mergeAuth(outer: Auth | undefined, { auth: given }: Config): Auth | undefined {
+  if (given === false) return undefined;
+  const auth: Auth | undefined = given?.clientId === undefined ? given : { kind: "oauth", ...given };
   return auth && (auth.kind ?? outer?.kind) === outer?.kind ? { ...outer, ...auth } : (auth ?? outer);
 }
 
@@ -200,7 +201,7 @@ export function workspaceTemplates(settings: Settings): Json {
     template: template?.path,
     requires,
     auth: url === undefined && !create ? undefined : auth,
-    issuer: url !== undefined && auth?.kind === "oauth" ? "${issuer}" : undefined,
+    issuer: url !== undefined && auth?.kind === "oauth" && auth.clientId === undefined ? "${issuer}" : undefined,
     caller: settings.callers[settings.defaultCaller ?? ""],
   };
 }

@@ -1,4 +1,5 @@
 import { NoVerdict } from "../core/errors.js";
+import { shellLine } from "../core/text.js";
 import { shownUrl } from "./http-client.js";
 import { describeFailure, describeRefusal, type Reply } from "./reply.js";
 
@@ -13,6 +14,8 @@ export class AuthRefused extends NoVerdict {
   }
 }
 
+export const loginCommandFor = (url: URL) => `\`${shellLine(["wiretrial", "auth", "login", "--url", shownUrl(url)])}\``;
+
 /** If the answer to our first request shows that we never reached an MCP server, returns the cause and the likely fix. */
 export function explainRefusal(url: URL, reply: Reply): NoVerdict | undefined {
   if (!reply.http) return undefined;
@@ -21,8 +24,10 @@ export function explainRefusal(url: URL, reply: Reply): NoVerdict | undefined {
     new NoVerdict(`${shownUrl(url)} ${cause}`, { fix, evidence: evidence || undefined });
   const path = "Check the path: MCP endpoints usually end in /mcp or /sse.";
   if (status === 401) {
-    const fix =
-      "Set `auth`, or send valid credentials: --header 'Authorization: Bearer ${env.TOKEN}', or `server.headers`.";
+    const fix = [
+      `Sign in: ${loginCommandFor(url)}. In CI, set \`auth.clientId\` and \`auth.clientSecret\`.`,
+      "For a server that wiretrial starts, set `auth.kind`. For a fixed token, pass --header 'Authorization: Bearer ${env.TOKEN}'.",
+    ].join("\n");
     return new AuthRefused(`${shownUrl(url)} wants credentials (HTTP 401)`, fix, reply);
   }
   if (status === 403) {

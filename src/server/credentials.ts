@@ -18,6 +18,7 @@ import { asText } from "../core/text.js";
 import { probedRule } from "../rules/probed.js";
 import { type FindingDetails, findingOf } from "../rules/rule.js";
 import type { Scope } from "../runner/scope.js";
+import { clientCredentials, loginCredentials } from "./real-credentials.js";
 import type { TestEnvironment } from "./test-environment.js";
 
 const IN_PROCESS_TOKEN_SECONDS = 3600;
@@ -79,6 +80,12 @@ function credentialKindOf({ auth }: Settings, caller: Caller): Auth["kind"] {
   return hasIdentity(caller) || (auth && headersOf(caller).authorization === undefined) ? "oauth" : undefined;
 }
 
+/** A stored login never joins or replaces a credential that the user has named, and `auth: false` turns it off. */
+function mayUseLogin({ layers }: Settings, caller: Caller, { url, headers }: Pick<SignIn, "url" | "headers">): boolean {
+  const hasOwn = url.username !== "" || [...Object.keys(headers), ...url.searchParams.keys()].some(isSecretName);
+  return caller.name !== ANONYMOUS && !hasOwn && layers.every(({ values }) => values.auth === undefined);
+}
+
 /** What an in-process server is told about a caller. It is what a verifier in front of an HTTP server would have found. */
 export function authInfoOf(environment: TestEnvironment, caller: Caller): AuthInfo | undefined {
   const kind = credentialKindOf(environment.settings, caller);
@@ -100,7 +107,9 @@ export function credentialsOf(
 ): Credentials | undefined {
   const { settings, variables, project } = environment;
   const kind = credentialKindOf(settings, caller);
-  if (!kind) return undefined;
+  if (!kind)
+    return mayUseLogin(settings, caller, request) ? loginCredentials(environment, scope.run, request) : undefined;
+  if (settings.auth?.clientId !== undefined) return clientCredentials(environment, scope.run, caller, request);
   if (kind === "api-key") {
     const headers = apiKeyOf(environment, caller);
     return async () => ({ headers });

@@ -1,6 +1,6 @@
 import { TestSkipped } from "../../core/errors.js";
 import { apiKeyOf, filledDefaultCaller, tokenContentOf } from "../../server/credentials.js";
-import type { TestEnvironment } from "../../server/test-environment.js";
+import type { Session } from "../../server/session.js";
 import type { TokenOptions } from "../issuer/types.js";
 import { issuerAt } from "../running-issuers.js";
 import { type Credential, secretsOf } from "./credential-headers.js";
@@ -24,7 +24,7 @@ export function eachWithoutOne(scopes: string[]): string[][] {
 }
 
 /** The credentials that the `auth` key describes. */
-export function configuredSource(environment: TestEnvironment): CredentialSource {
+export function configuredSource({ environment }: Session): CredentialSource {
   const { settings, variables } = environment;
   const caller = filledDefaultCaller(environment);
   if (settings.auth?.kind === "api-key")

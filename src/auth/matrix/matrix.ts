@@ -2,8 +2,7 @@ import { TestSkipped } from "../../core/errors.js";
 import type { Group } from "../../runner/test-group.js";
 import type { TestRun } from "../../runner/test-run.js";
 import { commandGroups } from "../../server/command-tests.js";
-import type { ServerPlan } from "../../server/session.js";
-import type { TestEnvironment } from "../../server/test-environment.js";
+import type { ServerPlan, Session } from "../../server/session.js";
 import type { Matrix } from "./credential-checker.js";
 import { CredentialChecker } from "./credential-checker.js";
 import type { CredentialSource } from "./credential-source.js";
@@ -14,7 +13,7 @@ import { rowsOf, valid } from "./rows.js";
 export function planMatrix(
   plan: ServerPlan,
   kind: "oauth" | "api-key",
-  sourceOf: (environment: TestEnvironment) => CredentialSource,
+  sourceOf: (session: Session) => CredentialSource,
   supports?: readonly string[],
 ): Group<Matrix>[] {
   const tests = rowsOf(kind, supports).map((row) => ({
@@ -29,7 +28,7 @@ export function planMatrix(
     session,
     revisionChoice,
     server: new GuardedServer(session),
-    source: sourceOf(session.environment),
+    source: sourceOf(session),
     oauth: kind === "oauth",
     baselines: [],
     blocked: "the valid credential did not get in, so a refusal proves nothing",

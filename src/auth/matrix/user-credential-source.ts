@@ -9,6 +9,7 @@ import { aFunction, aWebAddress, checkOptions } from "../validate-options.js";
 import { type Credential, isJwt, nearMiss, rewrite, secretsOf } from "./credential-headers.js";
 import { type CredentialSource, eachWithoutOne } from "./credential-source.js";
 
+export const NEEDS_OUR_ISSUER = "only our own authorization server issues such a token";
 const CALLBACK_TIMEOUT_MS = 30_000;
 const REQUEST_FIELDS = ["scopes", "resource", "expiresIn", "subject"] as const;
 
@@ -63,8 +64,7 @@ export function ownSource(options: AuthOptions, redactor: Redactor): CredentialS
     return outcome.value;
   };
   const need = (key: string) => {
-    if (!REQUEST_FIELDS.some((each) => each === key))
-      throw new TestSkipped("only our own authorization server issues such a token");
+    if (!REQUEST_FIELDS.some((each) => each === key)) throw new TestSkipped(NEEDS_OUR_ISSUER);
     if (!supports.some((each) => each === key)) throw new TestSkipped(`\`supports\` does not list ${key}`);
   };
   return {
@@ -84,9 +84,7 @@ export function ownSource(options: AuthOptions, redactor: Redactor): CredentialS
       originals.set(credential, issued);
       for (const secret of secretsOf(credential)) redactor.add(secret);
       if (wanted.expiresIn !== undefined) requireExpired(credential);
-      return signature
-        ? rewrite(credential, (token, scheme) => scheme + withBadSignature(token, signature))
-        : credential;
+      return signature ? withBadSignature(credential, signature) : credential;
     },
     async revoke(credential) {
       if (!options.revoke) throw new TestSkipped("no `revoke` is given");
@@ -97,7 +95,10 @@ export function ownSource(options: AuthOptions, redactor: Redactor): CredentialS
 
 const decode = (part = "") => parseJson(Buffer.from(part, "base64url").toString());
 
-function withBadSignature(token: string, signature: string): string {
+export const withBadSignature = (credential: Credential, signature: string) =>
+  rewrite(credential, (token, scheme) => scheme + resigned(token, signature));
+
+function resigned(token: string, signature: string): string {
   if (!isJwt(token)) throw new TestSkipped("the token is no JWT, so it has no signature");
   const [header, payload] = token.split(".");
   if (signature !== "none") return nearMiss(token);

@@ -8,7 +8,7 @@ import { withLock } from "../../environment/file-lock.js";
 import { realLocation } from "../../environment/real-paths.js";
 import type { TextFile } from "./text-file.js";
 
-// The JSON files that we write for users to commit.
+// The JSON files that we write for users to keep.
 
 /** `fix` says what to do about a broken one. */
 export function readStored({ text, shown }: TextFile, fix: string): JsonObject {
@@ -25,11 +25,11 @@ export const storedText = (content: object) =>
   `${JSON.stringify({ formatVersion: FORMAT_VERSION, ...content }, null, 2)}\n`;
 
 /** Writes atomically: the old file stays until the new one is complete. */
-export function writeStored(path: string, content: object): void {
+export function writeStored(path: string, content: object, mode?: number): void {
   const file = realLocation(path);
   const draft = `${file}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, storedText(content), { flush: true });
+    writeFileSync(draft, storedText(content), { flush: true, mode });
     renameSync(draft, file);
   } finally {
     rmSync(draft, { force: true });
