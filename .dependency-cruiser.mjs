@@ -11,7 +11,7 @@ const LAYERS = [
   ["steps", "check", "conformance", "contract", "fuzz", "auth"],
   ["suite"],
   ["mutate", "agent", "init", "report"],
-  ["record"],
+  ["record", "call"],
   ["cli", "code"],
 ];
 

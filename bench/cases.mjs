@@ -109,6 +109,17 @@ export function casesIn(folder) {
     return { ours: run("wiretrial"), floor: run("official") };
   }
 
+  /** The raw script is the host, so the process whose memory counts is the one that it starts. */
+  function recording(...flags) {
+    const through = (first, ...rest) => raw(first, 10_000, ...rest, "record", ...flags, "--", node, everything);
+    return {
+      ours: through(cli[1]),
+      measured: through(`--require=${here("peak.cjs")}`, cli[1]),
+      floor: raw(everything, 10_000),
+      rounds: 7,
+    };
+  }
+
   const fuzz = [...cli, "fuzz", "--all-tools", "--env", "MEMORY_FILE_PATH=${workspace}/memory.jsonl", "--", node];
   return {
     "200 one-call tests": () => ({ ...oneCall(200), target: 1.2 }),
@@ -121,6 +132,14 @@ export function casesIn(folder) {
       rounds: 3,
     }),
     check: () => ({ ours: [...cli, "check", "--", node, everything], floor: raw(everything, 0), target: 4 }),
+    "call against one raw call": () => ({
+      ours: [...cli, "call", "echo", "message=m0", "--", node, everything],
+      floor: raw(everything, 1),
+      target: 1.2,
+      rounds: 21,
+    }),
+    "10,000 calls through record": () => ({ ...recording(), target: 1.6 }),
+    "10,000 calls through record --save": () => recording("--save", ".wiretrial/saved.mcp.yaml"),
     "--version": () => ({ ours: [...cli, "--version"], floor: [node, "-e", "0"], target: 2.5, rounds: 31 }),
     "a start with an origin against one without": () => ({
       ours: startWith("origin", { "https://api.example.com": [{ reply: {} }] }),

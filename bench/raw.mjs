@@ -1,4 +1,5 @@
 // The floor: starts a server, opens a connection, makes CALLS calls with no checks, and waits for its exit.
+// `raw.mjs SERVER CALLS [ARG...]` runs `node SERVER ARG...`.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";

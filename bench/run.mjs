@@ -19,17 +19,22 @@ function time([program, ...args], expected = 0, times = 1) {
   return ms;
 }
 
-function peakMegabytes([node, ...args], status) {
-  time([node, "--require", join(import.meta.dirname, "peak.cjs"), ...args], status);
+const withPeak = ([node, ...args]) => [node, "--require", join(import.meta.dirname, "peak.cjs"), ...args];
+
+function peakMegabytes(command, status) {
+  time(command, status);
   return Math.round((readFileSync(join(folder, "peak-kb"), "utf8") * 1024) / 1e6);
 }
 
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 const verdict = (value, most) => (most === undefined ? "" : `, ${value <= most ? "within" : "MISSES"} ${most}`);
 
-function measure(name, { ours, status, floor, floorTimes, peers = {}, target, megabytes, rounds = 11 }) {
+function measure(
+  name,
+  { ours, measured = withPeak(ours), status, floor, floorTimes, peers = {}, target, megabytes, rounds = 11 },
+) {
   // This also warms the file cache, as the next line does for the others.
-  const peak = peakMegabytes(ours, status);
+  const peak = peakMegabytes(measured, status);
   for (const command of [floor, ...Object.values(peers)]) time(command);
   const timed = Array.from({ length: rounds }, () => [
     time(floor, 0, floorTimes),

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "rolldown";
 import { buildViewer } from "./build-viewer.mjs";
+import { buildVocabulary } from "./build-vocabulary.mjs";
 import { licencesOf } from "./licences.mjs";
 
 const { version, dependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -63,7 +64,9 @@ cpSync("src/backends/sitecustomize.py", "dist/sitecustomize.py");
 
 const viewer = await buildViewer("dist/viewer.json");
 
-writeFileSync("dist/licences.txt", licencesOf([...library, ...command, ...viewer]));
+const vocabulary = buildVocabulary("dist/o200k_base.bin");
+
+writeFileSync("dist/licences.txt", licencesOf([...library, ...command, ...viewer, vocabulary]));
 
 // The schemas for editors come from those that validate. The code that makes them is not shipped.
 await bundle("src/suite/editor/schemas.ts", { external: installed, codeSplitting: false });

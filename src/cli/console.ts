@@ -11,8 +11,13 @@ export function outputTo(stream: OutputStream, { NO_COLOR, FORCE_COLOR, CI, TERM
   return {
     write: (text) => void stream.write(withoutCiCommands(text)),
     color: !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : Boolean(live)),
-    columns: live ? stream.columns || 80 : undefined,
+    columns: live && !stream.isShared ? stream.columns || 80 : undefined,
   };
+}
+
+/** The same stream for a report that shares it with other output, which a status line would overwrite. */
+export function withoutStatusLine(stream: OutputStream): OutputStream {
+  return { isTTY: stream.isTTY, columns: stream.columns, isShared: true, write: (text) => stream.write(text) };
 }
 
 export function printProblems(problems: Problem[], { redactor, stderr, env }: Invocation): void {

@@ -4,7 +4,10 @@ import type { Limits } from "../core/limits.js";
 import type { Redactor } from "../core/redactor.js";
 
 /** A stream that a command prints to. */
-export type OutputStream = Pick<NodeJS.WriteStream, "isTTY" | "columns"> & { write(text: string): unknown };
+export type OutputStream = Pick<NodeJS.WriteStream, "isTTY" | "columns"> & {
+  isShared?: boolean;
+  write(text: string): unknown;
+};
 
 /** Everything that a command needs from its process. Commands with different contexts can run at once. */
 export interface ProcessContext {
@@ -107,6 +110,14 @@ export interface FuzzFlags extends SharedFlags {
   maxTime?: number;
   /** False under --no-suites. */
   suites?: boolean;
+  save?: string;
+}
+
+export interface CallFlags extends SharedFlags {
+  resource?: string;
+  prompt?: string;
+  json?: boolean;
+  unlisted?: boolean;
   save?: string;
 }
 

@@ -9,7 +9,14 @@ import { createProgram } from "./program.js";
 export async function invoke(argv: string[], context: ProcessContext): Promise<number> {
   const split = argv.includes("--") ? argv.indexOf("--") : argv.length;
   const redactor = new Redactor();
-  redactor.addFromWords(argv);
+  // To a tool, `key=colour` is data. In `--env` the same word may hold a secret.
+  const isToolArgument = (word: string, index: number) =>
+    argv[0] === "call" &&
+    index < split &&
+    /^[^-][^=]*=/.test(word) &&
+    !/^--(env|header|url)$/.test(argv[index - 1] ?? "");
+  redactor.addFromWords(argv.filter((word, index) => !isToolArgument(word, index)));
+  redactor.addFromWords(argv.filter(isToolArgument), "data");
   const invocation = { ...context, argv, command: split < argv.length ? argv.slice(split + 1) : undefined, redactor };
   let flags: SharedFlags = {};
   let code: number = EXIT_CODES.passed;

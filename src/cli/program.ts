@@ -3,6 +3,7 @@ import { FIXED_LIMITS } from "../core/limits.js";
 import { VERSION } from "../core/version.js";
 import { addAuthCommands } from "./auth-commands.js";
 import type {
+  CallFlags,
   CheckFlags,
   CleanFlags,
   ConformanceFlags,
@@ -44,6 +45,21 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
       .usage("[options] [-- command arg...]"),
   ).action(async (flags: SharedFlags) => {
     setExitCode(await (await import("./init.js")).initCommand(flags, invocation));
+  });
+
+  withSharedFlags(
+    program
+      .command("call")
+      .description("call one tool and show its reply; with no tool, show what the server offers")
+      .usage("[options] [tool] [name=value | name:=JSON]... [-- command arg...]")
+      .argument("[words...]", "the tool and its arguments; a value takes its type from the tool's schema")
+      .addOption(new Option("--resource <uri>", "read this resource instead").conflicts("prompt"))
+      .option("--prompt <name>", "get this prompt instead")
+      .option("--json", "print only the result, as JSON")
+      .option("--unlisted", "send a name or an argument that the server does not list")
+      .option("--save <file>", "add the call to this suite, as a test"),
+  ).action(async (words: string[], flags: CallFlags) => {
+    setExitCode(await (await import("./call.js")).callCommand(words, flags, invocation));
   });
 
   withSharedFlags(

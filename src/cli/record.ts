@@ -13,6 +13,7 @@ import { passThrough, type RecordOptions, record } from "../record/record.js";
 import { inert } from "../report/paint.js";
 import type { Run } from "../runner/run.js";
 import type { ServerPlan } from "../server/session.js";
+import { withoutStatusLine } from "./console.js";
 import { execute } from "./execute.js";
 import { layersOf } from "./flags.js";
 import type { Invocation, RecordFlags } from "./invocation.js";
@@ -44,11 +45,10 @@ export async function recordCommand(flags: RecordFlags, invocation: Invocation):
   }
   const perform = (run: Run) => record(run, plan, { clients, stop, say, passOn, createSaver });
   const { signal } = new AbortController();
-  // A status line would be in the way of the server's own stderr.
-  const stdout = { write: (text: string) => (typeof clients === "number" ? invocation.stdout : stderr).write(text) };
+  const stdout = withoutStatusLine(typeof clients === "number" ? invocation.stdout : stderr);
   return execute({ command: "record", planned: 1, perform }, plan, flags, {
     ...invocation,
-    stdout: stdout as Invocation["stdout"],
+    stdout,
     interruption: () => signal,
   });
 }

@@ -40,8 +40,8 @@ export async function reportCommand(paths: string[], flags: ReportFlags, invocat
   const pageOf = (reporter?: string[]) => targetsOf({ reporter }, cwd, out).find(({ name }) => name === "html")?.file;
   const asked = flags.open && !pageOf(flags.reporter) ? [...(flags.reporter ?? []), "html"] : flags.reporter;
   if (asked?.includes("html")) prepareOutFolder(out);
-  // What there is to see of a recording is its messages.
-  const verbose = flags.verbose ?? (start.command === "record" ? 2 : 0);
+  // What there is to see of a recording, or of a single call, is its messages.
+  const verbose = flags.verbose ?? (["record", "call"].includes(start.command) ? 2 : 0);
   const reporter = await createReporter({ reporter: asked, verbose }, invocation, { out, command: start.command });
 
   const planned = logs.reduce((sum, log) => sum + log.start.planned, 0);

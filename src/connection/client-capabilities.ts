@@ -16,6 +16,8 @@ export interface Offer {
   apps?: boolean;
   /** The default answer to a question that no step's script answers. */
   answer?(question: JsonObject): JsonObject | undefined;
+  /** Puts an elicitation that has no other answer to a person. No deadline runs in the meantime. */
+  ask?(question: JsonObject): Promise<JsonObject>;
   /** The notifications that tests wait for. A server sends some of them only if the client asks. */
   awaited?: string[];
 }

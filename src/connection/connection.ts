@@ -9,7 +9,7 @@ import { ERROR_CODES, LISTS } from "../protocol/messages.js";
 import { has } from "../protocol/revisions.js";
 import { findingOf } from "../rules/rule.js";
 import { sessionLost } from "../rules/session-lost.js";
-import { envelopeOf, type Offer, type Script } from "./client-capabilities.js";
+import { envelopeOf, type Offer } from "./client-capabilities.js";
 import { type Handshake, HandshakeRefused, performHandshake } from "./handshake.js";
 import { type Listing, listAll } from "./lists.js";
 import { Notifications } from "./notifications.js";
@@ -35,7 +35,8 @@ export class Connection implements Requester {
   /** A cache of the lists. An entry is dropped when the server says that the list changed. */
   private readonly listings = new Map<ListName, Promise<Map<string, JsonObject>>>();
   private readonly lastListed = new Map<ListName, Map<string, JsonObject>>();
-  private readonly scripts = new Set<Script>();
+  /** The calls in flight. */
+  private readonly calls = new Set<CallOptions>();
   /** The HTTP session that the server has ended, and the handshake that replaces it. */
   private ended?: { session: string; renewal?: Promise<void> };
   /** The tests that have had an answer on the current HTTP session, and so may have state in it. */
@@ -53,7 +54,9 @@ export class Connection implements Requester {
       this.notifications.add(message, size);
     };
     link.rpc.onRequest = (question) => {
-      const result = question.method === "ping" ? {} : this.answer(question, this.scripts);
+      const result = question.method === "ping" ? {} : this.answer(question, [...this.calls]);
+      if (result instanceof Promise)
+        return void result.then((given) => link.rpc.post({ id: question.id, result: given })).catch(() => {});
       return result
         ? { result }
         : { error: { code: ERROR_CODES.methodNotFound, message: "The test has no answer to this" } };
@@ -153,8 +156,8 @@ export class Connection implements Requester {
   }
 
   private async exchange(method: string, params: JsonObject | undefined, call: CallOptions): Promise<Reply> {
-    const { deadline, owner, script } = call;
-    if (script) this.scripts.add(script);
+    const { deadline, owner } = call;
+    this.calls.add(call);
     try {
       for (let sent = params; ; ) {
         const id = this.link.rpc.nextId;
@@ -174,32 +177,37 @@ export class Connection implements Requester {
         if (deadline.passed) throw this.link.rpc.giveUp({ id, method }, "timeout", deadline.limitMs);
         sent = {
           ...params,
-          inputResponses: inputRequests && this.answerAll(partsOf(inputRequests), script),
+          inputResponses: inputRequests && (await this.answerAll(partsOf(inputRequests), call)),
           requestState,
         };
       }
     } finally {
-      if (script) this.scripts.delete(script);
+      this.calls.delete(call);
     }
   }
 
   /** Answers the questions inside a stateless result. There is no way to refuse one, so a missing answer ends the call. */
-  answerAll(questions: [string | number, Json][], script?: Script): JsonObject {
-    const answers = questions.map(([key, question]) => {
-      const answer = isObject(question) && this.answer(question, script ? [script] : []);
+  async answerAll(questions: [string | number, Json][], call: CallOptions): Promise<JsonObject> {
+    const answers = [];
+    for (const [key, question] of questions) {
+      const answer = isObject(question) && (await this.answer(question, [call]));
       if (!answer) throw new TestFailed(`the server asked for ${at(question, "method")}, and the test has no answer`);
-      return [key, answer];
-    });
+      answers.push([key, answer]);
+    }
     return Object.fromEntries(answers);
   }
 
-  private answer(question: JsonObject, scripts: Iterable<Script>): JsonObject | undefined {
-    if (question.method === "roots/list" && this.offer.roots) return { roots: this.offer.roots };
+  private answer(question: JsonObject, calls: CallOptions[]): JsonObject | Promise<JsonObject> | undefined {
+    const { roots, ask } = this.offer;
+    if (question.method === "roots/list" && roots) return { roots };
+    const scripts = calls.flatMap(({ script }) => script ?? []);
     for (const script of scripts) {
       const answer = script.answer(question);
       if (answer) return answer;
     }
     const byDefault = this.offer.answer?.(question);
+    if (!byDefault && ask && question.method === "elicitation/create")
+      return calls.reduce((asking, { deadline }) => deadline.excluding(asking), ask(question));
     for (const script of scripts) script[byDefault ? "defaulted" : "unanswered"](question);
     return byDefault;
   }

@@ -83,7 +83,7 @@ async function pollTask(connection: Connection, taskId: string, call: CallOption
     const questions = partsOf(task.inputRequests).filter(([key]) => !answered.has(key));
     if (questions.length > 0) {
       for (const [key] of questions) answered.add(key);
-      const inputResponses = connection.answerAll(questions, call.script);
+      const inputResponses = await connection.answerAll(questions, call);
       const updated = await connection.request("tasks/update", { taskId, inputResponses }, call);
       if (!updated.result) return updated;
     }

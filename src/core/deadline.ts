@@ -10,7 +10,10 @@ const MIN_WAIT_MS = 250;
 
 /** How long a piece of work may take, and the signal that interrupts it sooner. */
 export class Deadline {
-  private readonly start = performance.now();
+  private start = performance.now();
+  /** When the clock was stopped, while it is. */
+  private stoppedAt?: number;
+  private wasStopped = false;
 
   constructor(
     readonly limitMs: number,
@@ -18,7 +21,7 @@ export class Deadline {
   ) {}
 
   get elapsedMs(): number {
-    return performance.now() - this.start;
+    return (this.stoppedAt ?? performance.now()) - this.start;
   }
 
   get passed(): boolean {
@@ -29,6 +32,18 @@ export class Deadline {
   get waitMs(): number {
     const left = Math.max(this.limitMs - this.elapsedMs, Math.min(this.limitMs, MIN_WAIT_MS));
     return Math.min(Math.ceil(left), LONGEST_TIMER_MS);
+  }
+
+  /** Stops the clock while we wait for something that is not the server's doing, such as a person's answer. */
+  async excluding<T>(work: Promise<T>): Promise<T> {
+    this.stoppedAt ??= performance.now();
+    this.wasStopped = true;
+    try {
+      return await work;
+    } finally {
+      this.start = performance.now() - this.elapsedMs;
+      this.stoppedAt = undefined;
+    }
   }
 
   /** Sleeps, but not past the deadline. Throws the abort reason if interrupted. */
@@ -46,8 +61,12 @@ export class Deadline {
         finish();
       };
       const interrupt = () => settle(() => reject(this.signal.reason));
-      // A reply may have arrived in a pipe while we were busy, so the event loop gets one more turn to read it.
-      const timer = setTimeout(() => setImmediate(() => settle(() => resolve(undefined))), this.waitMs);
+      const expire = () => {
+        if (this.wasStopped && !this.passed) timer = setTimeout(expire, this.waitMs);
+        // A reply may have arrived in a pipe while we were busy, so the event loop gets one more turn to read it.
+        else setImmediate(() => settle(() => resolve(undefined)));
+      };
+      let timer = setTimeout(expire, this.waitMs);
       this.signal.addEventListener("abort", interrupt);
       work.then(
         (value) => settle(() => resolve(value)),

@@ -29,17 +29,18 @@ export interface FinishedCall {
 }
 
 /** The keys of a step that say what to send. `write` turns a value into what a suite writes. */
-export function requestOf(call: FinishedCall, write: (value: Json) => Json): JsonObject {
+export function requestOf(call: Omit<FinishedCall, "observation">, write: (value: Json) => Json): JsonObject {
   const answer = call.answered
     .map(({ question, result }) => answerOf(question, result, write))
     .filter((each) => each !== undefined);
-  return {
+  const keys = {
     [call.kind]: write(call.name),
     arguments: partsOf(call.arguments).length > 0 ? write(call.arguments ?? {}) : undefined,
     task: call.task || undefined,
     unlisted: call.unlisted || undefined,
     answer: answer.length > 0 ? answer : undefined,
   };
+  return Object.fromEntries(partsOf(keys));
 }
 
 function answerOf(question: JsonObject, result: JsonObject, write: (value: Json) => Json): JsonObject | undefined {

@@ -45,6 +45,14 @@ export function unknownArguments(inputSchema: Json | undefined, args: Json | und
   return found;
 }
 
+/** All the schemas that may apply to the argument at a path, whatever the references and combinators on the way. */
+export function schemasAt(inputSchema: Json | undefined, path: Path): JsonObject[] {
+  if (!isObject(inputSchema)) return [];
+  const below = (schemas: JsonObject[], key: string | number) =>
+    schemas.flatMap((schema) => schemasOfPart(schema, key)).flatMap((part) => inPlaceSchemas(part, inputSchema));
+  return path.reduce(below, inPlaceSchemas(inputSchema, inputSchema));
+}
+
 /** A schema that names a prompt's arguments. */
 export function schemaOfPrompt(prompt: JsonObject): Json {
   return { properties: Object.fromEntries(listAt(prompt, "arguments").map((each) => [textAt(each, "name"), true])) };

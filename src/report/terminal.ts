@@ -11,7 +11,7 @@ import { traceLine } from "./verbose-lines.js";
 
 export function terminalReporter(output: Output, { verbosity, command }: ReporterOptions): Reporter {
   // The tests of `check` are its rules, and its verdict says all that their lines would.
-  const listsTests = (command !== "check" && command !== "fuzz") || verbosity > 0;
+  const listsTests = !["check", "fuzz", "call"].includes(command) || verbosity > 0;
   const paint = painter(output.color);
   const running = new Map<string, { title: string; since: number; trace: string[] }>();
   let [planned, ended] = [0, 0];
@@ -71,7 +71,8 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
     finish(report) {
       lines.stop();
       const last = report.init ? formatInitResult(report.init, paint) : formatTotals(report, paint);
-      const blocks = [...formatDetails(report, paint), last];
+      // `call` has printed its reply, and one call needs no totals.
+      const blocks = [...formatDetails(report, paint), ...(command === "call" && verbosity === 0 ? [] : [last])];
       output.write(`${listsTests && ended > 0 ? "\n" : ""}${blocks.join("\n")}`);
     },
   };

@@ -52,6 +52,7 @@ export function offerOf({ settings: { client, rootsFolder }, variables }: TestEn
     apps: needed("apps"),
     roots: roots?.map(toRoot),
     answer: (question) => answerTo(question, defaults),
+    ask: more.find((offer) => offer.ask)?.ask,
     awaited: more.flatMap(({ awaited = [] }) => awaited),
   };
 }

@@ -25,5 +25,5 @@ export async function listening(folder, args) {
   const url = () => /recording at (\S+);/.exec(output.stderr)?.[1];
   await until(() => url() || child.exitCode !== null, "it listens");
   if (!url()) throw new Error(output.stdout + output.stderr);
-  return { url: url(), done, stop: () => child.kill("SIGINT") && done };
+  return { url: url(), done, output, stop: () => child.kill("SIGINT") && done };
 }

@@ -7,7 +7,7 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { describe, test } from "vitest";
 import { parse } from "yaml";
-import { fixture, fixturePath, project } from "../harness.mjs";
+import { fixture, fixturePath, project, until } from "../harness.mjs";
 import { initialize, line } from "./client.mjs";
 import { listening } from "./host.mjs";
 
@@ -107,12 +107,15 @@ describe.concurrent("over HTTP", () => {
     ["polling", undefined],
   ])("the fault %s draws %s", async ([fault, rule], { expect }) => {
     const folder = project();
-    const { url, stop, done } = await listening(folder, ["--reporter", "json", ...onPort(...fixture(fault), "--port")]);
+    const { url, stop, done, output } = await listening(folder, [
+      "--reporter",
+      "json",
+      ...onPort(...fixture(fault), "--port"),
+    ]);
     const client = await connect(new StreamableHTTPClientTransport(new URL(url)));
     await client.listTools();
-    await client
-      .callTool({ name: "add", arguments: { a: 1, b: 2 } }, { timeout: rule ? 3000 : 60_000 })
-      .catch(() => {});
+    const calling = client.callTool({ name: "add", arguments: { a: 1, b: 2 } }).catch(() => {});
+    await (rule ? until(() => output.stderr.includes(`error ${rule}:`), "the finding is printed") : calling);
     const { code, stdout } = await (fault === "crash" ? done : stop());
     await client.close();
     expect([code, JSON.parse(stdout).findings.map((each) => each.rule)]).toEqual(rule ? [1, [rule]] : [0, []]);

@@ -1,10 +1,9 @@
 import type { ServerTarget } from "../../connection/server-link.js";
 import { NoVerdict } from "../../core/errors.js";
 import type { WireEvent } from "../../core/events.js";
-import { type Json, partsOf } from "../../core/json.js";
-import type { Redactor } from "../../core/redactor.js";
 import type { Owner } from "../../core/request-owner.js";
-import { findIssuedSecrets, isSecretName } from "../../core/secret-detection.js";
+import { isSecretName } from "../../core/secret-detection.js";
+import { hideCredentials } from "../../core/sent-credentials.js";
 import type { Listener } from "../../environment/loopback.js";
 import { GivenSecrets } from "../../rules/given-secrets.js";
 import { filledDefaultCaller } from "../../server/credentials.js";
@@ -88,7 +87,7 @@ export class RecordingProxy {
         return (event) => {
           // The client's conversation must go on, whatever happens to its recording.
           try {
-            if (event.type === "message" && event.direction === "sent") hideCredentials(event.message, "", redactor);
+            if (event.type === "message" && event.direction === "sent") hideCredentials(event.message, redactor);
             emit(event, owner);
             if (event.type === "open") this.opened(event);
             observe?.(event);
@@ -119,19 +118,4 @@ export class RecordingProxy {
       this.secrets.add(secretsGivenTo(environment, { ...this.target, headers }));
     }
   }
-}
-
-/** Under these keys even a short value is a secret. */
-const PASSWORD_KEY = /(pass(word|wd|phrase|code)|secret|api[-_]?key)$/i;
-
-/** What a test sends is made up, and is logged as it is. A real client sends real credentials. */
-function hideCredentials(value: Json | undefined, key: string, redactor: Redactor): void {
-  if (typeof value !== "string") {
-    for (const [name, part] of partsOf(value)) hideCredentials(part, typeof name === "string" ? name : key, redactor);
-    return;
-  }
-  if (PASSWORD_KEY.test(key)) redactor.addNamed({ [key]: value }, "data");
-  // One that the server issued is known already.
-  for (const { value: secret, name } of findIssuedSecrets(value, key))
-    if (redactor.text(secret) === secret) redactor.add(secret, name || "token");
 }
