@@ -1,13 +1,12 @@
 import { placeWithoutFile } from "../config/files/located-value.js";
-import { literal } from "../config/variable-syntax.js";
 import type { Connection } from "../connection/connection.js";
 import { formatDuration } from "../core/duration.js";
 import { InvalidInput, type Problem, TestFailed, TestSkipped } from "../core/errors.js";
 import type { Event } from "../core/events.js";
-import { at, type Json, mapScalars, objectAt, textAt } from "../core/json.js";
+import { at, type Json, objectAt, textAt } from "../core/json.js";
 import { hideCredentials } from "../core/sent-credentials.js";
 import { countTokens } from "../environment/tokenizer.js";
-import { type FinishedCall, requestOf } from "../init/call-step.js";
+import { asLiteral, type FinishedCall, requestKeysOf } from "../init/call-step.js";
 import { listsOf } from "../init/dry-run.js";
 import type { Lists } from "../protocol/contract.js";
 import { inert, painter } from "../report/paint.js";
@@ -25,7 +24,7 @@ import { formatOffer } from "./offer-text.js";
 import { describeSize, formatJson, formatReply } from "./reply-text.js";
 import { resolveCall, type WantedCall } from "./resolve-call.js";
 
-export interface CallOptions {
+export interface CallCommand {
   /** Without one, the server's lists are shown. */
   wanted?: WantedCall;
   json?: boolean;
@@ -39,7 +38,7 @@ export interface CallOptions {
 }
 
 /** Makes the call as one test. Returns the mistake in the command line, if the server's lists show one. */
-export async function call(run: Run, plan: ServerPlan, options: CallOptions): Promise<InvalidInput | undefined> {
+export async function call(run: Run, plan: ServerPlan, options: CallCommand): Promise<InvalidInput | undefined> {
   const { wanted, interview, json } = options;
   const offer = interview && { elicitation: true, urlElicitation: true, ask: interview.ask };
   // Of the revisions that the config names, a call takes the newest. Under `all` the server picks.
@@ -63,7 +62,7 @@ export async function call(run: Run, plan: ServerPlan, options: CallOptions): Pr
   return mistake;
 }
 
-async function showOffer(session: Session, { handshake }: Connection, { json, stdout }: CallOptions): Promise<void> {
+async function showOffer(session: Session, { handshake }: Connection, { json, stdout }: CallCommand): Promise<void> {
   const { project } = session.environment;
   const lists = await listsOf(session, session.scope.host.owner);
   const { serverInfo, ...shown } = project.redactor.value({ ...lists, serverInfo: handshake.serverInfo }) as Lists & {
@@ -73,17 +72,19 @@ async function showOffer(session: Session, { handshake }: Connection, { json, st
   stdout.write(json ? formatJson(lists, project) : formatOffer(shown, about, painter(stdout.color)));
 }
 
-async function send(wanted: WantedCall, session: Session, connection: Connection, options: CallOptions): Promise<void> {
+async function send(wanted: WantedCall, session: Session, connection: Connection, options: CallCommand): Promise<void> {
   const { json, stdout, stderr, interview, save } = options;
   const { scope, server, environment } = session;
   const { project, variables } = environment;
   const note = (line: string) => stderr.write(`${painter(stderr.color)("dim", inert(project.redactor.text(line)))}\n`);
   const resolved = await resolveCall(wanted, connection, server.startCall(scope.host.owner), variables);
   hideCredentials(resolved.arguments, project.redactor);
-  const asWritten = (value: Json) =>
-    mapScalars(value, (each) => (typeof each === "string" ? literal(each) : each), literal);
   const problems: Problem[] = [];
-  const step = parseStep(placeWithoutFile(requestOf({ ...resolved, answered: [] }, asWritten)), undefined, problems);
+  const step = parseStep(
+    placeWithoutFile(requestKeysOf({ ...resolved, answered: [] }, asLiteral)),
+    undefined,
+    problems,
+  );
   if (!step || problems.length > 0) throw new InvalidInput(...problems);
 
   const { log } = scope.run;

@@ -1,4 +1,4 @@
-import type { CallOptions } from "../call/call.js";
+import type { CallCommand } from "../call/call.js";
 import type { WantedCall } from "../call/resolve-call.js";
 import { parseArguments } from "../call/typed-arguments.js";
 import type { Project } from "../config/project.js";
@@ -74,7 +74,7 @@ async function prepareToSave(
   path: string,
   typed: Layer[],
   project: Project,
-): Promise<{ over: Layer[] } & Pick<CallOptions, "save">> {
+): Promise<{ over: Layer[] } & Pick<CallCommand, "save">> {
   const [{ openSaveFile }, { saveCall }] = await Promise.all([
     import("./save-flag.js"),
     import("../call/save-call.js"),

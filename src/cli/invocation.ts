@@ -19,8 +19,11 @@ export interface ProcessContext {
   streams(): { input: Readable & { isTTY?: boolean }; output: Writable };
   /** The config can change these. */
   limits: Limits;
-  /** Called when a run begins. Returns the signal that interrupts the run, whose reason is a `TestSkipped`. */
-  interruption(): AbortSignal;
+  /**
+   * Called when a run begins. Returns the signal that interrupts the run, whose reason is a `TestSkipped`. A host sends its server
+   * several signals in quick succession, so with `byHost` a second one does not cut the clean-up short.
+   */
+  interruption(byHost?: boolean): AbortSignal;
   /** Called with the project's environment before suites are read, since those in code read `process.env` themselves. */
   exportEnv?(env: EnvVars): void;
 }

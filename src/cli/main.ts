@@ -53,7 +53,7 @@ function exit(): void {
 }
 
 /** The first Ctrl-C stops the tests and cleans up. The second exits at once, and leaves the rest to the watchdogs. */
-function interruption(): AbortSignal {
+function interruption(byHost = false): AbortSignal {
   const controller = new AbortController();
   // One Ctrl-C arrives twice under npm: from the terminal, and again from npm.
   const echoMs = isatty(0) ? 300 : 20;
@@ -62,7 +62,7 @@ function interruption(): AbortSignal {
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
     process.on(name, () => {
       if (controller.signal.aborted)
-        return performance.now() - firstAt > echoMs && process.exit(EXIT_CODES.interrupted);
+        return !byHost && performance.now() - firstAt > echoMs && process.exit(EXIT_CODES.interrupted);
       firstAt = performance.now();
       if (process.stderr.isTTY) process.stderr.write("\r\x1b[2KCleaning up. Press Ctrl-C again to stop at once.\n");
       return controller.abort(new TestSkipped("the run was interrupted"));

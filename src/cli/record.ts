@@ -3,9 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Project } from "../config/project.js";
 import type { Layer } from "../config/settings.js";
+import type { EnvVars } from "../config/variables.js";
 import { EXIT_CODES, InvalidInput } from "../core/errors.js";
 import { keepAlive } from "../core/keep-alive.js";
 import { shellLine } from "../core/text.js";
+import { isMarker } from "../environment/child-process-group.js";
 import { describeFileError } from "../environment/file-error.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
 import { openProject } from "../features.js";
@@ -21,12 +23,14 @@ import { planServer } from "./server-plan.js";
 
 /** The bytes that the folders of a run and a workspace need. */
 const ROOM_TO_START = 2 ** 15;
+const MAX_NESTING = 8;
 
 /** `wiretrial record`. Over stdio, stdout belongs to the server, so all that we print goes to stderr. */
 export async function recordCommand(flags: RecordFlags, invocation: Invocation): Promise<number> {
   const { stderr, redactor } = invocation;
   const say = (line: string) => void stderr.write(`wiretrial: ${inert(redactor.text(line))}\n`);
   const passOn = (line: string) => void stderr.write(`${redactor.text(line)}\n`);
+  refuseEndlessNesting(invocation.env);
   const typed = await layersOf(flags, invocation);
   const project = await openProject(invocation, flags);
   const { over, createSaver } =
@@ -35,7 +39,7 @@ export async function recordCommand(flags: RecordFlags, invocation: Invocation):
   const plan = { ...planServer(project, over, ["record"], flags, invocation), rerun: undefined };
   requireFittingFlags(flags, plan);
   const clients = flags.listen ?? invocation.streams();
-  const stop = invocation.interruption();
+  const stop = invocation.interruption(typeof clients !== "number" && !clients.input.isTTY);
 
   // The user sees at once why an HTTP proxy does not start, but a host would only lose its server.
   if (typeof clients !== "number" && !findOutFolder(project, say)) {
@@ -65,6 +69,15 @@ async function prepareToSave(
   ]);
   const { file, over } = await openSaveFile(path, typed, project);
   return { over, createSaver: (environment) => new ConversationSaver(file, typed, environment, say) };
+}
+
+/** Each process that we start gets one more marker in its environment. */
+function refuseEndlessNesting(env: EnvVars): void {
+  if (Object.keys(env).filter(isMarker).length < MAX_NESTING) return;
+  throw new InvalidInput({
+    message: "the server's command starts `wiretrial record` again, without end",
+    fix: "Give the real server's command after --.",
+  });
 }
 
 function requireFittingFlags({ listen, protocol }: RecordFlags, { settings }: ServerPlan): void {

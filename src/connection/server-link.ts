@@ -12,7 +12,7 @@ import { type Credentials, HttpClient, NetworkFailure, shownUrl } from "./http-c
 import { type InProcess, inProcessTransport } from "./in-process.js";
 import { openLegacySse } from "./legacy-sse.js";
 import { Rpc } from "./rpc.js";
-import { stdioTransport } from "./stdio.js";
+import { describeUnfinished, stdioTransport } from "./stdio.js";
 import { StreamableHttp } from "./streamable-http.js";
 import type { Emit, HttpRefusal } from "./transport.js";
 
@@ -148,11 +148,7 @@ export class ServerLink {
     child.stderr.listen(log);
     // An HTTP server may log to stdout as well.
     if (this.client) child.stdout.listen((line) => log(clip(line, 2 ** 16), false));
-    else
-      this.rpc.unread = () =>
-        child.stdout.unfinished
-          ? `on stdout, with no newline after it: ${clip(child.stdout.unfinished, 300)}`
-          : undefined;
+    else this.rpc.unread = () => describeUnfinished(child);
     child.exited.then((exit) => {
       this.exit = exit;
       // The connection that sent the last request knows what the server was doing.

@@ -1,3 +1,4 @@
+import { clip } from "../core/text.js";
 import type { ChildProcessGroup } from "../environment/child-process-group.js";
 import type { Inbox, Transport } from "./transport.js";
 
@@ -10,4 +11,9 @@ export function stdioTransport(child: ChildProcessGroup, inbox: Inbox): Transpor
       return "sent";
     },
   };
+}
+
+/** Describes the start of a message that the server has not ended, which may be why a request has no answer. */
+export function describeUnfinished({ stdout: { unfinished } }: ChildProcessGroup): string | undefined {
+  return unfinished ? `on stdout, with no newline after it: ${clip(unfinished, 300)}` : undefined;
 }

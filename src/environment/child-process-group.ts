@@ -43,6 +43,9 @@ const ORPHAN_MS = 500;
 
 const INTERRUPTED_MS = 10_000;
 
+/** Whether an environment variable is the marker of a process that wiretrial started. */
+export const isMarker = (name: string) => /^WIRETRIAL_[\da-f]{32}$/.test(name);
+
 /** A process in a group of its own, so that it can be ended with all that it starts. */
 export class ChildProcessGroup {
   readonly startedAt = performance.now();

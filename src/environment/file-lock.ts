@@ -1,17 +1,30 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 
 /** The work takes milliseconds, so a lock that is held this long belongs to a process that was killed. */
 const STALE_MS = 10_000;
 
 /** Does some brief work while no other process holds the same lock. It may run in an exit handler, so it blocks. */
 export function withLock<T>(lock: string, work: () => T): T {
+  mkdirSync(dirname(lock), { recursive: true });
   const start = Date.now();
-  // A recursive `mkdirSync` returns the path only to the process that created the folder.
-  while (mkdirSync(lock, { recursive: true }) === undefined && Date.now() - start < STALE_MS)
+  const heldSince = () => Math.min(start, statSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? start);
+  while (!tryToCreate(lock) && Date.now() - heldSince() < STALE_MS)
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
   try {
     return work();
   } finally {
     rmSync(lock, { recursive: true, force: true });
+  }
+}
+
+/** A file, since removing a folder is far slower on some file systems, and `record` locks at every call. */
+function tryToCreate(lock: string): boolean {
+  try {
+    closeSync(openSync(lock, "wx"));
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    throw error;
   }
 }

@@ -1,18 +1,39 @@
 // Writes a call that was really made as a step of a suite.
 
-import type { Expectation } from "../config/validate-expectation.js";
-import { referencesIn } from "../config/variable-syntax.js";
-import { at, isObject, type Json, type JsonObject, objectAt, partsOf, textAt } from "../core/json.js";
+import { placeWithoutFile } from "../config/files/located-value.js";
+import { type Expectation, expectationErrors } from "../config/validate-expectation.js";
+import { literal, referencesIn } from "../config/variable-syntax.js";
+import type { Problem } from "../core/errors.js";
+import {
+  at,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapScalars,
+  nestsDeeper,
+  objectAt,
+  partsOf,
+  textAt,
+} from "../core/json.js";
+import type { Limits } from "../core/limits.js";
 import { isSecretName } from "../core/secret-detection.js";
+import { LONGEST_READ } from "../core/volatile-values.js";
 import { judge } from "../expectations/judge.js";
 import type { Observation } from "../expectations/observation.js";
 import { QUESTIONS } from "../protocol/messages.js";
 import type { ScriptedAnswer } from "../server/client-offer.js";
 import { answerProblems, unaskedKeys } from "../steps/answer-problems.js";
+import { parseStep } from "../steps/parse-step.js";
 import type { CallSanitizer } from "./call-sanitizer.js";
 import { expectationOf, MAY_BE_SECRET, NOTHING_STABLE } from "./infer-expectation.js";
 import type { WrittenStep } from "./saved-test.js";
 import { textMatcher } from "./text-matcher.js";
+import { GAP } from "./text-sanitizer.js";
+
+/** How deep a step lies in a suite, with a level for its own keys. */
+const STEP_DEPTH = 5;
+const MAX_WIDTH = 50;
+const MAX_PARTS_READ = 200;
 
 /** A call of a tool or a prompt, or the read of a resource, with its reply. */
 export interface FinishedCall {
@@ -28,8 +49,12 @@ export interface FinishedCall {
   observation: Observation;
 }
 
+/** A value as a suite writes it if nothing in it is a variable. */
+export const asLiteral = (value: Json) =>
+  mapScalars(value, (each) => (typeof each === "string" ? literal(each) : each), literal);
+
 /** The keys of a step that say what to send. `write` turns a value into what a suite writes. */
-export function requestOf(call: Omit<FinishedCall, "observation">, write: (value: Json) => Json): JsonObject {
+export function requestKeysOf(call: Omit<FinishedCall, "observation">, write: (value: Json) => Json): JsonObject {
   const answer = call.answered
     .map(({ question, result }) => answerOf(question, result, write))
     .filter((each) => each !== undefined);
@@ -61,6 +86,37 @@ function answerOf(question: JsonObject, result: JsonObject, write: (value: Json)
   return { sampling: write(calls.length > 0 ? { calls, text: text || undefined } : text) };
 }
 
+/**
+ * Why a suite could not hold a step, if that is so. One such step would make the whole file invalid, and with it every later
+ * `--save` to that file.
+ */
+export function whyUnwritable(step: JsonObject, limits: Limits): string | undefined {
+  if (nestsDeeper(step, limits.suiteDepth - STEP_DEPTH)) return "it nests deeper than a suite may";
+  if (hasHugeNumber(step)) return "it has a number that is too large to keep exactly";
+  const problems: Problem[] = [];
+  parseStep(placeWithoutFile(mapScalars(step, (scalar) => scalar)), undefined, problems);
+  return problems[0]?.message;
+}
+
+const hasHugeNumber = (value: Json): boolean =>
+  typeof value === "number"
+    ? Math.abs(value) > Number.MAX_SAFE_INTEGER
+    : partsOf(value).some(([, part]) => hasHugeNumber(part));
+
+/** As much of a large value as an expectation is made from, so that a huge reply is saved as quickly as any other. */
+export function startOf(whole: Json): Json {
+  let left = MAX_PARTS_READ;
+  const cut = (value: Json): Json => {
+    if (typeof value === "string") return value.length > LONGEST_READ ? value.slice(0, 2 * LONGEST_READ) + GAP : value;
+    if (typeof value !== "object" || value === null) return value;
+    const parts = partsOf(value)
+      .slice(0, left-- > 0 ? MAX_WIDTH : 1)
+      .map(([key, part]) => [key, cut(part)] as const);
+    return Array.isArray(value) ? parts.map(([, part]) => part) : Object.fromEntries(parts);
+  };
+  return cut(whole);
+}
+
 export interface ExpectedReply {
   expect?: JsonObject;
   /** What the reader of the test should know about it. */
@@ -69,20 +125,22 @@ export interface ExpectedReply {
 
 /** Whether an expectation holds for a reply, with its variables as a run will have them. */
 export function holdsFor(expect: JsonObject, observation: Observation, { variables }: CallSanitizer): boolean {
+  if (hasHugeNumber(expect) || expectationErrors(expect, "all").length > 0) return false;
   return judge(variables.matcher(expect) as Expectation, observation, { durationMs: 0 }).length === 0;
 }
 
-/** What to expect of a call, as `init` chooses it. `views` are those of the reply, as a suite writes them. */
+/** What to expect of a call, as `init` chooses it. `template` writes a part of the reply as a suite does. */
 export function expectedOf(
   { name, observation }: FinishedCall,
-  views: JsonObject,
+  template: (value: Json) => Json,
   sanitizer: CallSanitizer,
 ): ExpectedReply {
+  const { text, data, result, error } = observation;
+  const views = objectAt(template(startOf({ text, data, result })));
   const holds = (expect: JsonObject) => holdsFor(expect, observation, sanitizer);
-  const { error } = observation;
   if (error?.unhandled)
     return {
-      note: `This failed when it was saved, with an unhandled exception: ${sanitizer.prose(observation.text, 160)}`,
+      note: `This failed when it was saved, with an unhandled exception: ${sanitizer.prose(text, 160)}`,
     };
   if (error) {
     const wanted = error.onlyIfNamed ?? (error.code === undefined ? true : { code: error.code });

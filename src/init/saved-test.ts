@@ -2,7 +2,6 @@ import {
   appendFileSync,
   chmodSync,
   existsSync,
-  mkdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -13,7 +12,7 @@ import {
 import { basename, dirname, join } from "node:path";
 import type { Project } from "../config/project.js";
 import { savedSettings } from "../config/saved-settings.js";
-import type { Layer } from "../config/settings.js";
+import { type Layer, mergeLayers } from "../config/settings.js";
 import { NoVerdict } from "../core/errors.js";
 import { at, type JsonObject, listAt, partsOf } from "../core/json.js";
 import { describeFileError, isSystemError } from "../environment/file-error.js";
@@ -58,8 +57,13 @@ export class SavedTest {
     typed: Layer[],
     project: Project,
   ) {
+    const { rules } = mergeLayers(typed);
     // The calls were made on a fresh server, so the test must not find what other tests left behind.
-    this.settings = { ...savedSettings(typed, dirname(file.path), project), isolate: "test" };
+    this.settings = {
+      ...savedSettings(typed, dirname(file.path), project),
+      rules: partsOf(rules).length > 0 ? rules : undefined,
+      isolate: "test",
+    };
   }
 
   /** Adds the test to the file, or replaces what was saved before. Returns its name, which has a number if another test had it. */
@@ -91,7 +95,6 @@ export class SavedTest {
   private locked<T>(work: (path: string) => T): T {
     try {
       const path = realLocation(this.file.path);
-      mkdirSync(dirname(path), { recursive: true });
       return withLock(beside(path, "lock"), () => work(path));
     } catch (error) {
       throw isSystemError(error)

@@ -1,8 +1,9 @@
 import type { Layer } from "../config/settings.js";
 import { literal } from "../config/variable-syntax.js";
 import type { WireEvent } from "../core/events.js";
-import { at, type JsonObject } from "../core/json.js";
+import { type JsonObject, textAt } from "../core/json.js";
 import { count, messageOf } from "../core/text.js";
+import { asLiteral, requestKeysOf, whyUnwritable } from "../init/call-step.js";
 import { SavedTest } from "../init/saved-test.js";
 import type { SuiteFile } from "../init/suite-file.js";
 import { isRevision, NEWEST_HANDSHAKE } from "../protocol/revisions.js";
@@ -25,7 +26,7 @@ export class ConversationSaver {
   constructor(
     private readonly file: SuiteFile,
     typed: Layer[],
-    environment: TestEnvironment,
+    private readonly environment: TestEnvironment,
     private readonly say: (line: string) => void,
   ) {
     this.conversation = new ConversationSteps(environment);
@@ -45,7 +46,9 @@ export class ConversationSaver {
   }
 
   private add(call: RecordedCall): void {
-    this.save(this.conversation.add(call));
+    const obstacle = whyUnwritable(requestKeysOf(call, asLiteral), this.environment.project.limits);
+    if (obstacle) this.say(`a call of ${call.name} is left out of ${this.file.shown}, since ${obstacle}`);
+    else this.save(this.conversation.add(call));
   }
 
   private save(earlierChanged: boolean): void {
@@ -67,7 +70,9 @@ export class ConversationSaver {
   private head(): JsonObject & { name: string } {
     const { name = "a client", revision, roots } = this.collector.client;
     const { sanitizer } = this.conversation;
-    const written = roots?.map((root) => ({ uri: at(root, "uri"), name: at(root, "name") ?? undefined }));
+    const written = roots
+      ?.map((root) => ({ uri: textAt(root, "uri"), name: textAt(root, "name") || undefined }))
+      .filter(({ uri }) => uri);
     return {
       name: `replays ${literal(sanitizer.prose(name, 60))} at ${this.startedAt.replace(/T(\d\d:\d\d).*/, " $1 UTC")}`,
       protocol: isRevision(revision) && revision !== NEWEST_HANDSHAKE ? revision : undefined,

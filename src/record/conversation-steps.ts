@@ -5,7 +5,7 @@ import { isSecretName } from "../core/secret-detection.js";
 import type { Captures } from "../expectations/capture.js";
 import { markErrors } from "../expectations/judge.js";
 import { CallSanitizer, marked, WORD } from "../init/call-sanitizer.js";
-import { type ExpectedReply, expectedOf, holdsFor, requestOf, writtenStep } from "../init/call-step.js";
+import { type ExpectedReply, expectedOf, holdsFor, requestKeysOf, startOf, writtenStep } from "../init/call-step.js";
 import { OUR_VARIABLE, otherBlock } from "../init/infer-expectation.js";
 import type { WrittenStep } from "../init/saved-test.js";
 import { GAP } from "../init/text-sanitizer.js";
@@ -44,7 +44,7 @@ export class ConversationSteps {
         firstChanged = Math.min(firstChanged, source.call);
       return source.variable ? marked(source.variable) : undefined;
     };
-    const request = requestOf(call, (value) =>
+    const request = requestKeysOf(call, (value) =>
       sanitizer.sent(value, (scalar, key) => this.replaced(scalar, key, variableOf)),
     );
     values.noteSent([call.name, call.arguments ?? {}, ...call.answered.map(({ result }) => result)]);
@@ -136,9 +136,9 @@ function expectedReply(call: RecordedCall, values: ReplyValues): ExpectedReply {
     const view =
       typeof data === "object"
         ? { data: dataMatcher(data, values) }
-        : { text: text ? textPattern(`${template(text)}`, sanitizer) : undefined };
+        : { text: text ? textPattern(`${template(startOf(text))}`, sanitizer) : undefined };
     const expect = { ...view, result: otherBlock({ result }) };
     if (partsOf(view).length > 0 && holdsFor(expect, observation, sanitizer)) return { expect };
   }
-  return expectedOf(call, template({ text, data, result }) as JsonObject, sanitizer);
+  return expectedOf(call, template, sanitizer);
 }

@@ -6,6 +6,7 @@ import { isSecretName } from "../core/secret-detection.js";
 import { escapeRegExp } from "../core/text.js";
 import { looksVolatile } from "../core/volatile-values.js";
 import type { CallSanitizer } from "../init/call-sanitizer.js";
+import { startOf } from "../init/call-step.js";
 import { formMatcher } from "../init/text-matcher.js";
 import { GAP } from "../init/text-sanitizer.js";
 import { valueMatcher } from "../init/value-matcher.js";
@@ -36,7 +37,7 @@ export function dataMatcher(value: Json, values: ReplyValues, path: Path = []): 
     const mayHoldSecret = isSecretName(key) || (isObject(value) && isSecretName(`${value.name ?? value.key ?? ""}`));
     const isSmall =
       parts.length > 0 && parts.length <= (isObject(value) ? MAX_KEYS : MAX_ITEMS) && path.length < MAX_DEPTH;
-    if (mayHoldSecret || !isSmall) return asInit(values.template(value, key));
+    if (mayHoldSecret || !isSmall) return asInit(values.template(startOf(value), key));
     const below = (name: string | number, part: Json) => dataMatcher(part, values, [...path, name]);
     if (isObject(value)) {
       const named = parts.filter(
@@ -49,7 +50,7 @@ export function dataMatcher(value: Json, values: ReplyValues, path: Path = []): 
     const items = parts.map(([index, item]) => below(index, item) ?? { $type: typeOf(item) });
     return items.length > 1 ? { $unordered: items } : items;
   }
-  const template = values.template(value, key);
+  const template = values.template(startOf(value), key);
   if (template === GAP) return (typeof value === "string" && formMatcher([value])) || { $type: typeOf(value) };
   const isShort = `${template}`.length <= LONGEST_TEXT;
   if (

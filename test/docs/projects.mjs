@@ -70,6 +70,10 @@ export const PROJECTS = {
   "docs/running.md": failing,
   "docs/environments.md": failing,
   "docs/agents.md": { files: { "a.mcp.yaml": { agent: { runs: 1 }, tests: [sumTest] } }, model: adds },
+  "docs/call.md": {
+    files: { "server.js": serving("shop.mjs") },
+    after: ["cat shop.mcp.yaml", "wiretrial run shop.mcp.yaml"],
+  },
   "docs/ci.md": { before: ["wiretrial run"], fill: (line) => line.replace("<run>", "*") },
   "docs/contracts.md": {
     files: {

@@ -4,16 +4,15 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { bare } from "../agent/harness.mjs";
 import { calling, scriptedModel } from "../fixtures/scripted-model.mjs";
-import { fixturePath, project } from "../harness.mjs";
+import { cli, fixturePath, project } from "../harness.mjs";
 import { shop } from "../record/host.mjs";
-import { expectSameBytes, tapped } from "../record/taps.mjs";
+import { expectSameBytes, recordingsEnded, tapped } from "../record/taps.mjs";
 import { cache } from "./parts.mjs";
 
 // The clients are real. The model is a script on loopback.
 
 /** The conversation has no finding, and its suite passes on a fresh server and fails on one with a wrong field. */
 async function expectRecorded(folder) {
-  await expectSameBytes(folder, expect);
   expect(await folder.report(["report"])).toMatchObject({ code: 0, findings: [] });
   expect(parse(folder.read("a.mcp.yaml")).tests).toMatchObject([
     { steps: [{ tool: "create", capture: { id: "$.id" } }, { arguments: { id: "${id}" } }, { tool: "remove" }] },
@@ -30,10 +29,20 @@ test.for(["legacy", "auto"])("the official Python client works through record in
     code: 0,
     stdout: expect.stringContaining("théière"),
   });
+  await expectSameBytes(folder, expect);
   await expectRecorded(folder);
 });
 
-test("the Claude Agent SDK works through record", async () => {
+const bareCommand = (_, server) => ({
+  command: process.execPath,
+  args: [cli, "record", "--save", "a.mcp.yaml", "--", ...server],
+});
+
+// Without the shell of the taps between them, the host's own way of ending a server reaches `record`.
+test.for([
+  ["with taps", tapped],
+  ["as its own child", bareCommand],
+])("the Claude Agent SDK works through record %s", async ([, entryOf]) => {
   const sdk = pathToFileURL(join(cache, "claude-agent-sdk/node_modules/@anthropic-ai/claude-agent-sdk/sdk.mjs"));
   const folder = project({
     "host.mjs": `import { query } from "${sdk}";
@@ -52,7 +61,7 @@ test("the Claude Agent SDK works through record", async () => {
   );
   const options = {
     model: "scripted",
-    mcpServers: { shop: { ...tapped(folder, shop()), alwaysLoad: true } },
+    mcpServers: { shop: { ...entryOf(folder, shop()), alwaysLoad: true } },
     tools: [],
     allowedTools: ["mcp__shop__*"],
     settingSources: [],
@@ -69,5 +78,6 @@ test("the Claude Agent SDK works through record", async () => {
     .run([JSON.stringify({ prompt: "Go", options })], { program: ["node", "host.mjs"], env })
     .finally(model.close);
   expect(ran).toMatchObject({ code: 0, stdout: expect.stringContaining("kettle") });
+  await (entryOf === tapped ? expectSameBytes(folder, expect) : recordingsEnded(folder, 1));
   await expectRecorded(folder);
 });

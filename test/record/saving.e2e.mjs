@@ -1,4 +1,5 @@
 import { mkdirSync, rmSync } from "node:fs";
+import fc from "fast-check";
 import { describe, test } from "vitest";
 import { parse } from "yaml";
 import { cli, fixture, project, until } from "../harness.mjs";
@@ -8,8 +9,8 @@ import { converse, shop, startHost } from "./host.mjs";
 const SAVE = ["--save", "a.mcp.yaml", "--"];
 const testsIn = (folder) => parse(folder.read("a.mcp.yaml")).tests;
 const replay = async (folder, env) => {
-  const { code, stdout } = await folder.run(["run"], { env });
-  return code === 0 ? "green" : `${code === 1 ? "red" : "broken"}\n${stdout}\n${folder.read("a.mcp.yaml")}`;
+  const { code, stdout, stderr } = await folder.run(["run"], { env });
+  return code === 0 ? "green" : `${code === 1 ? "red" : "broken"}\n${stdout}${stderr}\n${folder.read("a.mcp.yaml")}`;
 };
 
 describe.concurrent("a saved conversation", () => {
@@ -94,6 +95,59 @@ describe.concurrent("a saved conversation", () => {
     });
     expect(steps[5].expect).toEqual({ error: { code: -32000 }, text: "Sold out" });
     expect(await replay(folder)).toBe("green");
+  });
+
+  test("of any arguments and replies is a valid suite that sends the same again, and passes", async ({ expect }) => {
+    const awkward = fc.constantFrom(
+      "${a}",
+      "$",
+      "$ref",
+      "<<",
+      "__proto__",
+      "no",
+      "a: b",
+      "1e3",
+      "",
+      "id",
+      "\ud800",
+      "2026-01-02",
+      "k3j9x2ab",
+    );
+    const text = fc.oneof(awkward, fc.string(), fc.string({ unit: "binary" }));
+    const scalar = fc.oneof(text, fc.integer(), fc.boolean(), fc.constantFrom(null, 0.5));
+    const { value } = fc.letrec((tie) => ({
+      value: fc.oneof(
+        { maxDepth: 3 },
+        scalar,
+        fc.array(tie("value"), { maxLength: 6 }),
+        fc.dictionary(text, tie("value"), { maxKeys: 4 }),
+      ),
+    }));
+    const folder = project();
+    const calls = fc
+      .sample(value, { seed: 1, numRuns: 300 })
+      .map((each) => (typeof each === "string" ? ["echo", { text: each }] : ["data", { value: each }]));
+    const server = ["--env", "FIXTURE_RECEIVED=${root}/received", ...SAVE, ...fixture()];
+    const { code, stderr } = await converse(folder, server, async ({ open, call }) => {
+      await open();
+      for (const [name, args] of calls) await call(name, args);
+      await call("data", { value: 2 ** 60 });
+    });
+    expect([code, stderr]).toEqual([
+      0,
+      expect.stringMatching(/left out of a.mcp.yaml, since it has a number[\s\S]*saved 300 calls/),
+    ]);
+    rmSync(folder.path("received"));
+    expect(await replay(folder)).toBe("green");
+    const sent = folder
+      .read("received")
+      .trim()
+      .split("\n")
+      .map(JSON.parse)
+      .filter(({ method }) => method === "tools/call");
+    expect(sent.map(({ params }) => JSON.stringify(params.arguments))).toEqual(
+      calls.map(([, args]) => JSON.stringify(args)),
+    );
   });
 
   test("is whole after a kill, and each later start adds a test with a fresh server", async ({ expect }) => {

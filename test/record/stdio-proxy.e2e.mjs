@@ -3,7 +3,7 @@ import { PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, test } from "vitest";
-import { fixture, project, until } from "../harness.mjs";
+import { cli, fixture, project, until } from "../harness.mjs";
 import { initialize, line } from "./client.mjs";
 import { converse, startHost } from "./host.mjs";
 
@@ -118,6 +118,36 @@ describe.concurrent("over stdio", () => {
     expect([(await host.done).code, folder.survivors()]).toEqual([0, []]);
     const { code, stdout } = await folder.run(["report"]);
     expect([code, stdout]).toEqual([0, expect.stringMatching(/→ .*"name":"add".*\n.*← .*"sum":3/)]);
+  });
+
+  test("a host's second signal does not cut the report short", async ({ expect }) => {
+    const folder = project();
+    const host = startHost(folder, ["--", ...fixture("ignores-sigterm")]);
+    await adding(host);
+    host.child.kill("SIGINT");
+    await until(() => folder.events().some(({ type }) => type === "stop"), "the server is being stopped");
+    host.child.kill("SIGTERM");
+    expect([(await host.done).code, folder.survivors()]).toEqual([0, []]);
+  });
+
+  test.for([
+    [["--listen", "0", "--", "node"], "--listen is for an HTTP server"],
+    [["--url", "http://127.0.0.1:${port}/mcp"], "needs --listen"],
+    [["--protocol", "2025-11-25", "--", "node"], "the client chooses"],
+    [["--save", "list.yaml", "--", ...fixture()], "is not a suite"],
+  ])("%j is exit 2, and starts nothing", async ([args, words], { expect }) => {
+    const folder = project({ "list.yaml": "- milk\n" });
+    expect(await folder.run(["record", ...args])).toEqual({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringContaining(words),
+    });
+    expect([folder.list("."), folder.read("list.yaml")]).toEqual([["list.yaml"], "- milk\n"]);
+  });
+
+  test("a server whose command is `record` itself does not start copies without end", async ({ expect }) => {
+    const folder = project({ "wiretrial.yaml": { server: { command: ["node", cli, "record"] } } });
+    expect((await startHost(folder, []).done).stderr).toContain("without end");
   });
 
   test("a folder that cannot hold the log does not stop the recording", async ({ expect }) => {

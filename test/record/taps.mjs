@@ -26,12 +26,15 @@ export const tapped = (folder, server) => ({
   ],
 });
 
+export function recordingsEnded({ list }, count) {
+  const ended = () => list(".wiretrial/runs").filter((run) => list(`.wiretrial/runs/${run}`).includes("report.json"));
+  return until(() => ended().length === count, "the recordings have ended");
+}
+
 /** Waits for the recordings to end, and expects each side to have got what the other sent. */
 export async function expectSameBytes(folder, expect) {
   const starts = folder.list(".").flatMap((name) => /^(tap-\d+)\.client-sent$/.exec(name)?.[1] ?? []);
-  const reports = () =>
-    folder.list(".wiretrial/runs").filter((run) => folder.list(`.wiretrial/runs/${run}`).includes("report.json"));
-  await until(() => reports().length === starts.length, "the recordings have ended");
+  await recordingsEnded(folder, starts.length);
   const bytes = (side) => starts.map((start) => readFileSync(folder.path(`${start}.${side}`), "latin1"));
   expect(bytes("client-sent").join("")).toContain("tools/call");
   expect(bytes("server-got")).toEqual(bytes("client-sent"));

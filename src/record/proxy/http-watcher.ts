@@ -57,6 +57,7 @@ export class HttpWatcher {
     const connection = ofEndpoint ?? this.connectionFor(headers, requests);
     const isMcp = messages.length > 0 || ofEndpoint !== undefined || path.split("?")[0] === this.url.pathname;
     if (isMcp && method === "POST") connection.send(text);
+    if (method === "DELETE" && headers["mcp-session-id"] !== undefined) connection.close();
     const exchange = { ...request, connection, requests, isMcp, isLegacySse: ofEndpoint !== undefined };
     this.unfinished.add(exchange);
     return {

@@ -1,7 +1,8 @@
 import type { Readable, Writable } from "node:stream";
 import { whenCancelled } from "../../connection/requester.js";
+import { describeUnfinished } from "../../connection/stdio.js";
 import type { StopMeans } from "../../core/events.js";
-import { CUT, clip } from "../../core/text.js";
+import { CUT } from "../../core/text.js";
 import { ChildProcessGroup, type Launch } from "../../environment/child-process-group.js";
 import { LineReader } from "../../environment/line-reader.js";
 import { exitGraceMs } from "../../protocol/exit-grace.js";
@@ -35,8 +36,7 @@ export async function proxyStdio(launch: Launch, client: StdioClient, watch: Wat
   child.stdout.listen((line, cut, invalid) =>
     cut ? connection.overflow("messageSize") : connection.receive(line, invalid),
   );
-  connection.unread = () =>
-    child.stdout.unfinished ? `on stdout, with no newline after it: ${clip(child.stdout.unfinished, 300)}` : undefined;
+  connection.unread = () => describeUnfinished(child);
   const { stdin, stdout } = child.pipes;
   // What is left in the pipe of a server that has exited must be read before the pipe is closed.
   stdout[watchesFirst ? "on" : "prependListener"](

@@ -62,8 +62,8 @@ export class WatchedConnection implements Inbox {
   private probing = false;
   private knowsServer = false;
   private knowsClient = false;
-  /** The client has sent something invalid, so a response that fits no request may be its own fault. */
-  private provoked = false;
+  /** How many invalid messages of the client may still draw a response that fits no request. */
+  private provocations = 0;
   private noise = 0;
 
   constructor(
@@ -91,7 +91,7 @@ export class WatchedConnection implements Inbox {
   }
 
   sendUnreadable(text: string): void {
-    this.provoked = true;
+    this.provocations++;
     this.emit({ type: "noise", direction: "sent", text: clip(text, MAX_OTHER_TEXT) });
   }
 
@@ -152,7 +152,7 @@ export class WatchedConnection implements Inbox {
     const { id, method } = message;
     const kind = kindOf(message);
     const params = objectAt(message, "params");
-    this.provoked ||= batched || envelopeProblem(message) !== undefined || (kind === "request" && this.isPending(id));
+    if (batched || envelopeProblem(message) || (kind === "request" && this.isPending(id))) this.provocations++;
     this.noise = 0;
     if (method === "notifications/cancelled") this.giveUp(params.requestId);
     if (kind === "response" && this.questions.delete(id)) this.noteActivity();
@@ -174,7 +174,9 @@ export class WatchedConnection implements Inbox {
     // The rules report a numeric id that came back as a string, so its request does not also count as unanswered.
     const request = this.pending.get(id) ?? (typeof id === "string" ? this.pending.get(Number(id)) : undefined);
     if (request && isObject(result)) this.probing = false;
-    this.emit(!request && this.provoked ? { ...event, provoked: true } : event);
+    const provoked = !request && this.provocations > 0;
+    if (provoked) this.provocations--;
+    this.emit(provoked ? { ...event, provoked } : event);
     if (!request) return;
     if (isObject(result)) this.learn(request, result);
     this.end(request.id, isObject(error) ? { error } : { result: objectAt(result) });
