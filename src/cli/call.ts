@@ -80,6 +80,7 @@ async function prepareToSave(
     import("../call/save-call.js"),
   ]);
   const { file, over } = await openSaveFile(path, typed, project);
+  if (file.obstacle) throw new InvalidInput(`--save: ${file.obstacle}`);
   return {
     over,
     save: (call, environment) => `saved as "${saveCall(call, file, typed, environment)}" in ${file.shown}`,

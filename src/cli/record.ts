@@ -68,6 +68,7 @@ async function prepareToSave(
     import("../record/conversation-saver.js"),
   ]);
   const { file, over } = await openSaveFile(path, typed, project);
+  // A file that cannot be written is no reason to leave a host without its server. The saver says what is lost.
   return { over, createSaver: (environment) => new ConversationSaver(file, typed, environment, say) };
 }
 

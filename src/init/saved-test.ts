@@ -93,6 +93,7 @@ export class SavedTest {
   }
 
   private locked<T>(work: (path: string) => T): T {
+    if (this.file.obstacle) throw new NoVerdict(this.file.obstacle);
     try {
       const path = realLocation(this.file.path);
       return withLock(beside(path, "lock"), () => work(path));

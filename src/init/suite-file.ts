@@ -6,7 +6,7 @@ import { registerUncheckedSecrets } from "../config/register-secrets.js";
 import type { Config } from "../config/schema.js";
 import type { Layer } from "../config/settings.js";
 import { InvalidInput, type Problem } from "../core/errors.js";
-import { describeFileError, isSystemError } from "../environment/file-error.js";
+import { describeFileError } from "../environment/file-error.js";
 import { nearestExisting } from "../environment/real-paths.js";
 import { parseSuite } from "../suite/parse-suite.js";
 import { findSlot, hasNoData } from "./test-slot.js";
@@ -15,29 +15,23 @@ import { findSlot, hasNoData } from "./test-slot.js";
 export interface SuiteFile {
   path: string;
   shown: string;
+  /** Why nothing can be saved there, if that is already clear. */
+  obstacle?: string;
   /** The settings that the suite has for all its tests. */
   layer?: Layer;
 }
 
-/** Checks that tests can be added to a file, so that a mistake shows before anything is sent. Changes nothing. */
+/** Checks that a file is a suite, so that a mistake shows before anything is sent. Changes nothing. */
 export async function openSuiteFile(path: string, project: Project): Promise<SuiteFile> {
   const shown = relative(project.cwd, path);
   if (!/\.ya?ml$/i.test(path))
     throw new InvalidInput({ message: `--save: ${shown} is not named as YAML`, fix: "End its name in .mcp.yaml." });
-  try {
-    const folder = nearestExisting(dirname(path));
-    if (!statSync(folder).isDirectory())
-      throw new InvalidInput(`--save: ${relative(project.cwd, folder)} is not a folder`);
-    accessSync(folder, constants.W_OK);
-    if (!existsSync(path)) return { path, shown };
-    if (!statSync(path).isFile()) throw new InvalidInput(`--save: ${shown} is not a file`);
-    accessSync(path, constants.W_OK);
-  } catch (error) {
-    throw isSystemError(error) ? new InvalidInput(`--save: cannot write ${shown}: ${describeFileError(error)}`) : error;
-  }
+  const reason = whyReadOnly(path);
+  const obstacle = reason && `cannot write ${shown}: ${reason}`;
+  if (!existsSync(path) || !statSync(path).isFile()) return { path, shown, obstacle };
   const place = await readSource(path, project);
   const text = readFileSync(path, "utf8");
-  if (hasNoData(text)) return { path, shown };
+  if (hasNoData(text)) return { path, shown, obstacle };
   const problems: Problem[] = [];
   registerUncheckedSecrets(place.value, project.redactor);
   const { layer } = parseSuite(place, project.cwd, problems);
@@ -52,5 +46,16 @@ export async function openSuiteFile(path: string, project: Project): Promise<Sui
       fix: "Write the list itself there.",
     });
   const { $schema, name, tests, ...values } = layer.values as Record<string, unknown>;
-  return { path, shown, layer: { ...layer, values: values as Config } };
+  return { path, shown, obstacle, layer: { ...layer, values: values as Config } };
+}
+
+function whyReadOnly(path: string): string | undefined {
+  try {
+    const folder = nearestExisting(dirname(path));
+    if (!statSync(folder).isDirectory()) return `${folder} is not a folder`;
+    for (const each of new Set([folder, nearestExisting(path)])) accessSync(each, constants.W_OK);
+    return existsSync(path) && !statSync(path).isFile() ? "it is not a file" : undefined;
+  } catch (error) {
+    return describeFileError(error);
+  }
 }

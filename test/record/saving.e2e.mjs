@@ -190,6 +190,15 @@ describe.concurrent("a saved conversation", () => {
     expect(stderr).toMatch(/cannot write a.mcp.yaml: .*The conversation goes on.*\n[\s\S]*2 calls were not saved/);
   });
 
+  test("to a place that cannot be written leaves the host its server", async ({ expect }) => {
+    const folder = project({ plain: "a file" });
+    const recorded = await converse(folder, ["--save", "plain/a.mcp.yaml", "--", ...shop()], lifeOfAThing);
+    expect(recorded).toMatchObject({
+      code: 3,
+      stderr: expect.stringContaining("is not a folder, so 5 calls were not saved"),
+    });
+  });
+
   test.for([0, 8, 80])("goes on when no file may grow past %i blocks", async (blocks, { expect }) => {
     const folder = project();
     const program = ["sh", "-c", `ulimit -f ${blocks}; exec node "$0" "$@"`, cli];

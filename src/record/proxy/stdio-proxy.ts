@@ -77,7 +77,7 @@ export async function proxyStdio(launch: Launch, client: StdioClient, watch: Wat
   emit({ type: "exit", ...exit });
   connection.close();
   for (const each of leaked) emit({ type: "leak", ...each });
-  input.destroy();
+  input.pause();
 }
 
 /** A listener that writes each chunk on. While `mayPause` holds, it stops reading whenever the receiver falls behind. */
