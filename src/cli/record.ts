@@ -11,50 +11,66 @@ import { isMarker } from "../environment/child-process-group.js";
 import { describeFileError } from "../environment/file-error.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
 import { openProject } from "../features.js";
-import { passThrough, type RecordOptions, record } from "../record/record.js";
+import type { RecordOptions } from "../record/record.js";
 import { inert } from "../report/paint.js";
 import type { Run } from "../runner/run.js";
+import { PrestartedServer } from "../server/prestarted-server.js";
 import type { ServerPlan } from "../server/session.js";
-import { withoutStatusLine } from "./console.js";
-import { execute } from "./execute.js";
 import { layersOf } from "./flags.js";
 import type { Invocation, RecordFlags } from "./invocation.js";
-import { planServer } from "./server-plan.js";
 
 /** The bytes that the folders of a run and a workspace need. */
 const ROOM_TO_START = 2 ** 15;
 const MAX_NESTING = 8;
 
-/** `wiretrial record`. Over stdio, stdout belongs to the server, so all that we print goes to stderr. */
+/** `wiretrial record`. The server boots while the rules load. Over stdio, stdout belongs to the server, so all that we print goes to stderr. */
 export async function recordCommand(flags: RecordFlags, invocation: Invocation): Promise<number> {
   const { stderr, redactor } = invocation;
   const say = (line: string) => void stderr.write(`wiretrial: ${inert(redactor.text(line))}\n`);
   const passOn = (line: string) => void stderr.write(`${redactor.text(line)}\n`);
+  if (flags.protocol)
+    throw new InvalidInput({
+      message: "--protocol has no effect, since the client chooses the revision",
+      fix: "Leave it out.",
+    });
   refuseEndlessNesting(invocation.env);
   const typed = await layersOf(flags, invocation);
   const project = await openProject(invocation, flags);
   const { over, createSaver } =
     flags.save === undefined ? { over: typed } : await prepareToSave(flags.save, typed, project, say);
-  // The same command would not repeat the conversation, so findings get no rerun line.
-  const plan = { ...planServer(project, over, ["record"], flags, invocation), rerun: undefined };
-  requireFittingFlags(flags, plan);
   const clients = flags.listen ?? invocation.streams();
-  const stop = invocation.interruption(typeof clients !== "number" && !clients.input.isTTY);
-
+  const isStdio = typeof clients !== "number";
   // The user sees at once why an HTTP proxy does not start, but a host would only lose its server.
-  if (typeof clients !== "number" && !findOutFolder(project, say)) {
-    say("nothing is recorded, but the conversation goes on");
-    await keepAlive(() => passThrough(plan, { ...clients, stop }, passOn));
-    return EXIT_CODES.errored;
+  const canRecord = !isStdio || findOutFolder(project, say);
+  const earlyStart =
+    isStdio && canRecord ? await PrestartedServer.begin(project, [...project.config, ...over], "record") : undefined;
+  try {
+    const [{ planServer }, { passThrough, record }, { execute }, { withoutStatusLine }] = await Promise.all([
+      import("./server-plan.js"),
+      import("../record/record.js"),
+      import("./execute.js"),
+      import("./console.js"),
+    ]);
+    // The same command would not repeat the conversation, so findings get no rerun line.
+    const plan = { ...planServer(project, over, ["record"], flags, invocation), rerun: undefined, earlyStart };
+    requireFittingTransport(flags, plan);
+    const stop = invocation.interruption(isStdio && !clients.input.isTTY);
+    if (isStdio && !canRecord) {
+      say("nothing is recorded, but the conversation goes on");
+      await keepAlive(() => passThrough(plan, { ...clients, stop }, passOn));
+      return EXIT_CODES.errored;
+    }
+    const perform = (run: Run) => record(run, plan, { clients, stop, say, passOn, createSaver });
+    const stdout = withoutStatusLine(isStdio ? stderr : invocation.stdout);
+    const interruption = () => new AbortController().signal;
+    return await execute({ command: "record", planned: 1, perform }, plan, flags, {
+      ...invocation,
+      stdout,
+      interruption,
+    });
+  } finally {
+    await earlyStart?.discard();
   }
-  const perform = (run: Run) => record(run, plan, { clients, stop, say, passOn, createSaver });
-  const { signal } = new AbortController();
-  const stdout = withoutStatusLine(typeof clients === "number" ? invocation.stdout : stderr);
-  return execute({ command: "record", planned: 1, perform }, plan, flags, {
-    ...invocation,
-    stdout,
-    interruption: () => signal,
-  });
 }
 
 async function prepareToSave(
@@ -81,13 +97,8 @@ function refuseEndlessNesting(env: EnvVars): void {
   });
 }
 
-function requireFittingFlags({ listen, protocol }: RecordFlags, { settings }: ServerPlan): void {
+function requireFittingTransport({ listen }: RecordFlags, { settings }: ServerPlan): void {
   const isHttp = settings.server.url !== undefined;
-  if (protocol)
-    throw new InvalidInput({
-      message: "--protocol has no effect, since the client chooses the revision",
-      fix: "Leave it out.",
-    });
   if (isHttp && listen === undefined)
     throw new InvalidInput({
       message: "an HTTP server needs --listen",

@@ -9,6 +9,8 @@ const MAX_BUFFERED_LINES = 1000;
 
 /** The lines of a stream. They are buffered until there is a listener, so a server can boot while we load. */
 export class LineReader {
+  /** The bytes that came before there was a listener. */
+  earlyBytes?: Buffer[] = [];
   private buffered: Parameters<LineListener>[] = [];
   private listener: LineListener = (...line) => this.buffered.push(line) >= MAX_BUFFERED_LINES && this.stream.pause();
   private onChunk?: (chunk: string) => void;
@@ -20,6 +22,7 @@ export class LineReader {
     private readonly stream: Readable,
     private readonly maxLength: number,
   ) {
+    stream.on("data", (bytes: Buffer) => this.earlyBytes?.push(bytes));
     readFairly(stream, (chunk, invalid) => this.read(chunk, invalid));
     stream.on("end", () => this.flush());
   }
@@ -31,6 +34,7 @@ export class LineReader {
 
   listen(listener: LineListener): void {
     this.listener = listener;
+    this.earlyBytes = undefined;
     for (const line of this.buffered.splice(0)) listener(...line);
     this.stream.resume();
   }

@@ -53,6 +53,11 @@ describe.concurrent("over stdio", () => {
     expect([rulesIn(folder), result.code, folder.survivors()]).toEqual([[rule], code, []]);
   });
 
+  test("what a server prints before it exits at its start reaches the client", async ({ expect }) => {
+    const { code, stdout } = await startHost(project(), ["--", "sh", "-c", "printf 'early\\r\\nhalf'"]).done;
+    expect([code, stdout]).toEqual([1, "early\r\nhalf"]);
+  });
+
   test("the client's own mistakes are not blamed on the server", async ({ expect }) => {
     const folder = project();
     const ping = line({ id: 7, method: "ping" });
@@ -142,7 +147,7 @@ describe.concurrent("over stdio", () => {
       stdout: "",
       stderr: expect.stringContaining(words),
     });
-    expect([folder.list("."), folder.read("list.yaml")]).toEqual([["list.yaml"], "- milk\n"]);
+    expect([folder.pids(), folder.read("list.yaml")]).toEqual([[], "- milk\n"]);
   });
 
   test("a server whose command is `record` itself does not start copies without end", async ({ expect }) => {

@@ -44,8 +44,9 @@ export class RecordingProxy {
   /** Starts a stdio server for one client, and returns when either has left. */
   async serveStdio(client: StdioClient): Promise<void> {
     const { environment, server } = this.session;
-    const { launch, url } = this.target;
-    if (!launch || url || "pid" in launch) throw new NoVerdict(`${server.label} is no stdio server`);
+    // The link is never started. Its target is the server that is already booting, if there is one.
+    const { launch, url } = server.link().target;
+    if (!launch || url) throw new NoVerdict(`${server.label} is no stdio server`);
     // A set-up step may have started one, and it may hold a lock or a port.
     await server.stop();
     await proxyStdio(launch, client, this.watch(environment.timeoutMs));

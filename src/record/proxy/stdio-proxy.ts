@@ -4,8 +4,10 @@ import { describeUnfinished } from "../../connection/stdio.js";
 import type { StopMeans } from "../../core/events.js";
 import { CUT } from "../../core/text.js";
 import { ChildProcessGroup, type Launch } from "../../environment/child-process-group.js";
+import type { LineListener } from "../../environment/line-reader.js";
 import { LineReader } from "../../environment/line-reader.js";
 import { exitGraceMs } from "../../protocol/exit-grace.js";
+import { BurstQueue } from "./burst-queue.js";
 import { type Watch, WatchedConnection } from "./watched-connection.js";
 
 /** The client's end of a stdio connection. */
@@ -23,18 +25,22 @@ export interface StdioClient {
 /** A host starts its own clock a little before we see stdin close. */
 const CLOCK_ALLOWANCE = 0.9;
 
-/** Starts the server, and passes bytes both ways until the client leaves or the server exits. The server is then stopped. */
-export async function proxyStdio(launch: Launch, client: StdioClient, watch: Watch): Promise<void> {
+/** Starts the server unless it is already booting, and passes bytes both ways until the client leaves or the server exits. The server is then stopped. */
+export async function proxyStdio(launch: Launch | ChildProcessGroup, client: StdioClient, watch: Watch): Promise<void> {
   const { input, output, stop, watchesFirst } = client;
   const { limits } = watch;
   const connection = new WatchedConnection(watch, "stdio");
   const { emit } = connection;
-  const child = await ChildProcessGroup.start(launch, limits);
+  const child = launch instanceof ChildProcessGroup ? launch : await ChildProcessGroup.start(launch, limits);
   emit({ type: "spawn", command: child.command, pid: child.pid });
 
-  child.stderr.listen((line, cut) => emit({ type: "stderr", text: cut ? line + CUT : line }));
-  child.stdout.listen((line, cut, invalid) =>
-    cut ? connection.overflow("messageSize") : connection.receive(line, invalid),
+  for (const bytes of child.stdout.earlyBytes ?? []) output.write(bytes);
+  const queue = new BurstQueue();
+  const later = (listener: LineListener): LineListener =>
+    watchesFirst ? listener : (...line) => queue.add(() => listener(...line));
+  child.stderr.listen(later((line, cut) => emit({ type: "stderr", text: cut ? line + CUT : line })));
+  child.stdout.listen(
+    later((line, cut, invalid) => (cut ? connection.overflow("messageSize") : connection.receive(line, invalid))),
   );
   connection.unread = () => describeUnfinished(child);
   const { stdin, stdout } = child.pipes;
@@ -47,8 +53,8 @@ export async function proxyStdio(launch: Launch, client: StdioClient, watch: Wat
     "data",
     passing(input, stdin, () => child.running),
   );
-  new LineReader(input, limits.messageSize).listen((line, cut) =>
-    cut ? connection.sendUnreadable(line) : connection.send(line),
+  new LineReader(input, limits.messageSize).listen(
+    later((line, cut) => (cut ? connection.sendUnreadable(line) : connection.send(line))),
   );
 
   const left = new Promise((resolve) => {
@@ -57,6 +63,7 @@ export async function proxyStdio(launch: Launch, client: StdioClient, watch: Wat
   });
   const stopped = whenCancelled(stop);
   await Promise.race([left, stopped, child.exited]);
+  queue.flush();
   const leftAt = performance.now();
   const announce = (by: StopMeans) => emit({ type: "stop", by });
   const graceMs = exitGraceMs(connection.startMs ?? 0, limits.exitMs);
@@ -72,6 +79,7 @@ export async function proxyStdio(launch: Launch, client: StdioClient, watch: Wat
     await child.stop("SIGTERM", { announce, graceMs });
   }
   const [leaked, exit] = [await closing, await child.exited];
+  queue.flush();
   // A crash explains the requests that it left unanswered.
   if (!exit.after) connection.excused.add("no-response");
   emit({ type: "exit", ...exit });
