@@ -1,6 +1,5 @@
 import { placeWithoutFile } from "../config/files/located-value.js";
 import type { Connection } from "../connection/connection.js";
-import { formatDuration } from "../core/duration.js";
 import { InvalidInput, type Problem, TestFailed, TestSkipped } from "../core/errors.js";
 import type { Event } from "../core/events.js";
 import { at, type Json, objectAt, textAt } from "../core/json.js";
@@ -99,10 +98,10 @@ async function send(wanted: WantedCall, session: Session, connection: Connection
   );
   log.catchUp();
   if (attempt) {
-    const { observation, durationMs } = attempt;
+    const { observation } = attempt;
     if (!json) stdout.write(formatReply(observation, project, painter(stdout.color)));
     else if (observation.result !== undefined) stdout.write(formatJson(observation.result, project));
-    if (!json) note(`${describeSize(observation)} in ${formatDuration(durationMs)}`);
+    if (!json) note(describeSize(observation));
     // A test of a call that went wrong in another way than by its reply would fail for that reason too.
     const isUsable =
       !(failure instanceof TestFailed) || failure.findings.every(({ kind }) => kind !== "unanswered-question");

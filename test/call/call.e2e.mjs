@@ -31,8 +31,8 @@ describe.concurrent("call", () => {
   });
 
   test.for([
-    [["add", "a=1", "b=2"], '{\n  "sum": 3\n}\n', /^5 tokens in \S+\n$/],
-    [["work"], "done\n", /^progress 1\n1 token in/],
+    [["add", "a=1", "b=2"], '{\n  "sum": 3\n}\n', /^5 tokens\n$/],
+    [["work"], "done\n", /^progress 1\n1 token\n$/],
     [["--resource", "note://one"], "first\n", /token/],
     [["--prompt", "visit", "city=007"], "user:\nVisit 007\n", /token/],
     [["route", "region=${unknown}", "--protocol", "2026-07-28"], "${unknown}\n", /token/],
