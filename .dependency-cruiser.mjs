@@ -10,7 +10,7 @@ const LAYERS = [
   ["server"],
   ["steps", "check", "conformance", "contract", "fuzz", "auth"],
   ["suite"],
-  ["mutate", "agent", "init", "report"],
+  ["mutate", "load", "agent", "init", "report"],
   ["record", "call"],
   ["cli", "code"],
 ];

@@ -22,6 +22,9 @@ async function bundle(input, { external, alias, ...output }) {
     platform: "node",
     external: external.map((name) => new RegExp(`^${name}(/|$)`)),
     resolve: { mainFields: ["module", "main"], alias },
+    // hdr-histogram-js loads zlib through `eval("require(…)")`, which works in the CommonJS command.
+    onLog: (level, log, print) =>
+      log.code === "EVAL" && log.id?.includes("hdr-histogram-js") ? undefined : print(level, log),
     transform: {
       target: "node20.19",
       define: { WIRETRIAL_VERSION: JSON.stringify(version) },

@@ -61,6 +61,7 @@ export interface RunFlags extends SharedFlags {
   workers?: number;
   bail?: boolean;
   repeat?: number;
+  replicas?: number;
   update?: boolean;
   live?: boolean;
   liveBackends?: boolean;
@@ -72,6 +73,14 @@ export interface RunFlags extends SharedFlags {
   watch?: boolean;
   /** Set on the processes that --watch starts. */
   watched?: boolean;
+}
+
+export interface LoadFlags extends RunFlags {
+  clients?: number;
+  rate?: number;
+  /** In milliseconds, as is the next. */
+  duration?: number;
+  maxP95?: number;
 }
 
 export interface ReportFlags extends Pick<SharedFlags, "config" | "out" | "reporter" | "verbose"> {

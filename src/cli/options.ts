@@ -60,7 +60,7 @@ function names(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...listed];
 }
 
-function duration(text: string): number {
+export function duration(text: string): number {
   const ms = parseDuration(text);
   if (!ms) throw new InvalidArgumentError(`Expected ${DURATION_FORM}.`);
   return ms;

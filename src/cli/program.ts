@@ -12,10 +12,12 @@ import type {
   InspectFlags,
   Invocation,
   RecordFlags,
+  LoadFlags,
   ReportFlags,
   RunFlags,
   SharedFlags,
 } from "./invocation.js";
+import { replicasOption, withLoadFlags } from "./load-flags.js";
 import {
   collect,
   percentage,
@@ -84,11 +86,12 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
       .usage("[options] [path[:line]...] [-- command arg...]")
       .argument("[path[:line]...]", "suite files or folders (default: all suites below the root)")
       .option("--grep <pattern>", "only tests whose name matches")
-      .option("--tag <tag>", "only tests with this tag (repeatable)", collect)
-      .option("--workers <count>", "how many servers may run at once", wholeNumber(1));
+      .option("--tag <tag>", "only tests with this tag (repeatable)", collect);
+  const withWorkers = (command: Command) =>
+    command.option("--workers <count>", "how many servers may run at once", wholeNumber(1));
 
   withSharedFlags(
-    onSuites("run", "run suites")
+    withWorkers(onSuites("run", "run suites"))
       .option("--watch", "run again what each change touches")
       .addOption(new Option("--watched").hideHelp())
       .option("--last-failed", "only the tests that failed when they last ran")
@@ -104,6 +107,7 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
         "run every test this many times, and name the flaky ones",
         wholeNumber(1, FIXED_LIMITS.repeat),
       )
+      .addOption(replicasOption().conflicts(["live", "liveBackends"]))
       .option("--bail", "start no test after the first that fails")
       .option("--update", "save snapshots")
       .option("--live", "call the models of agent tests, and record them")
@@ -116,13 +120,19 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
   });
 
   withSharedFlags(
-    onSuites("mutate", "name the tests that still pass when the server's replies are wrong").option(
+    withWorkers(onSuites("mutate", "name the tests that still pass when the server's replies are wrong")).option(
       "--min-score <percent>",
       "fail if the tests catch fewer of the wrong replies",
       percentage,
     ),
   ).action(async (paths: string[], flags: RunFlags) => {
     setExitCode(await (await import("./run.js")).runCommand(paths, flags, invocation, "mutate"));
+  });
+
+  withSharedFlags(
+    withLoadFlags(onSuites("load", "run suites from many clients at once; find leaks, slow tools and replica bugs")),
+  ).action(async (paths: string[], flags: LoadFlags) => {
+    setExitCode(await (await import("./run.js")).runCommand(paths, flags, invocation, "load"));
   });
 
   withSharedFlags(
@@ -190,7 +200,7 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
       .option("--config <file>", "the config, in place of the nearest wiretrial.yaml")
       .option("--out <folder>", "where the runs wrote (default: .wiretrial)");
 
-  withReporterFlags(onKeptFolders("report", "report a run again from its log, or merge shards"))
+  withReporterFlags(onKeptFolders("report", "report a run again from its log, or merge shards or loads"))
     .argument("[run...]", "folders under runs/ (default: the last run)")
     .option("--open", "open the HTML report in a browser")
     .option("--coverage", "show what the server offers and no test uses, counting tests in code")

@@ -6,10 +6,10 @@ import { openProject } from "../features.js";
 import { PrestartedServer, suiteHeader } from "../server/prestarted-server.js";
 import { layersOf } from "./flags.js";
 import type { Invocation, RunFlags } from "./invocation.js";
-import type { Loaded, SuiteCommand } from "./run-suites.js";
+import type { Loaded, SuiteCommand } from "./plan-suites.js";
 import type { WatchRun } from "./watch/watch-run.js";
 
-/** The part of `run` and `mutate` that comes before the first server boots. Slow modules load after that. */
+/** The part of `run`, `mutate` and `load` that comes before the first server boots. Slow modules load after that. */
 export async function runCommand(
   paths: string[],
   flags: RunFlags,
@@ -41,7 +41,7 @@ export async function runCommand(
   try {
     for (const [index, { file, lines, position }] of chosen.entries()) {
       try {
-        const early = index === 0 && !filtered && lines.length === 0;
+        const early = index === 0 && !filtered && command !== "load" && lines.length === 0;
         const head = early ? readHead(file, project) : undefined;
         if (head) earlyStart = await boot(head);
         const place = await readSource(file, project);
@@ -52,7 +52,7 @@ export async function runCommand(
         problems.push(...error.problems);
       }
     }
-    const { runSuites } = await import("./run-suites.js");
+
     const whole = paths.length === 0 && chosen.length === files.size;
     const loaded = {
       whole,
@@ -66,7 +66,8 @@ export async function runCommand(
       shard: part?.shard,
       watchRun,
     };
-    return await runSuites(loaded, flags, invocation);
+    if (command === "load") return await (await import("./load.js")).loadSuites(loaded, paths, flags, invocation);
+    return await (await import("./run-suites.js")).runSuites(loaded, flags, invocation);
   } finally {
     await earlyStart?.discard();
   }

@@ -24,7 +24,17 @@ export function takeShard(
     );
   const { grep, tag, as, protocol, rule, strict, minCoverage } = flags;
   const coverage = minCoverage === undefined ? { coverage: flags.coverage } : { "min-coverage": `${minCoverage}` };
-  const words = flagWords({ grep, tag, as, protocol, rule, strict, repeat: flags.repeat?.toString(), ...coverage });
+  const words = flagWords({
+    grep,
+    tag,
+    as,
+    protocol,
+    rule,
+    strict,
+    repeat: flags.repeat?.toString(),
+    replicas: flags.replicas?.toString(),
+    ...coverage,
+  });
   const own = filesOfShard([...files.keys()].map(nameOf), part);
   return {
     shard: { ...part, suites: digest.digest("hex").slice(0, 16), flags: shellLine(words), minCoverage },

@@ -31,6 +31,16 @@ export class Variables {
     return new Variables(this.bindings, vars);
   }
 
+  /** A copy with captures of its own, and with other values for some built-in variables. */
+  fork(builtIn: Record<string, Json>): Variables {
+    const { bindings } = this;
+    const own = {
+      builtIn: new Map([...bindings.builtIn, ...Object.entries(builtIn)]),
+      captures: new Map(bindings.captures),
+    };
+    return new Variables({ ...bindings, ...own }, this.vars);
+  }
+
   /** A copy that leaves a variable without a value as it is written. */
   get lenient(): Variables {
     return new Variables({ ...this.bindings, lenient: true }, this.vars);

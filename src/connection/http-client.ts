@@ -5,6 +5,7 @@ import { NoVerdict } from "../core/errors.js";
 import { messageOf } from "../core/text.js";
 import { VERSION } from "../core/version.js";
 import { readFairly } from "../environment/read-fairly.js";
+import type { RoundRobin } from "./round-robin.js";
 import type { HttpRefusal, Inbox } from "./transport.js";
 
 export interface HttpRequest {
@@ -48,22 +49,43 @@ export class HttpClient {
     private readonly headers: HttpRequest["headers"],
     private readonly inbox: Pick<Inbox, "emit" | "overflow" | "limits">,
     private readonly credentials?: Credentials,
+    private readonly balancer?: RoundRobin,
   ) {}
 
-  async exchange(request: HttpRequest, redirects = 0): Promise<HttpResponse> {
-    const { method, url = this.url } = request;
-    const stream = await this.open(request, url);
-    const status = stream.statusCode ?? 0;
-    const contentType = contentTypeOf(stream);
-    this.inbox.emit({ type: "http", method, url: shownUrl(url), status, contentType });
-    const next = [307, 308].includes(status) ? URL.parse(stream.headers.location ?? "", url.href) : null;
-    if (next?.origin !== this.url.origin || redirects === MAX_REDIRECTS) return { status, contentType, stream };
-    stream.resume();
-    return this.exchange({ ...request, url: next }, redirects + 1);
+  async exchange(request: HttpRequest): Promise<HttpResponse> {
+    const { balancer } = this;
+    if (!balancer) return this.follow(request, request.url ?? this.url, this.credentials);
+    const replica = balancer.next();
+    const url = new URL(request.url ?? this.url);
+    url.port = replica.url.port;
+    const response = await this.follow(request, url, replica.credentials);
+    balancer.onAnswer({ replica: replica.number, method: request.method, body: request.body, status: response.status });
+    return response;
   }
 
-  private async open({ method, headers, body, signal }: HttpRequest, url: URL): Promise<IncomingMessage> {
-    const presented = this.credentials && (await this.credentials());
+  /** Sends a request, and follows the redirects that stay on its origin. */
+  private async follow(
+    request: HttpRequest,
+    url: URL,
+    credentials?: Credentials,
+    redirects = 0,
+  ): Promise<HttpResponse> {
+    const stream = await this.open(request, url, credentials);
+    const status = stream.statusCode ?? 0;
+    const contentType = contentTypeOf(stream);
+    this.inbox.emit({ type: "http", method: request.method, url: shownUrl(url), status, contentType });
+    const next = [307, 308].includes(status) ? URL.parse(stream.headers.location ?? "", url.href) : null;
+    if (next?.origin !== url.origin || redirects === MAX_REDIRECTS) return { status, contentType, stream };
+    stream.resume();
+    return this.follow(request, next, credentials, redirects + 1);
+  }
+
+  private async open(
+    { method, headers, body, signal }: HttpRequest,
+    url: URL,
+    credentials?: Credentials,
+  ): Promise<IncomingMessage> {
+    const presented = credentials && (await credentials());
     const address = new URL(url);
     for (const [name, value] of Object.entries(presented?.query ?? {})) address.searchParams.set(name, value);
     const client = url.protocol === "https:" ? await import("node:https") : http;

@@ -11,6 +11,7 @@ import { exitGraceMs } from "../protocol/exit-grace.js";
 import { type Credentials, HttpClient, NetworkFailure, shownUrl } from "./http-client.js";
 import { type InProcess, inProcessTransport } from "./in-process.js";
 import { openLegacySse } from "./legacy-sse.js";
+import type { RoundRobin } from "./round-robin.js";
 import { Rpc } from "./rpc.js";
 import { describeUnfinished, stdioTransport } from "./stdio.js";
 import { StreamableHttp } from "./streamable-http.js";
@@ -25,6 +26,8 @@ export interface ServerTarget {
   headers: Record<string, string>;
   credentials?: Credentials;
   forceSse: boolean;
+  /** Set if requests are spread over several copies of the server. */
+  balancer?: RoundRobin;
 }
 
 /** After a request breaks, how long to wait for a process exit that would explain it. */
@@ -40,7 +43,9 @@ export class ServerLink {
   private started?: Promise<void>;
   private closed?: Promise<void>;
   /** The links of other callers to our process. */
-  private readonly sharing: ServerLink[] = [];
+  private readonly sharing = new Set<ServerLink>();
+  /** Called when the link has closed. */
+  readonly onClosed: (() => void)[] = [];
   /** The end of stderr. */
   readonly stderr: string[] = [];
   exit?: Exit;
@@ -54,12 +59,18 @@ export class ServerLink {
       if (event.type === "open") this.startMs = event.startMs;
       emit(event, owner);
     }, limits);
-    this.client = target.url && new HttpClient(target.url, target.headers, this.rpc, target.credentials);
+    this.client =
+      target.url && new HttpClient(target.url, target.headers, this.rpc, target.credentials, target.balancer);
     this.rpc.explainBreak = async (error) => {
       if (this.child) await new Deadline(CRASH_NOTICE_MS).race(this.child.exited);
       // If a running server that we started drops a request, that is its fault. For any other, the network may be at fault.
       if (error && !(this.child && error instanceof NetworkFailure)) throw error;
     };
+  }
+
+  /** The process, if this link started it. */
+  get process(): ChildProcessGroup | undefined {
+    return this.child;
   }
 
   get pid(): number | undefined {
@@ -75,7 +86,8 @@ export class ServerLink {
   /** Lets another caller's link use this one's HTTP server, and learn of its crash. */
   share(link: ServerLink): void {
     link.rpc.explainBreak = this.rpc.explainBreak;
-    this.sharing.push(link);
+    this.sharing.add(link);
+    link.onClosed.push(() => this.sharing.delete(link));
   }
 
   /** Like `start`, and then gets the credentials. */
@@ -152,7 +164,7 @@ export class ServerLink {
     child.exited.then((exit) => {
       this.exit = exit;
       // The connection that sent the last request knows what the server was doing.
-      const links = [this, ...this.sharing.filter(({ closed }) => !closed)];
+      const links = [this, ...[...this.sharing].filter(({ closed }) => !closed)];
       const lastUsed = links.reduce((a, b) => (b.rpc.lastRequestAt > a.rpc.lastRequestAt ? b : a));
       lastUsed.emit({ type: "exit", ...exit });
       for (const { rpc } of links) rpc.break(new TestFailed("the server exited"));
@@ -176,5 +188,6 @@ export class ServerLink {
       graceMs: exitGraceMs(this.startMs, this.limits.exitMs),
     });
     for (const each of leaked ?? []) this.emit({ type: "leak", ...each });
+    for (const listener of this.onClosed) listener();
   }
 }

@@ -13,6 +13,8 @@ const OPTIONAL_WAIT_MS = 1000;
 export class StreamableHttp implements Transport {
   readonly name = "http";
   session?: string;
+  /** The server has answered that clients may not end its sessions. */
+  keepsSessions = false;
   private revision?: string;
   private readonly reader: ResponseReader;
   private closing = new AbortController();
@@ -33,7 +35,7 @@ export class StreamableHttp implements Transport {
     };
   }
 
-  /** Leaves a session that the server has ended, so that a new handshake can follow. */
+  /** Leaves a session without telling the server. A new handshake can follow. */
   forgetSession(): void {
     this.closing.abort();
     this.closing = new AbortController();
@@ -97,6 +99,9 @@ export class StreamableHttp implements Transport {
     this.closing.abort();
     if (this.session === undefined) return;
     const signal = AbortSignal.timeout(OPTIONAL_WAIT_MS);
-    await this.client.exchange({ method: "DELETE", headers: this.sessionHeaders, signal }).catch(() => {});
+    const response = await this.client
+      .exchange({ method: "DELETE", headers: this.sessionHeaders, signal })
+      .catch(() => undefined);
+    this.keepsSessions = response?.status === 405;
   }
 }

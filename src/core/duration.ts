@@ -16,3 +16,6 @@ export function formatDuration(ms: number): string {
   const unit = ["d", "h", "m"].find((name) => ms >= 2 * (UNITS[name] ?? 0)) ?? "s";
   return `${Number((ms / (UNITS[unit] ?? 1)).toFixed(1))}${unit}`;
 }
+
+/** Most calls take about a millisecond, so short times get one decimal. */
+export const formatLatency = (ms: number) => (ms < 9.95 ? `${Number(ms.toFixed(1))}ms` : formatDuration(ms));

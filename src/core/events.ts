@@ -4,6 +4,7 @@ import type { Location, LoggedFinding } from "./finding.js";
 import type { FuzzEvent } from "./fuzz-events.js";
 import type { InitEvent } from "./init-events.js";
 import type { Json, JsonObject } from "./json.js";
+import type { LoadEvent } from "./load-events.js";
 import type { Mutants } from "./mutation.js";
 
 export const FORMAT_VERSION = 1;
@@ -206,6 +207,7 @@ export type RunEvent =
   | ({ type: "mutation" } & Mutants)
   | FuzzEvent
   | InitEvent
+  | LoadEvent
   | { type: "server"; server: ServerFacts }
   | ({ type: "host" } & HostVerdict)
   | ({ type: "run-start" } & RunStart)

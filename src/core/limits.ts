@@ -64,6 +64,9 @@ export function withConfiguredLimits(limits: Limits, given: Json | undefined): L
 export const FIXED_LIMITS = {
   /** For `repeat` on a step, and for `--repeat`. */
   repeat: 1000,
+  /** For `load`. Under `--rate`, tests that would need more clients wait for one. */
+  clients: 1000,
+  replicas: 16,
   stderrLineSize: 64 * 2 ** 10,
   /** How many stderr lines and unrequested messages are logged between two of our requests. The rules still see all of them. */
   unaskedEvents: 10_000,

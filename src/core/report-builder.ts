@@ -12,6 +12,7 @@ import {
 import { FindingTally, type ReportedFinding } from "./finding-tally.js";
 import type { FuzzResult } from "./fuzz-events.js";
 import type { InitResult } from "./init-events.js";
+import type { LoadResult } from "./load-events.js";
 import { type Mutants, type Mutation, mutationOf } from "./mutation.js";
 import { StderrTails } from "./stderr-tails.js";
 
@@ -43,6 +44,7 @@ export interface Report {
   mutation?: Mutation;
   fuzz?: FuzzResult;
   init?: InitResult;
+  load?: LoadResult;
 }
 
 /** Folds a log into its report, one event at a time, so that no log has to be held in memory. */
@@ -61,6 +63,7 @@ export class ReportBuilder {
   private fuzz?: FuzzResult;
   private shard?: Report["shard"];
   private init?: InitResult;
+  private load?: LoadResult;
   private command = "";
   private finished = false;
   private durationMs = 0;
@@ -105,6 +108,9 @@ export class ReportBuilder {
       case "init":
         this.init = event.init;
         break;
+      case "load":
+        this.load = event.load;
+        break;
       case "host":
         this.hosts.push({ host: event.host, verdict: event.verdict, reasons: event.reasons });
         break;
@@ -142,6 +148,7 @@ export class ReportBuilder {
       server: this.server,
       fuzz: this.fuzz,
       init: this.init,
+      load: this.load,
       hosts: this.hosts.length > 0 ? this.hosts : undefined,
       coverage: this.coverage.result(),
       mutation: mutationOf([...this.mutants.values()]),

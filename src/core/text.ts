@@ -76,3 +76,12 @@ export function lastLines(text: string, most = 12): string {
   const cut = lines.length > most || text.length > 20_000;
   return (cut ? CUT : "") + lines.slice(-most).join("\n");
 }
+
+/** A size to about three digits, such as `46 kB` or `1.25 GB`. */
+export function formatBytes(bytes: number): string {
+  const [unit, scale] = Object.entries({ GB: 1e9, MB: 1e6, kB: 1e3 }).find(([, each]) => bytes >= each * 0.9995) ?? [
+    "bytes",
+    1,
+  ];
+  return `${Number((bytes / scale).toPrecision(3))} ${unit}`;
+}

@@ -11,7 +11,8 @@ import type { StopMeans } from "../core/events.js";
 import type { Limits } from "../core/limits.js";
 import { FIXED_LIMITS } from "../core/limits.js";
 import { messageOf, shellLine } from "../core/text.js";
-import { type Descendant, findDescendants, signal, signalGroup } from "./descendants.js";
+import type { GroupMember } from "./descendants.js";
+import { type Descendant, findDescendants, listGroup, signal, signalGroup } from "./descendants.js";
 import { LineReader } from "./line-reader.js";
 import { killIfAbandoned } from "./watchdog.js";
 
@@ -110,6 +111,11 @@ export class ChildProcessGroup {
 
   write(text: string): void {
     this.process.stdin.write(text);
+  }
+
+  /** The process and all that it has started. */
+  members(): GroupMember[] {
+    return listGroup(this.pid, this.marker);
   }
 
   hasSurvivors(): boolean {

@@ -8,6 +8,7 @@ import { formatChanges } from "./contract-changes.js";
 import { formatCoverage } from "./coverage.js";
 import { formatErrors, formatFindings, formatKept } from "./failures.js";
 import { formatFuzzed } from "./fuzz-result.js";
+import { formatLoad } from "./load-result.js";
 import { formatMutation } from "./mutation.js";
 import type { Paint, Style } from "./paint.js";
 
@@ -33,6 +34,7 @@ export function formatDetails(report: Report, paint: Paint): string[] {
     ...formatKept(report, paint),
     ...formatCoverage(report, paint),
     ...formatMutation(report, paint),
+    ...formatLoad(report, paint),
   ];
 }
 

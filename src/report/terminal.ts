@@ -9,6 +9,8 @@ import { formatDetails, formatTotals, MARKS } from "./run-summary.js";
 import { StatusLine } from "./status-line.js";
 import { traceLine } from "./verbose-lines.js";
 
+const PROGRESS_MS = 5000;
+
 export function terminalReporter(output: Output, { verbosity, command }: ReporterOptions): Reporter {
   // The tests of `check` are its rules, and its verdict says all that their lines would.
   const listsTests = !["check", "fuzz", "call"].includes(command) || verbosity > 0;
@@ -17,6 +19,7 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
   let [planned, ended] = [0, 0];
   let lastHeading = "";
   let progress: { phase: string; detail: string } | undefined;
+  let progressShownAt = 0;
   const lines = new StatusLine(output, () => {
     if (progress) return `  ${inert(progress.detail)}`;
     const [oldest] = running.values();
@@ -46,6 +49,12 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
         ended++;
       } else if (event.type === "progress") {
         if (event.phase !== progress?.phase) lines.print(`${paint("dim", event.phase)}\n`);
+        // Where the status line cannot be shown, as in CI, a load prints it now and then.
+        else if (command === "load" && !output.columns && event.atMs - progressShownAt >= PROGRESS_MS) {
+          lines.print(`  ${paint("dim", inert(event.detail))}\n`);
+          progressShownAt = event.atMs;
+        }
+        if (!progress) progressShownAt = event.atMs;
         progress = event;
       } else if (event.type === "agent")
         running.get(event.test ?? "")?.trace.push(...rateLines(event.agent).map((line) => `    ${line}\n`));

@@ -7,6 +7,7 @@ import { DEFINITION_RULES } from "./definitions/all.js";
 import { expectation } from "./expectation.js";
 import { FUZZ_RULES } from "./fuzz.js";
 import { HOSTS } from "./hosts/profiles.js";
+import { LOAD_RULES, latencyThreshold } from "./load.js";
 import { openRefused } from "./open-refused.js";
 import { PROBED_RULES, type ProbedId, probedRule } from "./probed.js";
 import type { Rule } from "./rule.js";
@@ -25,6 +26,7 @@ export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
   { title: "Probes, in check", rules: (Object.keys(PROBED_RULES) as ProbedId[]).map(probedRule) },
   { title: "Authorization", rules: [authAccepted, authRefused, authStatus] },
   { title: "Generated calls, in fuzz", rules: Object.values(FUZZ_RULES) },
+  { title: "Load and replicas", rules: LOAD_RULES },
   { title: "Agent tests", rules: [agentThreshold, agentResultChanged, answerInPrompt] },
   { title: "Contracts", rules: Object.values(CONTRACT_RULES) },
   { title: "Mutation, coverage and repetition", rules: [weakTest, mutationThreshold, coverageThreshold, flakyTest] },
@@ -41,6 +43,7 @@ export const FIXED_RULE_IDS = [
   mutationThreshold,
   coverageThreshold,
   flakyTest,
+  latencyThreshold,
 ].map(({ id }) => id);
 
 export const ADJUSTABLE_RULE_IDS = RULES.map(({ id }) => id).filter((id) => !FIXED_RULE_IDS.includes(id));

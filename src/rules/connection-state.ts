@@ -19,11 +19,15 @@ export interface SentRequest {
 }
 
 const STDERR_LINE_LENGTH = 300;
+/** An answered request is remembered for at least this many later ones, so that a second answer can name it. */
+const REMEMBERED_REQUESTS = 1000;
 
 /** The state of one connection, built from its events. Rules read it, and only `advance` changes it. */
 export class ConnectionState {
   transport: TransportName = "stdio";
   revision: string = NEWEST_HANDSHAKE;
+  /** This connection started the server. Another caller's did not. */
+  spawned = false;
   opened = false;
   startMs = 0;
   clientCapabilities: JsonObject = {};
@@ -42,6 +46,8 @@ export class ConnectionState {
   /** Maps each task id to its tool. */
   readonly tasks = new Map<string | undefined, string>();
 
+  private sentRequests = 0;
+
   /** The request that a response answers, even if the server returned our numeric id as a string. */
   requestOf({ id }: JsonObject): SentRequest | undefined {
     return this.requests.get(id) ?? (typeof id === "string" && id !== "" ? this.requests.get(Number(id)) : undefined);
@@ -59,6 +65,7 @@ export class ConnectionState {
 
   advance(event: WireEvent): void {
     if (event.type === "connect") this.transport = event.transport;
+    else if (event.type === "spawn") this.spawned = true;
     else if (event.type === "open") [this.opened, this.startMs] = [true, event.startMs];
     else if (event.type === "stderr") this.logged(event.text);
     else if (event.type === "stop") this.linesSinceStop ??= 0;
@@ -90,6 +97,7 @@ export class ConnectionState {
       subject: subjectOf(method, params),
       state: "pending",
     };
+    if (++this.sentRequests % REMEMBERED_REQUESTS === 0) this.forgetOldRequests();
     this.requests.set(id, request);
     this.pending.add(request);
     const token = at(params, "_meta", "progressToken");
@@ -97,6 +105,13 @@ export class ConnectionState {
     const revision = method === "initialize" ? at(params, "protocolVersion") : at(params, "_meta", META.version);
     if (isRevision(revision)) this.revision = revision;
     if (method === "initialize") this.clientCapabilities = objectAt(params, "capabilities");
+  }
+
+  /** A cancelled request may still be answered, and a task may still report progress, so those are kept. */
+  private forgetOldRequests(): void {
+    for (const requests of [this.requests, this.byProgressToken])
+      for (const [key, { state, becameTask }] of [...requests].slice(0, -REMEMBERED_REQUESTS))
+        if (state === "answered" && !becameTask) requests.delete(key);
   }
 
   private received(message: JsonObject, glued = false): void {

@@ -65,11 +65,26 @@ export class EventLog {
     return () => this.listeners.delete(listener);
   }
 
-  add(body: WireEvent | RunEvent, origin?: Origin): void {
-    const atMs = Math.round((performance.now() - this.start) * 10) / 10;
+  /** `at` is when the event happened, on the clock of `performance.now`. */
+  add(body: WireEvent | RunEvent, origin?: Origin, at = performance.now()): void {
+    const atMs = Math.round((at - this.start) * 10) / 10;
     this.waiting.push(Object.assign({ formatVersion: FORMAT_VERSION, atMs }, origin, body));
     if (!this.batched || this.waiting.length >= BATCH_EVENTS) this.catchUp();
     else this.batchTimer ??= setTimeout(() => this.catchUp(), BATCH_MS).unref();
+  }
+
+  /** Shows how far the run has got. That is not stored, so the file does not grow with the length of the run. */
+  showProgress(phase: string, detail: string): void {
+    this.catchUp();
+    const atMs = Math.round(performance.now() - this.start);
+    const event = {
+      formatVersion: FORMAT_VERSION,
+      atMs,
+      type: "progress",
+      phase,
+      detail: this.redactor.text(detail),
+    } as const;
+    for (const listener of this.listeners) listener(event);
   }
 
   /** Passes the queued events to the file and the listeners, except during `holdDuring`. */

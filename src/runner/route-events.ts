@@ -16,6 +16,9 @@ import { FloodLimiter } from "./flood-limiter.js";
 /** Whether to report a finding of a watched rule. Probes use it to drop the findings that they provoke. */
 export type FindingFilter = (finding: Finding) => boolean;
 
+/** Takes the events of one connection. Call `close` when that has closed. */
+export type Watch = Emit & { close(): void };
+
 /** The part of a `Scope` that routing needs. */
 interface Destination {
   run: { log: EventLog; limits: Limits };
@@ -38,15 +41,15 @@ export function routeEvents(
   server: string,
   filter: FindingFilter = () => true,
   secrets?: GivenSecrets,
-): Emit {
+): Watch {
   const { log, limits } = scope.run;
   const connection = log.nextConnection();
   const state = new ConnectionState();
   scope.connections.set(connection, state);
   const watcher = createWatcher(state, secrets);
-  const owners = new RequestOwners();
+  const owners = new RequestOwners(state);
   const limiter = new FloodLimiter(limits);
-  return (event, sender) => {
+  const emit: Emit = (event, sender) => {
     if (sender) owners.add(event, sender);
     const owner = sender ?? owners.of(event) ?? scope.activeOwner;
     if (event.type === "message") log.redactor.learn(event.message, event.direction);
@@ -65,12 +68,17 @@ export function routeEvents(
       reportTo(cause.test.ended ? { ...cause, test: scope.host } : cause, { ...finding, server, serverLog });
     }
   };
+  return Object.assign(emit, { close: () => void scope.connections.delete(connection) });
 }
 
-/** The owners of a connection's recent requests. */
+/** The owners of a connection's recent and unanswered requests. */
 class RequestOwners {
   private readonly byId = new Map<number, { owner: Owner; progressToken?: Json }>();
   private readonly byProgressToken = new Map<Json | undefined, Owner>();
+
+  private added = 0;
+
+  constructor(private readonly state: ConnectionState) {}
 
   add(event: WireEvent, owner: Owner): void {
     if (event.type !== "message") return;
@@ -78,8 +86,9 @@ class RequestOwners {
     const progressToken = at(event.message, "params", "_meta", "progressToken");
     this.byId.set(id, { owner, progressToken });
     if (progressToken !== undefined) this.byProgressToken.set(progressToken, owner);
-    if (this.byId.size < 2 * REMEMBERED_REQUESTS) return;
-    for (const [oldId, old] of [...this.byId].slice(0, REMEMBERED_REQUESTS)) {
+    if (++this.added % REMEMBERED_REQUESTS !== 0) return;
+    for (const [oldId, old] of [...this.byId].slice(0, -REMEMBERED_REQUESTS)) {
+      if (this.state.requests.get(oldId)?.state === "pending") continue;
       this.byProgressToken.delete(old.progressToken);
       this.byId.delete(oldId);
     }

@@ -3,7 +3,6 @@
 import { setMaxListeners } from "node:events";
 import { rm } from "node:fs/promises";
 import { relative } from "node:path";
-import type { Emit } from "../connection/transport.js";
 import { NoVerdict } from "../core/errors.js";
 import type { RunEvent, WireEvent } from "../core/events.js";
 import type { Limits } from "../core/limits.js";
@@ -13,7 +12,7 @@ import type { Workspace } from "../environment/workspace.js";
 import type { ConnectionState } from "../rules/connection-state.js";
 import type { GivenSecrets } from "../rules/given-secrets.js";
 import type { EventLog } from "./event-log.js";
-import type { FindingFilter } from "./route-events.js";
+import type { FindingFilter, Watch } from "./route-events.js";
 import { routeEvents } from "./route-events.js";
 import type { TestSpec } from "./test-run.js";
 import { TestRun } from "./test-run.js";
@@ -42,8 +41,10 @@ export function openScope(run: RunContext, host: TestSpec): Scope {
 export class Scope {
   readonly host: TestRun;
   workspace?: Workspace;
-  /** The state of each connection, by its number in the log, until its process exits. */
+  /** The state of each connection, by its number in the log, until it closes or its process exits. */
   readonly connections = new Map<number, ConnectionState>();
+  /** While this is set, it gets the scope's events in place of the log. */
+  divert?: (event: WireEvent | RunEvent, owner: Owner, connection?: number) => void;
   /** Of a test that has ended well, only the id is kept, since a suite may have very many. */
   private readonly testIds: string[] = [];
   private readonly tests: TestRun[] = [];
@@ -68,6 +69,11 @@ export class Scope {
     if (tests.at(-2)?.ended && !tests.at(-2)?.failureSummary) tests.splice(-2, 1);
     tests.push(test);
     return test;
+  }
+
+  /** Begins a test that the log never shows, and that the scope does not keep. The caller must end it. */
+  beginUnlogged(spec: TestSpec): TestRun {
+    return this.begin({ ...spec, logged: "never" });
   }
 
   private begin(spec: TestSpec): TestRun {
@@ -102,11 +108,12 @@ export class Scope {
   }
 
   record(event: WireEvent | RunEvent, owner = this.activeOwner, connection?: number): void {
-    this.run.log.add(event, { test: owner.test.logId, connection });
+    if (this.divert) this.divert(event, owner, connection);
+    else this.run.log.add(event, { test: owner.test.logId, connection });
   }
 
   /** Logs a new connection, and applies the watched rules to it. Only findings that pass `filter` are reported. */
-  watch(server: string, filter?: FindingFilter, secrets?: GivenSecrets): Emit {
+  watch(server: string, filter?: FindingFilter, secrets?: GivenSecrets): Watch {
     return routeEvents(this, server, filter, secrets);
   }
 

@@ -48,7 +48,7 @@ export class TestRun implements OwningTest {
   /** Why it was skipped. */
   skipped?: string;
   ended = false;
-  private readonly seen = new Set<string>();
+  private readonly byIdentity = new Map<string, Finding>();
   private passedUnexpectedly = false;
   private startedAt = performance.now();
   private durationMs?: number;
@@ -70,6 +70,11 @@ export class TestRun implements OwningTest {
 
   get fullName(): string {
     return this.spec.partOf?.fullName ?? this.spec.fullName ?? this.info.name;
+  }
+
+  /** Its faults, warnings and notes. */
+  get findings(): Finding[] {
+    return [...this.byIdentity.values()];
   }
 
   get outcome(): Outcome {
@@ -103,10 +108,10 @@ export class TestRun implements OwningTest {
     const { policy, info, logged } = this.spec;
     const severity = policy.rules[found.rule] ?? found.severity;
     if (severity === "off") return;
-    const finding = { rerun: info.rerun, ...found, severity };
+    const finding = { ...found, rerun: found.rerun ?? info.rerun, severity };
     const identity = identityOf(finding);
-    if (this.seen.has(identity)) return;
-    this.seen.add(identity);
+    if (this.byIdentity.has(identity)) return;
+    this.byIdentity.set(identity, finding);
     const isFault = severity === "error" || (severity === "warning" && policy.strict);
     if (isFault) this.faults.push(finding);
     const shown = isFault && this.isKnownBug(finding) ? { ...finding, severity: "note" as const } : finding;
@@ -127,10 +132,12 @@ export class TestRun implements OwningTest {
           message: error.message,
         });
     } else if (error instanceof TestSkipped) this.skipped ??= error.message;
-    else {
-      const cause = causeOf(error, step);
-      if (!this.causes.some(({ reason }) => reason === cause.reason)) this.causes.push(cause);
-    }
+    else this.addCause(causeOf(error, step));
+  }
+
+  /** Leaves the test without a verdict, unless it has failed. */
+  addCause(cause: Cause): void {
+    if (!this.causes.some(({ reason }) => reason === cause.reason)) this.causes.push(cause);
   }
 
   /** Leaves earlier work, such as a shared set-up, out of the test's duration. */

@@ -19,8 +19,9 @@ export function serverTargetOf(
   environment: TestEnvironment,
   caller: Caller,
   { revision }: RevisionChoice,
+  variables = environment.variables,
 ): ServerTarget {
-  const { variables, settings, workspace, proxy } = environment;
+  const { settings, workspace, proxy } = environment;
   const { create, url, transport } = settings.server;
   const headers = fixedHeadersOf(environment, caller);
   const ownEnv =
@@ -41,7 +42,7 @@ export function serverTargetOf(
     };
     return { inProcess, headers: {}, forceSse: false };
   }
-  const launch = environment.serverLaunch(ownEnv);
+  const launch = environment.serverLaunch(ownEnv, variables);
   return {
     launch: launch && url !== undefined ? keepingCodeCoverage(launch, workspace.folder) : launch,
     url: url === undefined ? undefined : httpUrl(variables.text(url)),

@@ -1,34 +1,32 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Caller } from "../config/callers.js";
+import type { Variables } from "../config/variables.js";
 import type { Offer } from "../connection/client-capabilities.js";
 import { Connection } from "../connection/connection.js";
-import { HandshakeRefused } from "../connection/handshake.js";
 import type { Credentials } from "../connection/http-client.js";
 import { AuthRefused } from "../connection/http-refusals.js";
-import { describeFailure } from "../connection/reply.js";
 import type { CallOptions } from "../connection/requester.js";
 import { callFor } from "../connection/requester.js";
 import type { Rpc } from "../connection/rpc.js";
 import { ServerLink, type ServerTarget } from "../connection/server-link.js";
 import type { Emit } from "../connection/transport.js";
 import { NoVerdict, TestFailed, TestSkipped } from "../core/errors.js";
-import type { Finding, StepContext } from "../core/finding.js";
+import type { Finding } from "../core/finding.js";
 import type { Owner } from "../core/request-owner.js";
 import { reportTo } from "../core/request-owner.js";
 import type { ChildProcessGroup } from "../environment/child-process-group.js";
 import { STATELESS } from "../protocol/revisions.js";
-import { authRefused, fixForRefusal } from "../rules/auth.js";
 import { GivenSecrets } from "../rules/given-secrets.js";
-import { openRefused } from "../rules/open-refused.js";
-import { probedRule } from "../rules/probed.js";
-import { findingOf } from "../rules/rule.js";
 import type { FindingFilter } from "../runner/route-events.js";
 import type { Scope } from "../runner/scope.js";
 import { CallerConnections } from "./caller-connections.js";
 import { credentialsOf, filledDefaultCaller } from "./credentials.js";
+import { loadTools } from "./load-tools.js";
+import type { Replicas } from "./replicas.js";
 import type { RevisionChoice } from "./revisions.js";
 import { secretsGivenTo } from "./secrets-given.js";
 import { labelOf, serverTargetOf, settingsKeyOf } from "./server-target.js";
+import { explainStartFailure, startContextOf } from "./start-failure.js";
 import type { TestEnvironment } from "./test-environment.js";
 
 /** A short `timeout` is meant for calls. Starting takes longer, even for a healthy server. */
@@ -37,17 +35,29 @@ const SHORTEST_START_MS = 10_000;
 /** What a server of the older era may do when its first request is `server/discover`. */
 const OLDER_ERA_REACTIONS = ["process-crash", "no-response", "stray-response"];
 
+export interface ServerOptions {
+  /** A process that has already been started. */
+  booting?: ChildProcessGroup;
+  replicas?: Replicas;
+  /** Starts no process, and connects to that of this HTTP server. */
+  joins?: Server;
+}
+
 /** The server of one workspace. It starts when a step first needs it, and again after a crash or a restart. */
 export class Server {
+  /** Set this to false to send all requests of later connections to the first copy. */
+  usesReplicas = true;
+
+  private booting?: ChildProcessGroup;
   private starting?: Promise<Connection>;
   private connecting?: Promise<void>;
   private current?: Connection;
   private readonly callers = new CallerConnections();
   /** The open connections of all callers. They use equal request ids where they can. */
   private readonly peers = new Set<Rpc>();
-  /** The default caller's. They outlast a restart, as a client's token does. */
-  private credentials?: Credentials;
-  private readonly secrets = new GivenSecrets();
+  /** The default caller's, by URL. They outlast a restart, as a client's token does. */
+  private readonly credentials: Map<string, Credentials | undefined>;
+  private readonly secrets: GivenSecrets;
   private interrupted = false;
   private startFaults: Finding[] = [];
 
@@ -56,8 +66,30 @@ export class Server {
     private readonly environment: TestEnvironment,
     private readonly revisionChoice: RevisionChoice,
     readonly offer: () => Offer,
-    private booting?: ChildProcessGroup,
-  ) {}
+    private readonly options: ServerOptions = {},
+  ) {
+    this.booting = options.booting;
+    this.credentials = options.joins?.credentials ?? new Map();
+    this.secrets = options.joins?.secrets ?? new GivenSecrets();
+  }
+
+  /** Another client of this HTTP server, with connections of its own. Its `stop` closes only those. */
+  newClient(): Server {
+    return new Server(this.scope, this.environment, this.revisionChoice, this.offer, {
+      replicas: this.options.replicas,
+      joins: this,
+    });
+  }
+
+  /** The processes that we started for the server. */
+  get processes(): ChildProcessGroup[] {
+    const links = [
+      this.current?.link,
+      ...this.callers.connections.map(({ link }) => link),
+      ...(this.options.replicas?.links ?? []),
+    ];
+    return links.flatMap((link) => link?.process ?? []);
+  }
 
   get label(): string {
     return labelOf(this.environment.settings);
@@ -79,7 +111,12 @@ export class Server {
 
   /** The default caller's open connection. A start-up fault belongs to the scope's host, and also fails each owner that needs the server. */
   async connection(owner: Owner): Promise<Connection> {
-    this.starting ??= this.start({ ...this.scope.host.owner, signal: owner.signal, step: this.context });
+    const starter = this.options.joins ? owner : this.scope.host.owner;
+    this.starting ??= this.start({
+      ...starter,
+      signal: owner.signal,
+      step: () => startContextOf(this.environment.settings),
+    });
     try {
       return await this.starting;
     } catch (error) {
@@ -99,7 +136,7 @@ export class Server {
     const create = async () => {
       const first = settings.server.url === undefined ? undefined : await this.listening(owner);
       const connection = this.newConnection(caller, first && ((target) => ({ ...target, launch: undefined })));
-      first?.share(connection.link);
+      if (!this.options.joins) first?.share(connection.link);
       return connection;
     };
     try {
@@ -113,6 +150,7 @@ export class Server {
 
   /** Starts an HTTP server, and sends it nothing. */
   async listening(owner: Owner): Promise<ServerLink> {
+    if (this.options.joins) return this.options.joins.listening(owner);
     this.current ??= this.newConnection();
     const { link } = this.current;
     await this.scope
@@ -162,6 +200,7 @@ export class Server {
     this.peers.clear();
     if (current || this.callers.connections.length > 0)
       await this.scope.during(this.scope.host.owner, () => this.callers.closeAll().finally(() => current?.close()));
+    if (!this.options.joins) await this.options.replicas?.stop();
   }
 
   /** A link that is logged and watched like any other, but not yet open. By default it is the default caller's. */
@@ -172,7 +211,10 @@ export class Server {
     const emit = this.scope.watch(this.label, filter, this.secrets);
     const withKey: Emit = (event, owner) =>
       emit(event.type === "open" ? { ...event, settingsKey: settingsKeyOf(this.environment) } : event, owner);
-    return new ServerLink(target, withKey, this.environment.project.limits);
+    const link = new ServerLink(target, withKey, this.environment.project.limits);
+    link.onClosed.push(emit.close);
+    this.options.joins?.mainLink?.share(link);
+    return link;
   }
 
   /** A link with other credentials to the HTTP server that `first` reaches. */
@@ -214,81 +256,60 @@ export class Server {
       throw this.explain(error, owner);
     } finally {
       this.interrupted = owner.signal.aborted;
-      this.startFaults = host.faults.slice(faultsBefore);
+      this.startFaults = this.options.joins ? [] : host.faults.slice(faultsBefore);
       release();
     }
   }
 
   private async open(connection: Connection, owner: Owner): Promise<void> {
+    const { replicas } = this.options;
+    if (replicas) await this.reachReplicas(replicas, connection.link, owner);
     await connection.open(this.revisionChoice.revision, this.startCall(owner)).catch((error: unknown) => {
       if (!(error instanceof TestFailed) || !this.mayBeOlder || connection.handshake) throw error;
       throw new TestSkipped(`the server does not speak ${STATELESS}: it never answers server/discover`);
     });
-    if (connection.handshake.capabilities.tools) await this.loadTools(connection, owner);
+    if (connection.handshake.capabilities.tools) await loadTools(connection, this.startCall(owner), this.label);
     connection.link.rpc.peers = this.peers.add(connection.link.rpc);
   }
 
-  /** Done at the start, so that a fault in the list belongs to the start-up and not to the first test. */
-  private async loadTools(connection: Connection, owner: Owner): Promise<void> {
-    await connection.tools(this.startCall(owner)).catch((error: unknown) => {
-      if (!(error instanceof TestFailed) || connection.link.rpc.broken) throw error;
-    });
-    const { last, endless } = connection.lastToolList ?? {};
-    if (!last || (last.result && !endless)) return;
-    const message = endless
-      ? `tools/list ${endless}`
-      : `the server declares tools, but tools/list gives ${describeFailure(last)}`;
-    const finding = findingOf(probedRule(endless ? "pagination" : "capability-unimplemented"), {
-      subject: "tools/list",
-      message,
-      server: this.label,
-    });
-    reportTo(owner, finding);
+  /** Starts every copy of the server, and lets the link learn of a crash in any of them. */
+  private async reachReplicas(replicas: Replicas, link: ServerLink, owner: Owner): Promise<void> {
+    const { environment, revisionChoice } = this;
+    const deadline = () => this.startCall(owner).deadline;
+    const linkTo = (variables: Variables) =>
+      this.link(undefined, () =>
+        serverTargetOf(environment, filledDefaultCaller(environment), revisionChoice, variables),
+      );
+    await link.start(deadline());
+    await replicas.start(linkTo, deadline);
+    for (const replica of replicas.links) replica.share(link);
   }
 
   private explain(error: unknown, owner: Owner): unknown {
-    if (error instanceof AuthRefused && this.credentials) {
-      const message = "the credential of `auth` is refused";
-      const { evidence } = error.detail;
-      const fix = fixForRefusal(this.environment.settings.auth?.kind === "oauth", error.reply);
-      reportTo(owner, findingOf(authRefused, { subject: "valid", message, evidence, fix, server: this.label }));
-      return new TestFailed(message);
-    }
-    if (error instanceof NoVerdict)
-      return new NoVerdict(error.message, { ...error.detail, location: this.context().location });
-
-    if (!(error instanceof HandshakeRefused)) return error;
-    if (this.revisionChoice.optional && error.otherRevision) return new TestSkipped(error.message);
-    const fix = error.otherRevision
-      ? undefined
-      : "Make `initialize` succeed, with one of MCP's revisions. The server's log may say why it does not.";
-    const details = {
-      subject: this.revisionChoice.revision ?? "initialize",
-      message: error.message,
-      server: this.label,
-      fix,
-    };
-    reportTo(owner, findingOf(openRefused, details));
-    return new TestFailed(error.message);
+    const hasCredentials = [...this.credentials.values()].some(Boolean);
+    return explainStartFailure(error, owner, {
+      settings: this.environment.settings,
+      revisionChoice: this.revisionChoice,
+      hasCredentials,
+    });
   }
-
-  /** A start-up fault is shown at the line that names the server. */
-  private readonly context: StepContext = () => {
-    const { origin, command } = this.environment.settings.server;
-    return { location: origin?.place.below("server", command ? "command" : "url").locate(), inconclusive: true };
-  };
 
   private target(other?: Caller): ServerTarget {
     const { environment, scope } = this;
+    const { replicas, joins } = this.options;
     const caller = other ?? filledDefaultCaller(environment);
     const target = serverTargetOf(environment, caller, this.revisionChoice);
     const { url, headers } = target;
     // The process that booted early has no caller's variables.
     if (!url) return this.booting && !caller.env ? { ...target, launch: this.booting } : target;
     const deadline = () => this.startCall(scope.activeOwner).deadline;
-    const signIn = () => credentialsOf(environment, scope, caller, { url, headers, deadline });
-    if (other) return { ...target, credentials: signIn() };
-    this.credentials ??= signIn();
-    return { ...target, credentials: this.credentials };
+    const credentialsAt = (url: URL) => {
+      const known = other ? undefined : this.credentials.get(url.href);
+      const credentials = known ?? credentialsOf(environment, scope, caller, { url, headers, deadline });
+      if (!other) this.credentials.set(url.href, credentials);
+      return credentials;
+    };
+    const balancer = this.usesReplicas ? replicas?.balancer(url, credentialsAt) : undefined;
+    return { ...target, credentials: credentialsAt(url), balancer, launch: joins ? undefined : target.launch };
   }
 }

@@ -13,6 +13,8 @@ import type { ChildProcessGroup } from "../environment/child-process-group.js";
 import type { RunContext, Scope } from "../runner/scope.js";
 import { offerOf } from "./client-offer.js";
 import type { PrestartedServer } from "./prestarted-server.js";
+import type { ReplicaPlan } from "./replicas.js";
+import { Replicas } from "./replicas.js";
 import { requireAll } from "./requirements.js";
 import type { RevisionChoice } from "./revisions.js";
 import { Senders } from "./senders.js";
@@ -25,6 +27,8 @@ import { TestEnvironment } from "./test-environment.js";
 export interface Session {
   scope: Scope;
   environment: TestEnvironment;
+  /** Those of the environment. Under `load`, each client has its own. */
+  variables: Variables;
   server: Server;
   backends: StubApis;
   logs: ServerLogReader;
@@ -82,6 +86,7 @@ export interface SessionPlan extends Omit<ServerPlan, "rerun"> {
   tests?: RecordedTests;
   /** The origins that the workspace's tests name. The server must start with the proxy, even if only a later test needs it. */
   origins?: string[];
+  replicas?: ReplicaPlan;
 }
 
 /** Checks the requirements, makes the workspace and runs its set-up. The scope undoes all of it when it closes. */
@@ -109,22 +114,24 @@ export async function startSession(
     revisionChoice,
     offer = {},
     tests,
+    replicas,
     child,
     signal,
-  }: Pick<SessionPlan, "revisionChoice" | "offer" | "tests"> & { child?: ChildProcessGroup; signal: AbortSignal },
+  }: Pick<SessionPlan, "revisionChoice" | "offer" | "tests" | "replicas"> & {
+    child?: ChildProcessGroup;
+    signal: AbortSignal;
+  },
 ): Promise<Session> {
   const { settings, variables, workspace } = environment;
-  const server = new Server(
-    scope,
-    environment,
-    revisionChoice,
-    () => offerOf(environment, [hooks.offer, offer]),
-    child,
-  );
+  const server = new Server(scope, environment, revisionChoice, () => offerOf(environment, [hooks.offer, offer]), {
+    booting: child,
+    replicas: replicas && (await Replicas.reserve(environment, replicas)),
+  });
   const backends = new StubApis(scope, environment, tests);
   const session: Session = {
     scope,
     environment,
+    variables,
     server,
     backends,
     logs: new ServerLogReader(workspace),
@@ -161,7 +168,7 @@ export interface SessionUse {
 export const plainUse = (session: Session): SessionUse => ({
   session,
   settings: session.environment.settings,
-  variables: session.environment.variables,
+  variables: session.variables,
 });
 
 /**

@@ -25,6 +25,9 @@ import { withVariables } from "./values-to-variables.js";
 const ESSENTIAL =
   /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|TMPDIR|TEMP|PATHEXT|SYSTEMROOT|COMSPEC|USERPROFILE|APPDATA)$/i;
 
+/** A value for `${unique}`. It is short, and valid as the name of a table, a bucket or a namespace. */
+export const newUnique = () => `u${randomBytes(4).toString("hex").slice(1)}`;
+
 /** A workspace with its variables: all that is needed to start a server in it. */
 export class TestEnvironment {
   readonly workspace: Workspace;
@@ -57,7 +60,7 @@ export class TestEnvironment {
     const builtIn = new Map<string, Json>([
       ["workspace", this.workspace.path],
       ["root", project.root],
-      ["unique", `u${randomBytes(4).toString("hex").slice(1)}`],
+      ["unique", newUnique()],
     ]);
     const captures = new Map<string, Json>();
     for (const [key, value] of shared) (isBuiltIn(key) ? builtIn : captures).set(key, value);
@@ -134,8 +137,8 @@ export class TestEnvironment {
   }
 
   /** `callerEnv` is what one caller adds to the environment. */
-  serverLaunch(callerEnv: EnvVars = {}): Launch | undefined {
-    const { settings, variables, workspace } = this;
+  serverLaunch(callerEnv: EnvVars = {}, variables = this.variables): Launch | undefined {
+    const { settings, workspace } = this;
     const { command, origin, cwd, inheritEnv } = settings.server;
     if (!command || !origin) return undefined;
     const usual = settings.template ? workspace.path : origin.folder;
@@ -145,19 +148,19 @@ export class TestEnvironment {
         origin.folder,
       ),
       cwd: cwd ? resolve(cwd.folder, variables.text(cwd.path)) : usual,
-      env: { ...this.inherited(inheritEnv), ...this.ownEnvironment(), ...callerEnv },
+      env: { ...this.inherited(inheritEnv), ...this.ownEnvironment(variables), ...callerEnv },
     };
     return this.proxy?.redirect(launch) ?? launch;
   }
 
   /** What the settings add to the server's environment. */
-  ownEnvironment(): Record<string, string> {
-    return { ...this.variables.texts(this.settings.env), ...this.variables.texts(this.settings.server.env) };
+  ownEnvironment(variables = this.variables): Record<string, string> {
+    return { ...variables.texts(this.settings.env), ...variables.texts(this.settings.server.env) };
   }
 
   /** Replaces the values of built-in variables with their `${names}`, so the result is the same on any machine and in any run. */
-  withVariables(value: Json): Json {
-    return withVariables(value, this.variables.bindings.builtIn);
+  withVariables(value: Json, variables = this.variables): Json {
+    return withVariables(value, variables.bindings.builtIn);
   }
 
   private inherited(all: boolean): EnvVars {

@@ -13,6 +13,8 @@ import type { Group, Test } from "../runner/test-group.js";
 import type { TestSpec } from "../runner/test-run.js";
 import { testId } from "../runner/test-run.js";
 import type { PrestartedServer } from "../server/prestarted-server.js";
+import type { ReplicaPlan } from "../server/replicas.js";
+import { replicasProblem } from "../server/replicas.js";
 import type { RevisionChoice } from "../server/revisions.js";
 import { revisionChoicesOf } from "../server/revisions.js";
 import { lockOf, openSession, type Session, type SessionPlan } from "../server/session.js";
@@ -28,6 +30,7 @@ import { type Instance, instancesOf, type Selection } from "./expand-tests.js";
 import { asRepetition } from "./flaky-tests.js";
 import type { Suite } from "./parse-suite.js";
 import { type ModelUsage, planAgentGroup } from "./plan-agent.js";
+import { onReplicas } from "./replica-runs.js";
 import { runSuiteTest, snapshotNames } from "./run-test.js";
 import type { Snapshots } from "./snapshots.js";
 import type { Observer } from "./step-observer.js";
@@ -50,6 +53,8 @@ export interface Planning extends StepPlan {
   whole?: boolean;
   /** How often each test runs, each time on a fresh workspace. */
   repeat?: number;
+  /** How many copies of each server to spread the requests over. */
+  replicas?: number;
   /** For --last-failed: the last verdict of each test, by id. */
   earlier?: Map<string, LastVerdict>;
   /** Gets the settings of each workspace that a suite will have. */
@@ -68,6 +73,14 @@ export const NO_SERVER = {
   message: "no server is named",
   fix: `End the command line with -- COMMAND, give --url or --from, or set \`server\` in the suite or in ${CONFIG_NAME}.`,
 };
+
+/** A group of a suite's tests, with what it was planned from. */
+export interface SuiteGroup extends Group<Session> {
+  tests: (Test<Session> & { instance: Instance })[];
+  plan: SessionPlan;
+}
+
+export const isSuiteGroup = (group: Group): group is SuiteGroup => "plan" in group;
 
 /** Plans a suite's groups. For each revision, the tests that share a server are one group, and each other test is its own. */
 export async function planSuite(
@@ -182,6 +195,8 @@ function planGroup(
   const all = flatten([...steps, ...stepsOf(settings.layers, "setup"), ...stepsOf(settings.layers, "teardown")]);
   const found = checkUses(settings, members, runs, project, hooks);
   if (runs && !settings.server.origin && all.some(({ kind }) => kind.uses)) found.push(suite.place.problem(NO_SERVER));
+  const withoutReplicas = planning.replicas && runs && settings.server.origin && replicasProblem(settings);
+  if (withoutReplicas) found.push(suite.place.problem(withoutReplicas));
   problems.push(...found);
   // The stubs of an agent test are not checked: each run has its own workspace, and the model decides which stubs are reached.
   const judged = isolated?.definition.steps.some(isAsk) ? [] : settings.layers;
@@ -232,15 +247,15 @@ function planGroup(
     origins: members.flatMap((member) => originsOf(member.settings)),
     earlyStart: isolated ? undefined : earlyStart,
   };
-  const open = async (scope: Scope) => {
+  const open = async (scope: Scope, replicas?: ReplicaPlan) => {
     let session: Session | undefined;
     scope.defer(() => snapshots?.save());
     // It runs after the teardown and the server's shutdown, which may still use a stub.
     scope.defer(() => {
-      if (session?.passed !== members.length) return;
+      if (session?.passed !== members.length || scope.host.spec.logged === "never") return;
       for (const stub of planning.stubs.settle(stubs, session.backends)) scope.host.report(unusedStubFinding(stub));
     });
-    const opened = await openSession(scope, plan);
+    const opened = await openSession(scope, { ...plan, replicas });
     scope.defer(() => observer?.onTestsEnd?.(opened));
     session = opened;
     return opened;
@@ -253,15 +268,17 @@ function planGroup(
     return [{ ...planAgentGroup(specOf(name, settings, isolated), isolated, plan, agents, runOnce), lock }];
   }
   const host = isolated ? undefined : specOf(SERVER_TEST_NAME, settings);
-  const tests = selected.map((member): Test<Session> => {
+  const tests = selected.map((member): SuiteGroup["tests"][number] => {
     const { info, policy, failsAt } = specOf(member.name, member.settings, member);
     return {
       info,
       policy,
       failsAt,
       skip: member.skip,
+      instance: member,
       run: (session, test) => runSuiteTest(member, session, test, more),
     };
   });
-  return [{ tests, host, open, lock }];
+  const group: SuiteGroup = { tests, host, open, lock, plan };
+  return [planning.replicas ? onReplicas({ tests, host, lock }, planning.replicas, open) : group];
 }

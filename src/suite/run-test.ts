@@ -36,7 +36,7 @@ export async function runSuiteTest(
   { snapshots, ask, onAttempt }: Pick<TestContext, "ask" | "onAttempt"> & { snapshots?: Snapshots },
 ): Promise<void> {
   const { environment, backends } = session;
-  const variables = environment.variables.with(settings.vars);
+  const variables = session.variables.with(settings.vars);
   const snapshot: TestContext["snapshot"] =
     snapshots &&
     ((step, observation, passed, ignore) =>

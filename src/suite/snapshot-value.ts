@@ -13,6 +13,7 @@ import { withoutVolatile } from "../expectations/ignored-values.js";
 import type { Observation, UnmetExpectation } from "../expectations/observation.js";
 import { toUnmet } from "../expectations/to-unmet.js";
 import { textsOf } from "../protocol/messages.js";
+import type { Session } from "../server/session.js";
 import type { TestEnvironment } from "../server/test-environment.js";
 
 export interface Snapshot {
@@ -25,7 +26,7 @@ export interface Snapshot {
 /** If a secret has several names, the one in `saved` is used, so that another name on another machine changes nothing. */
 export function snapshotOf(
   { data, text, result }: Observation,
-  environment: TestEnvironment,
+  { environment, variables }: Session,
   ignore: string[],
   saved?: Snapshot,
 ): Required<Snapshot> {
@@ -33,8 +34,8 @@ export function snapshotOf(
   const value = data === undefined ? text : withExactNumbers(data, source);
   const blocks = blocksOf(result, value, data === undefined);
   const portable = {
-    value: environment.withVariables(value),
-    blocks: blocks.map((each) => environment.withVariables(each)),
+    value: environment.withVariables(value, variables),
+    blocks: blocks.map((each) => environment.withVariables(each, variables)),
   };
   return redacted(withoutIgnored(portable, ignore), environment, saved);
 }

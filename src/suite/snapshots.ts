@@ -40,13 +40,14 @@ export class Snapshots {
   compare(
     name: string,
     observation: Observation,
-    { environment, scope }: Session,
+    session: Session,
     mayUpdate: boolean,
     ignore: string[],
     isKnownBug = false,
   ): UnmetExpectation[] {
+    const { environment, scope } = session;
     const saved = this.saved.get(name);
-    const seen = snapshotOf(observation, environment, ignore, saved);
+    const seen = snapshotOf(observation, session, ignore, saved);
     const { differences, lacks } = saved
       ? compareSnapshots(withoutIgnored(saved, ignore), seen, environment)
       : { differences: undefined, lacks: undefined };

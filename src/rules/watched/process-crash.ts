@@ -28,7 +28,7 @@ export const processCrash: WatchedRule = {
   watch(event, before) {
     if (event.type !== "exit" || (event.after && !crashedWhileStopping(event, before))) return undefined;
     const stderr = endOfLog(before.stderr);
-    if (!before.opened) {
+    if (before.spawned && !before.opened) {
       const fix = "Run the server's command by hand, with the same environment, and see what it needs.";
       return { subject: "start-up", message: `the server ${describeExit(event)} at start`, stderr, fix };
     }

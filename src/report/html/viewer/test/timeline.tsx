@@ -1,9 +1,9 @@
 import { useMemo, useState } from "preact/hooks";
+import { formatLatency } from "../../../../core/duration.js";
 import { count } from "../../../../core/text.js";
 import type { OmittedEntries, Timed, Trace } from "../../page-data.js";
 import { between } from "../parts/bar.js";
 import { Many } from "../parts/many.js";
-import { fineDuration } from "../parts/time.js";
 import { lineOf } from "./line.js";
 import { type Row, rowsOf } from "./rows.js";
 
@@ -29,12 +29,12 @@ function Line({ entry, nested, open: atFirst, trace, startMs, spanMs, numbered }
   const classes = `line ${kind}${nested ? " nested" : ""}${inCall ? " in-call" : ""}`;
   const cells = (
     <>
-      <span class="at">{fineDuration(atMs)}</span>
+      <span class="at">{formatLatency(atMs)}</span>
       <span class="title">
         {numbered && connection !== undefined && <small title="Its connection">#{connection}</small>}
         {title}
       </span>
-      <span class="took">{durationMs !== undefined && fineDuration(durationMs)}</span>
+      <span class="took">{durationMs !== undefined && formatLatency(durationMs)}</span>
       <span class="track" aria-hidden="true">
         <span class={colour} style={between(atMs / spanMs, Math.min((atMs + (durationMs ?? 0)) / spanMs, 1))} />
       </span>

@@ -1,7 +1,7 @@
+import { formatLatency } from "../../../../core/duration.js";
 import type { Latency } from "../../page-data.js";
 import { between } from "../parts/bar.js";
 import { Table } from "../parts/table.js";
-import { fineDuration } from "../parts/time.js";
 import type { ViewProps } from "./view.js";
 
 const FIGURES = ["Calls", "Errors", "No reply", "Median", "95th", "Slowest"];
@@ -34,7 +34,7 @@ export function LatencyView({ page: { latencies } }: ViewProps) {
             {several && <small>{server}</small>}
           </>,
           ...[calls, errors, unanswered].map((number) => number.toLocaleString("en-US")),
-          ...[times?.median, times?.p95, times?.slowest].map((ms) => ms !== undefined && fineDuration(ms)),
+          ...[times?.median, times?.p95, times?.slowest].map((ms) => ms !== undefined && formatLatency(ms)),
           times && <Spread key="spread" times={times} slowest={slowest} />,
         ]}
       </Table>

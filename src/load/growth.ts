@@ -1,0 +1,92 @@
+// When growth counts as a leak, for each resource of the server.
+
+import type { ResourceUsage } from "../environment/resource-usage.js";
+import type { Reading } from "./monitor.js";
+import { type Trend, trendOf } from "./trend.js";
+
+export type Resource = keyof ResourceUsage;
+export type Unit = "requests" | "closedSessions" | "abandonedSessions";
+
+export const RESOURCES: Resource[] = ["memory", "descriptors", "processes"];
+
+const MB = 1e6;
+
+interface Thresholds {
+  /** Growth by less than this, for each request or each session, is too small to tell from none. */
+  resolution: { request: number; session: number };
+  /** What a server at rest may vary by. */
+  noise: number;
+  /** What a healthy server may gain steadily before it levels off. */
+  slack: number;
+  /** Steady growth by this much is a leak at once. Less has to last for the whole check. */
+  decisive: number;
+  /** What one more client may cost. */
+  perClient: number;
+}
+
+const THRESHOLDS: Record<Resource, Thresholds> = {
+  memory: {
+    resolution: { request: 1000, session: 20_000 },
+    noise: 2 * MB,
+    slack: 24 * MB,
+    decisive: 800 * MB,
+    perClient: 2 * MB,
+  },
+  descriptors: { resolution: { request: 0.001, session: 0.02 }, noise: 4, slack: 40, decisive: 2000, perClient: 5 },
+  processes: { resolution: { request: 0.001, session: 0.02 }, noise: 2, slack: 20, decisive: 150, perClient: 2 },
+};
+
+/** These runtimes let garbage pile up before they collect it, which looks like a leak until they do. */
+const LAZY_COLLECTORS = /^(node|nodejs|bun|deno|java|dotnet)(\.exe)?$/;
+const LAZY_SLACK = 200 * MB;
+
+/** What a call that is not read-only may store: a record, and its arguments several times over, as objects and indexes hold them. */
+const STORED = { perCall: 3000, perByte: 6 };
+
+export interface Growth extends Trend {
+  resource: Resource;
+  unit: Unit;
+  /** `level` and `leak` are final. `growing` is a leak if it lasts. */
+  state: "level" | "unclear" | "growing" | "leak";
+  /** It is level only if what the tests may have stored is left out. */
+  byStoredData: boolean;
+  /** It rose steadily by more than the noise, however little that is. */
+  staysUp: boolean;
+  /** The smallest cost for each unit of work that would have kept it from being `level`. */
+  smallestLeak: number;
+  readings: Reading[];
+}
+
+/** `programs` are those of the server's processes. */
+export function growthOf(readings: Reading[], resource: Resource, unit: Unit, programs: string[]): Growth | undefined {
+  const { resolution, noise, slack: usual, decisive, perClient } = THRESHOLDS[resource];
+  const isMemory = resource === "memory";
+  const slack = isMemory && programs.some((each) => LAZY_COLLECTORS.test(each)) ? LAZY_SLACK : usual;
+  const stored = ({ writes, writtenBytes }: Reading) =>
+    isMemory ? writes * STORED.perCall + writtenBytes * STORED.perByte : 0;
+  const trendLess = (explained: (reading: Reading) => number) =>
+    trendOf(readings.map((reading) => ({ work: reading[unit], value: reading[resource] - explained(reading) })));
+  const [seen, rest] = [trendLess(() => 0), trendLess((reading) => stored(reading) + reading.clients * perClient)];
+  if (!seen || !rest) return undefined;
+  const least = resolution[unit === "requests" ? "request" : "session"];
+  // With too little work, even a large leak would be lost in the noise.
+  const isLevel = ({ lateGrowth, lateWork }: Trend) =>
+    lateWork * least * 10 >= noise && lateGrowth <= Math.max(noise, lateWork * least);
+  const grows = seen.steady && rest.growth >= slack;
+  const state = grows ? (rest.growth >= decisive ? "leak" : "growing") : isLevel(rest) ? "level" : "unclear";
+  const byStoredData = state === "level" && !isLevel(seen);
+  const smallestLeak = Math.max(least, noise / seen.lateWork) + (seen.lateGrowth - rest.lateGrowth) / seen.lateWork;
+  return {
+    ...seen,
+    resource,
+    unit,
+    state,
+    byStoredData,
+    staysUp: seen.steady && rest.growth > noise,
+    smallestLeak,
+    readings,
+  };
+}
+
+/** How much of the resource each unit of work costs. */
+export const costOf = ({ growth, work }: Trend) => growth / work;

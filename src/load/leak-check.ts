@@ -1,0 +1,73 @@
+// The measured time gives a first look at the server's resources. Where that is unclear, the load goes on. Over HTTP, clients then
+// open and close sessions as fast as they can, which shows whether growth follows requests or sessions, and last abandon them.
+
+import { programsOf } from "../environment/resource-usage.js";
+import type { Driver, SessionPattern } from "./driver.js";
+import { type Growth, growthOf, RESOURCES, type Resource, type Unit } from "./growth.js";
+import type { Monitor } from "./monitor.js";
+import type { Stop } from "./supervisor.js";
+
+/** How long each part may take, as multiples of `--duration`, which counts here as a minute at most. */
+const LONGEST = { requests: 2, closedSessions: 2, abandonedSessions: 0.5 };
+const SHORTEST = 0.25;
+const LONGEST_DURATION_MS = 60_000;
+/** Enough to measure their cost, and few enough for a server's own limit. */
+const MAX_ABANDONED = 1000;
+
+/** What each part of the check saw. A part is absent if it did not run, or had too few readings. */
+export type Observations = Record<Resource, Partial<Record<Unit, Growth>>>;
+
+export interface LeakCheck {
+  monitor: Monitor;
+  driver: Driver;
+  durationMs: number;
+  /** When clients stopped vanishing. */
+  since: number;
+  /** Whether clients have sessions to close, and whether the server keeps those that they abandon. */
+  sessions: { closed: boolean; abandoned: boolean };
+  /** Lets the load run until `isDone`, or for `ms`. Returns why the load had to stop, if it had to. */
+  runFor(title: string, ms: number, isDone: () => boolean): Promise<Stop | undefined>;
+}
+
+export async function checkLeaks({
+  monitor,
+  driver,
+  durationMs,
+  since,
+  sessions,
+  runFor,
+}: LeakCheck): Promise<Observations> {
+  const observations: Observations = { memory: {}, descriptors: {}, processes: {} };
+  const programs = programsOf(monitor.processes);
+  const scale = Math.min(durationMs, LONGEST_DURATION_MS);
+  const leaks = (resource: Resource) => Object.values(observations[resource]).some(({ state }) => state === "leak");
+
+  /** Returns false if the load had to stop. */
+  async function observe(unit: Unit, title: string, pattern?: SessionPattern): Promise<boolean> {
+    const startedAt = performance.now();
+    driver.pattern = pattern ?? driver.pattern;
+    const look = () =>
+      RESOURCES.map((resource) => growthOf(monitor.since(pattern ? startedAt : since), resource, unit, programs));
+    const isDecided = (growth: Growth | undefined) =>
+      growth && (growth.state === "level" || growth.state === "leak" || leaks(growth.resource));
+    const abandonedBefore = monitor.latest?.abandonedSessions ?? 0;
+    const isDone = () =>
+      driver.refusedSession ||
+      (monitor.latest?.abandonedSessions ?? 0) - abandonedBefore >= MAX_ABANDONED ||
+      ((!pattern || performance.now() - startedAt >= SHORTEST * scale) && look().every(isDecided));
+    const stop = await runFor(title, LONGEST[unit] * scale, isDone);
+    for (const growth of look())
+      if (growth)
+        observations[growth.resource][unit] =
+          growth.state === "growing" && (!stop || stop.by === "limit") ? { ...growth, state: "leak" } : growth;
+    return !stop;
+  }
+
+  if (!(await observe("requests", "Running longer, to see whether the server's resources level off")))
+    return observations;
+  if (sessions.closed && !(await observe("closedSessions", "Opening and closing sessions", "closed")))
+    return observations;
+  if (sessions.abandoned && !RESOURCES.some(leaks))
+    await observe("abandonedSessions", "Abandoning sessions", "abandoned");
+  return observations;
+}
