@@ -5,7 +5,7 @@ import { InvalidInput } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { TestGenerator } from "../init/test-generator.js";
 import { load, remoteProblem } from "../load/load.js";
-import type { LoadOptions } from "../load/load-run.js";
+import type { LoadOptions } from "../load/running-load.js";
 import type { Run } from "../runner/run.js";
 import { countTests } from "../runner/test-group.js";
 import { replicasProblem } from "../server/replicas.js";

@@ -1,8 +1,11 @@
 import { statSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { basename, relative, resolve } from "node:path";
 import { locateProject } from "../config/project.js";
 import { EXIT_CODES, InvalidInput } from "../core/errors.js";
 import type { RunStart } from "../core/events.js";
+import { groupBy } from "../core/group-by.js";
+import type { LoadEvent } from "../core/load-events.js";
+import { shortList } from "../core/text.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
 import { logsIn, runFolders } from "../runner/run-folder.js";
 import { requireAllShards, requireSameServers } from "../runner/shards.js";
@@ -18,7 +21,7 @@ const UNKNOWN: RunStart = { command: "run", argv: [], startedAt: "", version: ""
 
 const NO_COVERAGE = "These runs logged no coverage. Suites log it only under `wiretrial run --coverage`.\n";
 
-/** `wiretrial report`: the report and the exit code of a run, or of its shards together, from the logs alone. */
+/** `wiretrial report`: the report and the exit code of a run, or of several shards or loads together, from the logs alone. */
 export async function reportCommand(paths: string[], flags: ReportFlags, invocation: Invocation): Promise<number> {
   const { cwd } = invocation;
   const { out } = locateProject(cwd, flags);
@@ -30,8 +33,10 @@ export async function reportCommand(paths: string[], flags: ReportFlags, invocat
   const parts = runs
     .filter((run) => !added.includes(run))
     .toSorted((a, b) => (a.shard?.index ?? 0) - (b.shard?.index ?? 0));
+  const mergesLoads = parts.length > 1 && parts.every(({ logs }) => logs[0]?.start.command === "load");
   if (parts.length > 0) {
-    requireAllShards(parts);
+    if (mergesLoads) refuseRepeats(parts);
+    else requireAllShards(parts);
     await requireSameServers(parts);
   }
   const logs = [...parts, ...added].flatMap((run) => run.logs);
@@ -45,11 +50,15 @@ export async function reportCommand(paths: string[], flags: ReportFlags, invocat
   const reporter = await createReporter({ reporter: asked, verbose }, invocation, { out, command: start.command });
 
   const planned = logs.reduce((sum, log) => sum + log.start.planned, 0);
-  const replay = new StoredLogPlayer(
-    { ...start, planned, ...(shard && { argv: withoutShardFlag(start.argv), merged: true }) },
-    reporter.event,
-  );
-  for (const [position, log] of logs.entries()) await replay.play(log, shard ? 0 : position);
+  const loads: LoadEvent[] = [];
+  const merged = shard ? { argv: withoutShardFlag(start.argv), merged: true } : {};
+  const replay = new StoredLogPlayer({ ...start, planned, ...merged }, (event) => {
+    if (event.type === "load") loads.push(event);
+    reporter.event(event);
+  });
+  for (const [position, log] of logs.entries())
+    await replay.play(log, shard ? 0 : position, mergesLoads ? `run ${position + 1}` : undefined);
+  if (loads.length > 1) replay.add((await import("../load/latencies.js")).mergeLoads(loads));
   const minCoverage = flags.minCoverage ?? shard?.minCoverage;
   const askedForCoverage = flags.coverage || minCoverage !== undefined;
   if (askedForCoverage && !replay.report().coverage) invocation.stderr.write(NO_COVERAGE);
@@ -63,6 +72,18 @@ export async function reportCommand(paths: string[], flags: ReportFlags, invocat
 }
 
 const isOfCode = ({ start }: { start: RunStart }) => start.command === "code";
+
+/** A run that is named twice, or was copied, would be counted twice. */
+function refuseRepeats(runs: Awaited<ReturnType<typeof openRun>>[]): void {
+  const same = groupBy(runs, ({ logs }) => logs.map(({ file, start }) => [basename(file), start.startedAt])).find(
+    ({ length }) => length > 1,
+  );
+  if (same)
+    throw new InvalidInput({
+      message: `${shortList(same.map(({ shown }) => shown))} are the same run`,
+      fix: "Name each run once.",
+    });
+}
 
 /** Turns one shard's command line into that of the whole run. */
 function withoutShardFlag(argv: string[]): string[] {

@@ -43,9 +43,11 @@ export function countCharacters(text: string): number {
   return text.replace(/[\ud800-\udbff][\udc00-\udfff]/g, " ").length;
 }
 
+/** A number with commas between its thousands. Not `toLocaleString`, whose first use takes tens of milliseconds. */
+export const grouped = (number: number) => `${number}`.replace(/\B(?<!\.\d*)(?=(\d{3})+(\.|$))/g, ",");
+
 export function count(number: number, noun: string, plural = `${noun}s`): string {
-  // Not `toLocaleString`, whose first use takes tens of milliseconds.
-  return `${`${number}`.replace(/\B(?=(\d{3})+$)/g, ",")} ${number === 1 ? noun : plural}`;
+  return `${grouped(number)} ${number === 1 ? noun : plural}`;
 }
 
 /** Joins the first few names, and says how many more there are. */

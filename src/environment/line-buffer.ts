@@ -22,6 +22,10 @@ export class LineBuffer {
     }
   }
 
+  last(count: number): string[] {
+    return this.lines.slice(-count);
+  }
+
   since(position = 0): string {
     return this.lines
       .slice(Math.max(0, position - this.dropped))

@@ -7,9 +7,11 @@ import { type Growth, growthOf, RESOURCES, type Resource, type Unit } from "./gr
 import type { Monitor } from "./monitor.js";
 import type { Stop } from "./supervisor.js";
 
-/** How long each part may take, as multiples of `--duration`, which counts here as a minute at most. */
-const LONGEST = { requests: 2, closedSessions: 2, abandonedSessions: 0.5 };
+// How long a part takes, in multiples of `--duration`, which counts here as a minute at most.
 const SHORTEST = 0.25;
+/** Growth that has lasted this long is a leak. Only growth that is steady but still small is watched for longer. */
+const USUAL = 2;
+const LONGEST = { requests: 4, closedSessions: 4, abandonedSessions: 0.5 };
 const LONGEST_DURATION_MS = 60_000;
 /** Enough to measure their cost, and few enough for a server's own limit. */
 const MAX_ABANDONED = 1000;
@@ -48,13 +50,16 @@ export async function checkLeaks({
     driver.pattern = pattern ?? driver.pattern;
     const look = () =>
       RESOURCES.map((resource) => growthOf(monitor.since(pattern ? startedAt : since), resource, unit, programs));
-    const isDecided = (growth: Growth | undefined) =>
-      growth && (growth.state === "level" || growth.state === "leak" || leaks(growth.resource));
+    const hasLasted = (times: number) => performance.now() - startedAt >= times * scale;
+    const isDecided = (growth: Growth | undefined) => {
+      if (growth?.state === "level" || growth?.state === "leak" || (growth && leaks(growth.resource))) return true;
+      return hasLasted(USUAL) && !(growth?.state === "unclear" && growth.steady);
+    };
     const abandonedBefore = monitor.latest?.abandonedSessions ?? 0;
     const isDone = () =>
       driver.refusedSession ||
       (monitor.latest?.abandonedSessions ?? 0) - abandonedBefore >= MAX_ABANDONED ||
-      ((!pattern || performance.now() - startedAt >= SHORTEST * scale) && look().every(isDecided));
+      ((!pattern || hasLasted(SHORTEST)) && look().every(isDecided));
     const stop = await runFor(title, LONGEST[unit] * scale, isDone);
     for (const growth of look())
       if (growth)

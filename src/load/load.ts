@@ -16,9 +16,9 @@ import type { SessionPlan } from "../server/session.js";
 import { openSession } from "../server/session.js";
 import { flatten, offerFor, templatesOf } from "../steps/step.js";
 import type { SuiteGroup } from "../suite/plan.js";
-import { type LoadOptions, LoadRun } from "./load-run.js";
 import { LoadedTest } from "./loaded-test.js";
 import { Meter } from "./meter.js";
+import { type LoadOptions, RunningLoad } from "./running-load.js";
 import { type Selection, selectTests } from "./select-tests.js";
 import { runSolo } from "./solo-runs.js";
 
@@ -42,9 +42,9 @@ export async function load(run: Run, groups: Group[], options: LoadOptions): Pro
   const [first] = selection.suites;
   if (!first?.host) return;
 
-  let loadRun: LoadRun | undefined;
+  let running: RunningLoad | undefined;
   const limited = limitedSink();
-  const sink: FindingSink = (finding, pass) => loadRun?.takesCrash(finding) || limited(finding, pass);
+  const sink: FindingSink = (finding, pass) => running?.takesCrash(finding) || limited(finding, pass);
   const scope = openScope(run, { ...first.host, logged: "on-failure", sink });
   const suites = selection.suites.map(({ tests }) => tests.map((test) => new LoadedTest(test, scope)));
   const replicas = options.replicas === undefined ? undefined : { count: options.replicas, routes: new RouteLog() };
@@ -60,7 +60,7 @@ export async function load(run: Run, groups: Group[], options: LoadOptions): Pro
     const meter = new Meter(readOnlyTools(scope));
     const runs = new BufferedRuns(
       scope,
-      (event, owner, connection) => loadRun && meter.see(event, owner.test, connection),
+      (event, owner, connection) => running && meter.see(event, owner.test, connection),
     );
     const target = { session, runs, variables: variables.fork({}) };
     const hint = selection.skipped.some(({ test }) => !test.skip)
@@ -68,9 +68,9 @@ export async function load(run: Run, groups: Group[], options: LoadOptions): Pro
       : undefined;
     const fit = await runSolo(suites, target, { routes: replicas?.routes, slowestMs: options.slowestMs, hint });
     if (fit.length > 0 && !run.signal.aborted) {
-      loadRun = new LoadRun(fit, target, meter, options, first.host.policy);
-      await loadRun.perform();
-      loadRun = undefined;
+      running = new RunningLoad(fit, target, meter, options, first.host.policy);
+      await running.perform();
+      running = undefined;
     }
     runs.close();
   } catch (error) {

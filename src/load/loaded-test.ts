@@ -1,7 +1,7 @@
 import { formatDuration } from "../core/duration.js";
 import type { Cause } from "../core/events.js";
 import type { Finding } from "../core/finding.js";
-import { count } from "../core/text.js";
+import { count, grouped } from "../core/text.js";
 import { type BufferedRun, logEvents, withRemark } from "../runner/buffered-runs.js";
 import type { Scope } from "../runner/scope.js";
 import type { TestRun } from "../runner/test-run.js";
@@ -49,7 +49,7 @@ export class LoadedTest {
   end(unfinished?: string): void {
     const { reported } = this;
     const remark = ({ runs, firstAtMs }: Tally<unknown>) =>
-      `It passes alone. Under load this happened in ${count(runs, "run")} of ${this.runs.toLocaleString("en-US")}, first after ${formatDuration(firstAtMs)}.`;
+      `It passes alone. Under load this happened in ${count(runs, "run")} of ${grouped(this.runs)}, first after ${formatDuration(firstAtMs)}.`;
     for (const each of this.findings.values())
       reported.record(each.first.severity === "error" ? withRemark(each.first, remark(each)) : each.first);
     for (const each of this.causes.values()) reported.addCause(withRemark(each.first, remark(each)));

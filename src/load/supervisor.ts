@@ -2,7 +2,7 @@ import { freemem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../core/duration.js";
 import type { LoadSample } from "../core/load-events.js";
-import { count, formatBytes } from "../core/text.js";
+import { count, formatBytes, grouped } from "../core/text.js";
 import type { RunContext } from "../runner/scope.js";
 import type { Driver } from "./driver.js";
 import type { Meter } from "./meter.js";
@@ -22,6 +22,7 @@ export interface Stop {
 /** Lets a load run, shows its progress, and says when it must stop. */
 export class Supervisor {
   stop?: Stop;
+  private lastSecond: { at: number; requests: number; perSecond?: number } = { at: performance.now(), requests: 0 };
   private readonly maxMemoryGrowth = Math.min(MAX_MEMORY_GROWTH, freemem() / 2);
 
   constructor(
@@ -43,6 +44,7 @@ export class Supervisor {
         () => {},
       );
       this.monitor.read(phase, this.driver.clients);
+      this.updateRate();
       this.stop ??= this.run.signal.aborted
         ? { by: "interruption", reason: "the run was interrupted" }
         : this.limitReached();
@@ -54,17 +56,23 @@ export class Supervisor {
   describe(): string {
     const { meter, driver } = this;
     const { latest, samples } = this.monitor;
-    const { perSecond, p95Ms } = samples.at(-1) ?? {};
+    const [{ perSecond }, p95Ms] = [this.lastSecond, samples.at(-1)?.p95Ms];
     return [
       count(driver.clients, "client"),
       count(meter.work.requests, "request"),
-      perSecond !== undefined && `${Math.round(perSecond)} a second`,
+      perSecond !== undefined && `${grouped(Math.round(perSecond))} a second`,
       p95Ms !== undefined && `p95 ${formatDuration(p95Ms)}`,
       count(meter.failedRuns, "failure"),
       latest && formatBytes(latest.memory),
     ]
       .filter(Boolean)
       .join(", ");
+  }
+
+  private updateRate(): void {
+    const [at, { requests }, last] = [performance.now(), this.meter.work, this.lastSecond];
+    if (at - last.at >= 1000)
+      this.lastSecond = { at, requests, perSecond: (1000 * (requests - last.requests)) / (at - last.at) };
   }
 
   private limitReached(): Stop | undefined {

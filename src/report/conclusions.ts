@@ -1,11 +1,14 @@
 // What the terminal and the HTML report both conclude from a report, so that they cannot disagree.
 
 import type { AgentResult, ModelRate } from "../core/agent-events.js";
+import { formatDuration } from "../core/duration.js";
 import type { Outcome } from "../core/events.js";
 import type { ToolTally } from "../core/fuzz-events.js";
 import { groupBy } from "../core/group-by.js";
+import type { LoadResult, LoadRun } from "../core/load-events.js";
 import type { Report, ReportedFinding, ReportedTest } from "../core/report-builder.js";
 import { wilsonInterval } from "../core/statistics.js";
+import { count, grouped } from "../core/text.js";
 
 /** Says so if a report is not that of a whole run. */
 export function partOf({ shard, command }: Pick<Report, "shard" | "command">): string | undefined {
@@ -72,3 +75,19 @@ export function ratesOf({ models, perModel }: AgentResult): ModelRate[] {
   const cost = { inputTokens: sum("inputTokens"), outputTokens: sum("outputTokens"), durationMs: sum("durationMs") };
   return [...models, { model: "all together", passed, failed, errored: sum("errored"), ...judged, ...cost }];
 }
+
+/** How hard one process of `load` pushed, and for how long. */
+export function describeLoadRun({ clients, rate, replicas, durationMs, sessions }: LoadRun): string {
+  return [
+    `${rate ? `${count(rate, "test")} a second from ` : ""}${count(clients, "client")} for ${formatDuration(durationMs)}`,
+    replicas && `on ${replicas} replicas`,
+    sessions && `${count(sessions.closed, "session")} closed`,
+    sessions?.abandoned && `${grouped(sessions.abandoned)} abandoned`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** The notes of all runs. With several, each says which run it is about. */
+export const loadNotes = ({ runs }: LoadResult) =>
+  runs.flatMap(({ notes }, index) => notes.map((note) => (runs.length > 1 ? `Run ${index + 1}: ${note}` : note)));

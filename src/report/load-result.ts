@@ -1,27 +1,9 @@
-import { formatDuration, formatLatency } from "../core/duration.js";
-import type { LoadResult, LoadRun } from "../core/load-events.js";
+import { formatLatency } from "../core/duration.js";
 import type { Report } from "../core/report-builder.js";
-import { clip, count } from "../core/text.js";
+import { clip, count, grouped } from "../core/text.js";
+import { describeLoadRun, loadNotes } from "./conclusions.js";
 import { inert, type Paint } from "./paint.js";
 import { paragraphs } from "./text-blocks.js";
-
-const grouped = (number: number) => number.toLocaleString("en-US");
-
-/** How hard one process of `load` pushed, and for how long. */
-export function describeLoadRun({ clients, rate, replicas, durationMs, sessions }: LoadRun): string {
-  return [
-    `${rate ? `${count(rate, "test")} a second from ` : ""}${count(clients, "client")} for ${formatDuration(durationMs)}`,
-    replicas && `on ${replicas} replicas`,
-    sessions && `${count(sessions.closed, "session")} closed`,
-    sessions?.abandoned && `${grouped(sessions.abandoned)} abandoned`,
-  ]
-    .filter(Boolean)
-    .join(", ");
-}
-
-/** The notes of all runs. With several, each says which run it is about. */
-export const loadNotes = ({ runs }: LoadResult) =>
-  runs.flatMap(({ notes }, index) => notes.map((note) => (runs.length > 1 ? `Run ${index + 1}: ${note}` : note)));
 
 /** The figures of `load`. */
 export function formatLoad({ load }: Report, paint: Paint): string[] {

@@ -4,6 +4,7 @@ import type { Finding } from "../core/finding.js";
 import type { Json } from "../core/json.js";
 import { at } from "../core/json.js";
 import type { Limits } from "../core/limits.js";
+import { endOfLog, REMEMBERED_LINES } from "../core/log-levels.js";
 import type { Owner, OwningTest } from "../core/request-owner.js";
 import { reportTo } from "../core/request-owner.js";
 import type { Workspace } from "../environment/workspace.js";
@@ -65,7 +66,10 @@ export function routeEvents(
       if (!finding) continue;
       const cause = owners.ofRequest(requestId) ?? owner;
       const serverLog = (SILENT_FAULTS.includes(finding.rule) && scope.workspace?.endOfLog()) || undefined;
-      reportTo(cause.test.ended ? { ...cause, test: scope.host } : cause, { ...finding, server, serverLog });
+      // A caller that joins a running HTTP server does not get its stderr.
+      const joinedLog = finding.stderr === "" && !state.spawned && scope.workspace?.stderr.last(REMEMBERED_LINES);
+      const stderr = joinedLog ? endOfLog(joinedLog) : finding.stderr;
+      reportTo(cause.test.ended ? { ...cause, test: scope.host } : cause, { ...finding, server, stderr, serverLog });
     }
   };
   return Object.assign(emit, { close: () => void scope.connections.delete(connection) });

@@ -20,7 +20,7 @@ export function requireAllShards(runs: { shown: string; shard?: Shard }[]): void
   if (plain && runs.length > 1)
     throw new InvalidInput({
       message: `${plain.shown} is not a shard, or was stopped before it could log that it is`,
-      fix: "Name one run, or only the runs that `wiretrial run --shard` left.",
+      fix: "Name one run, or only runs of `wiretrial run --shard`, or only runs of `wiretrial load`.",
     });
   const [first] = shards;
   if (!first) return;

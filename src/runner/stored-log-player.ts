@@ -10,6 +10,7 @@ import {
 import { type Report, ReportBuilder } from "../core/report-builder.js";
 import { ORDERS_PER_FILE } from "./shards.js";
 import { readLog, type StoredLog } from "./stored-log.js";
+import { testId } from "./test-run.js";
 
 const UNFINISHED = "the log ends in the middle of this test";
 
@@ -35,9 +36,10 @@ export class StoredLogPlayer {
 
   /**
    * Each process numbers its connections from 1 and, unless it ran a shard, its tests from 0. So connections are renumbered, and
-   * `after`, the log's position in the run, offsets the order of its tests.
+   * `after`, the log's position in the run, offsets the order of its tests. Logs that hold the same tests each get a `label`, which
+   * keeps those apart.
    */
-  async play(log: StoredLog, after: number): Promise<void> {
+  async play(log: StoredLog, after: number, label?: string): Promise<void> {
     const earlierConnections = this.connections;
     const running = new Map<string, { info: TestInfo; since: number; failed: boolean }>();
     let [ended, lastMs] = [false, 0];
@@ -48,6 +50,7 @@ export class StoredLogPlayer {
         this.atMs = Math.max(this.atMs, event.atMs);
         return;
       }
+      if (label !== undefined) labelTests(event, label);
       if (event.connection !== undefined) {
         event.connection += earlierConnections;
         this.connections = Math.max(this.connections, event.connection);
@@ -85,4 +88,12 @@ export class StoredLogPlayer {
     this.summary.add(event);
     this.listen(event);
   }
+}
+
+function labelTests(event: Event, label: string): void {
+  const own = (id: string) => testId(id, label);
+  event.test &&= own(event.test);
+  if (event.type === "test-start" || event.type === "test-end")
+    [event.id, event.name] = [own(event.id), `${event.name} (${label})`];
+  else if (event.type === "kept") event.tests = event.tests.map(own);
 }

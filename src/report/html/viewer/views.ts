@@ -7,6 +7,7 @@ import { FindingsView } from "./views/findings.js";
 import { FuzzView } from "./views/fuzz.js";
 import { HostsView } from "./views/hosts.js";
 import { LatencyView } from "./views/latency.js";
+import { LoadView } from "./views/load.js";
 import { isAgentTest, ModelsView } from "./views/models.js";
 import { MutationView } from "./views/mutation.js";
 import { SetupView } from "./views/setup.js";
@@ -25,6 +26,7 @@ const OPENS_AT: Record<string, string> = {
   check: "findings",
   "contract diff": "changes",
   fuzz: "fuzz",
+  load: "load",
   mutate: "mutation",
 };
 
@@ -40,13 +42,14 @@ export function viewsOf(page: Page): { views: View[]; first: View } {
     (faults > 0 || page.server) && { name: "findings", title: "Findings", badge: faults, Body: FindingsView },
     command === "contract diff" && { name: "changes", title: "Changes", badge: changes, Body: ChangesView },
     fuzz && { name: "fuzz", title: "Fuzz", Body: FuzzView },
+    page.load && { name: "load", title: "Load", Body: LoadView },
     hosts && { name: "hosts", title: "Hosts", Body: HostsView },
     tests.some(isAgentTest) && { name: "models", title: "Models", Body: ModelsView },
     coverage && { name: "coverage", title: "Coverage", badge: inPercent(coverage.percent), Body: CoverageView },
     mutation && { name: "mutation", title: "Mutation", badge: inPercent(mutation.score), Body: MutationView },
-    // `check` and `auth` call only a tool that does not exist.
+    // `check` and `auth` call only a tool that does not exist, and the log of `load` has only samples.
     latencies.length > 0 &&
-      !["check", "auth"].includes(command) && { name: "latency", title: "Latency", Body: LatencyView },
+      !["check", "auth", "load"].includes(command) && { name: "latency", title: "Latency", Body: LatencyView },
     setup.length > 0 && { name: "setup", title: "Set-up", Body: SetupView },
   ].filter((view) => typeof view === "object");
   // Only the tests say why a run has no verdict.

@@ -52,7 +52,7 @@ const LEAK_TESTS: { name: string; rule: string; resources: Resource[] }[] = [
 ];
 
 /** One load on an open server: the warm-up, the measured time, the leak check, and their verdicts. */
-export class LoadRun {
+export class RunningLoad {
   private readonly driver: Driver;
   private readonly monitor: Monitor;
   private readonly supervisor: Supervisor;
