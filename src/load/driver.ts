@@ -8,6 +8,8 @@ import type { LoadedTest } from "./loaded-test.js";
 import type { Meter } from "./meter.js";
 import type { Suites } from "./solo-runs.js";
 
+/** A `lasting` session has at least this many tests, so that even a slow server gets far more requests than sessions. */
+const LASTING_TESTS = 25;
 /** The share of sessions that end with their client vanishing, while clients do. */
 const VANISHING_SHARE = 0.25;
 
@@ -33,7 +35,7 @@ interface Worker {
   suitesBegun: number;
   /** A test of its suite has failed, so later ones may lack what they need. */
   hasFailed: boolean;
-  sessionEndsAt?: number;
+  session?: { endsAt: number; tests: number };
   /** How many sessions to open and end with no test in them. */
   emptySessions: number;
 }
@@ -48,7 +50,8 @@ export class Driver {
   /** It refused a session while clients abandoned theirs, as a server with a limit does. */
   refusedSession = false;
   readonly startedAt = performance.now();
-  private readonly workers: Worker[] = [];
+  mostClients = 0;
+  private readonly workers = new Set<Worker>();
   private stopped = false;
   private discarding = false;
   private endedSessions = 0;
@@ -71,7 +74,7 @@ export class Driver {
   }
 
   get clients(): number {
-    return this.workers.length;
+    return this.workers.size;
   }
 
   /** Starts no more tests, and ignores how the running ones end. */
@@ -83,7 +86,7 @@ export class Driver {
   async stop(): Promise<void> {
     this.stopped = true;
     await this.finished;
-    await Promise.all(this.workers.map(({ client }) => client.close()));
+    await Promise.all([...this.workers].map(({ client }) => client.close()));
   }
 
   private addWorker(): Worker {
@@ -91,11 +94,11 @@ export class Driver {
     const worker = {
       client: new Client(this.target),
       tests: [],
-      suitesBegun: this.workers.length,
+      suitesBegun: this.clients,
       hasFailed: false,
       emptySessions: 0,
     };
-    this.workers.push(worker);
+    this.mostClients = Math.max(this.mostClients, this.workers.add(worker).size);
     return worker;
   }
 
@@ -111,9 +114,9 @@ export class Driver {
       while (plannedAt() <= performance.now()) {
         const worker = idle.shift() ?? (this.clients < FIXED_LIMITS.clients ? this.addWorker() : undefined);
         if (!worker) break;
-        const turn: Promise<unknown> = this.takeTurn(worker, plannedAt()).then(
-          () => busy.delete(turn) && idle.push(worker),
-        );
+        const turn: Promise<unknown> = this.takeTurn(worker, plannedAt())
+          .then(() => this.rest(worker, idle))
+          .then(() => busy.delete(turn));
         busy.add(turn);
         started++;
       }
@@ -124,6 +127,13 @@ export class Driver {
     await Promise.all(busy);
   }
 
+  /** The clients that a stall has called for leave again once there are enough idle ones. */
+  private async rest(worker: Worker, idle: Worker[]): Promise<void> {
+    if (worker.tests.length > 0 || idle.length < this.pace.clients) return void idle.push(worker);
+    await this.endSession(worker.client);
+    this.workers.delete(worker);
+  }
+
   /** Runs the client's next test, or opens an empty session. Then it ends the session, if that is due. */
   private async takeTurn(worker: Worker, plannedAt?: number): Promise<void> {
     const { client } = worker;
@@ -131,12 +141,14 @@ export class Driver {
     const isEmpty = churning && worker.tests.length === 0 && worker.emptySessions-- > 0;
     if (isEmpty) await this.connect(worker);
     else await this.runTest(worker, plannedAt);
+    worker.session ??= { endsAt: performance.now() + this.pace.sessionMs * (0.25 + 1.5 * Math.random()), tests: 0 };
+    const { endsAt, tests } = worker.session;
+    worker.session.tests++;
     if (worker.tests.length > 0 || !client.hasOwnSession || this.stopped) return;
-    worker.sessionEndsAt ??= performance.now() + this.pace.sessionMs * (0.25 + 1.5 * Math.random());
     // Sessions that the server keeps would look like growth with the requests.
-    const lasts = performance.now() < worker.sessionEndsAt || (this.keepsSessions && this.pattern === "lasting");
-    if (!churning && lasts) return;
-    worker.sessionEndsAt = undefined;
+    const lasts = this.pattern === "lasting" && (tests < LASTING_TESTS || this.keepsSessions);
+    if (!churning && (lasts || performance.now() < endsAt)) return;
+    worker.session = undefined;
     await this.endSession(client);
     // Otherwise the handshake would count as a delay of the next planned test.
     if (plannedAt !== undefined && !churning) await this.connect(worker);
@@ -188,7 +200,7 @@ export class Driver {
   }
 
   private async endSession(client: Client): Promise<void> {
-    if (!client.isConnected) return;
+    if (!client.hasOwnSession || !client.isConnected) return;
     const { work } = this.meter;
     const vanishes =
       this.pattern === "abandoned" || (this.pattern === "mixed" && this.endedSessions++ % (1 / VANISHING_SHARE) === 1);

@@ -50,10 +50,10 @@ export interface Growth extends Trend {
   state: "level" | "unclear" | "growing" | "leak";
   /** It is level only if what the tests may have stored is left out. */
   byStoredData: boolean;
-  /** It rose steadily by more than the noise, however little that is. */
+  /** In the second half it rose by more than the noise, however little that is. Free heap can hide the first half's growth. */
   staysUp: boolean;
-  /** The smallest cost for each unit of work that would have kept it from being `level`. */
-  smallestLeak: number;
+  /** It still rose in the second half, by a fair share of all its growth. */
+  stillRises: boolean;
   readings: Reading[];
 }
 
@@ -64,10 +64,18 @@ export function growthOf(readings: Reading[], resource: Resource, unit: Unit, pr
   const slack = isMemory && programs.some((each) => LAZY_COLLECTORS.test(each)) ? LAZY_SLACK : usual;
   const stored = ({ writes, writtenBytes }: Reading) =>
     isMemory ? writes * STORED.perCall + writtenBytes * STORED.perByte : 0;
-  const trendLess = (explained: (reading: Reading) => number) =>
-    trendOf(readings.map((reading) => ({ work: reading[unit], value: reading[resource] - explained(reading) })));
-  const [seen, rest] = [trendLess(() => 0), trendLess((reading) => stored(reading) + reading.clients * perClient)];
-  if (!seen || !rest) return undefined;
+  const trend = (value: (reading: Reading) => number) =>
+    trendOf(readings.map((reading) => ({ work: reading[unit], value: value(reading) })));
+  const [seen, explained] = [
+    trend((reading) => reading[resource]),
+    trend((reading) => stored(reading) + reading.clients * perClient),
+  ];
+  if (!seen || !explained) return undefined;
+  const rest = {
+    ...seen,
+    growth: seen.growth - Math.max(0, explained.growth),
+    lateGrowth: seen.lateGrowth - Math.max(0, explained.lateGrowth),
+  };
   const least = resolution[unit === "requests" ? "request" : "session"];
   // With too little work, even a large leak would be lost in the noise.
   const isLevel = ({ lateGrowth, lateWork }: Trend) =>
@@ -75,15 +83,15 @@ export function growthOf(readings: Reading[], resource: Resource, unit: Unit, pr
   const grows = seen.steady && rest.growth >= slack;
   const state = grows ? (rest.growth >= decisive ? "leak" : "growing") : isLevel(rest) ? "level" : "unclear";
   const byStoredData = state === "level" && !isLevel(seen);
-  const smallestLeak = Math.max(least, noise / seen.lateWork) + (seen.lateGrowth - rest.lateGrowth) / seen.lateWork;
+  const stillRises = rest.lateGrowth > Math.max(noise, rest.growth / 3);
   return {
     ...seen,
     resource,
     unit,
     state,
     byStoredData,
-    staysUp: seen.steady && rest.growth > noise,
-    smallestLeak,
+    staysUp: seen.risesLate && rest.lateGrowth > noise,
+    stillRises,
     readings,
   };
 }

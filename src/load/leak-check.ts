@@ -9,12 +9,15 @@ import type { Stop } from "./supervisor.js";
 
 // How long a part takes, in multiples of `--duration`, which counts here as a minute at most.
 const SHORTEST = 0.25;
-/** Growth that has lasted this long is a leak. Only growth that is steady but still small is watched for longer. */
+/** Growth that has lasted this long is a leak. Growth that goes on, but is small or uneven, is watched for longer. */
 const USUAL = 2;
-const LONGEST = { requests: 4, closedSessions: 4, abandonedSessions: 0.5 };
+const LONGEST = 4;
 const LONGEST_DURATION_MS = 60_000;
+/** Once a leak is known, this many tell whether it follows them. */
+const ENOUGH_SESSIONS = 50;
 /** Enough to measure their cost, and few enough for a server's own limit. */
 const MAX_ABANDONED = 1000;
+const ABANDONING_MS = 6000;
 
 /** What each part of the check saw. A part is absent if it did not run, or had too few readings. */
 export type Observations = Record<Resource, Partial<Record<Unit, Growth>>>;
@@ -52,15 +55,23 @@ export async function checkLeaks({
       RESOURCES.map((resource) => growthOf(monitor.since(pattern ? startedAt : since), resource, unit, programs));
     const hasLasted = (times: number) => performance.now() - startedAt >= times * scale;
     const isDecided = (growth: Growth | undefined) => {
-      if (growth?.state === "level" || growth?.state === "leak" || (growth && leaks(growth.resource))) return true;
-      return hasLasted(USUAL) && !(growth?.state === "unclear" && growth.steady);
+      if (
+        growth?.state === "level" ||
+        growth?.state === "leak" ||
+        (growth && leaks(growth.resource) && growth.work >= ENOUGH_SESSIONS)
+      )
+        return true;
+      return hasLasted(USUAL) && !(growth?.state === "unclear" && growth.stillRises);
     };
     const abandonedBefore = monitor.latest?.abandonedSessions ?? 0;
-    const isDone = () =>
+    const hasAbandonedEnough = () =>
       driver.refusedSession ||
       (monitor.latest?.abandonedSessions ?? 0) - abandonedBefore >= MAX_ABANDONED ||
-      ((!pattern || hasLasted(SHORTEST)) && look().every(isDecided));
-    const stop = await runFor(title, LONGEST[unit] * scale, isDone);
+      (hasLasted(SHORTEST) && look().some((growth) => growth?.staysUp && growth.steady));
+    const stop =
+      unit === "abandonedSessions"
+        ? await runFor(title, ABANDONING_MS, hasAbandonedEnough)
+        : await runFor(title, LONGEST * scale, () => (!pattern || hasLasted(SHORTEST)) && look().every(isDecided));
     for (const growth of look())
       if (growth)
         observations[growth.resource][unit] =

@@ -44,7 +44,7 @@ export function leakVerdict(resource: Resource, seen: Observations[Resource], he
   const finding = abandonedSessions?.staysUp
     ? findingOf(abandonedSession, {
         subject: NAMES[resource],
-        message: `${NAMES[resource]} stay${resource === "memory" ? "s" : ""} in use after a client vanishes: ${each(resource, costOf(abandonedSessions), "abandonedSessions")}`,
+        message: `${NAMES[resource]} stay${resource === "memory" ? "s" : ""} in use after a client vanishes: ${each(resource, abandonedSessions.lateGrowth / abandonedSessions.lateWork, "abandonedSessions")}`,
         evidence: [describe(abandonedSessions), ...kinds].join("\n"),
       })
     : undefined;
@@ -117,6 +117,6 @@ function describeLevel(requests: Growth, sessions?: Growth): string {
   const [, { memory }] = ends(requests);
   if (requests.byStoredData || sessions?.byStoredData)
     return `Memory reached ${formatBytes(memory)}. It grows by no more than the tests' own calls may have stored. Mark tools that store nothing as read-only, for a stricter check.`;
-  const limits = [requests, sessions ?? []].flat().map(({ smallestLeak, unit }) => each("memory", smallestLeak, unit));
-  return `Memory levelled off at ${formatBytes(memory)}. A leak below ${limits.join(", or ")} would not have shown.`;
+  const work = [requests, sessions ?? []].flat().map((part) => count(done(part, part.unit), UNITS[part.unit]));
+  return `Memory levelled off at ${formatBytes(memory)}, over ${work.join(" and ")}.`;
 }

@@ -47,7 +47,7 @@ const LEAK_TESTS: { name: string; rule: string; resources: Resource[] }[] = [
   {
     name: "frees its files, sockets and child processes",
     rule: handleLeak.id,
-    resources: ["descriptors", "processes"],
+    resources: ["processes", "descriptors"],
   },
 ];
 
@@ -116,7 +116,7 @@ export class RunningLoad {
     const run = {
       startedAt,
       durationMs,
-      clients: driver.clients,
+      clients: driver.mostClients,
       rate,
       replicas,
       replies: meter.replies,

@@ -1,5 +1,7 @@
 // Whether a quantity keeps growing with the work done. A garbage collector makes memory rise and fall, so only the lowest
-// value of each stretch of time counts: a leak is what raises that floor, stretch after stretch.
+// value of each stretch of work counts: a leak is what raises that floor, stretch after stretch.
+
+import { groupBy } from "../core/group-by.js";
 
 const STRETCHES = 5;
 /** A leak does not slow down. These are the least growth of any stretch and of the last, as shares of the average. */
@@ -21,16 +23,21 @@ export interface Trend {
   lateWork: number;
   /** The floor rose in every stretch, at much the same rate. */
   steady: boolean;
+  /** It rose in both stretches of the second half. */
+  risesLate: boolean;
 }
 
-/** `points` are in order, and evenly spaced in time. Returns `undefined` if there are too few. */
+/** `points` are in order. Returns `undefined` if some stretch has none. */
 export function trendOf(points: Point[]): Trend | undefined {
-  if (points.length < STRETCHES) return undefined;
-  const floors = Array.from({ length: STRETCHES }, (_, index) => {
-    const [from, to] = [index, index + 1].map((edge) => Math.floor((edge * points.length) / STRETCHES));
-    const stretch = points.slice(from, to);
-    return { work: (stretch[0] as Point).work, value: Math.min(...stretch.map(({ value }) => value)) };
-  });
+  const [start = 0, end = 0] = [points[0]?.work, points.at(-1)?.work];
+  const stretches = groupBy(points, ({ work }) =>
+    Math.min(STRETCHES - 1, Math.floor((STRETCHES * (work - start)) / (end - start))),
+  );
+  if (stretches.length < STRETCHES) return undefined;
+  const floors = stretches.map((stretch) => ({
+    work: stretch[0].work,
+    value: Math.min(...stretch.map(({ value }) => value)),
+  }));
   const rise = (from: number, to: number) => {
     const [start, end] = [floors[from], floors[to]] as [Point, Point];
     return { growth: end.value - start.value, work: end.work - start.work };
@@ -39,10 +46,14 @@ export function trendOf(points: Point[]): Trend | undefined {
   const [whole, late] = [rise(0, last), rise(last / 2, last)];
   const keepsUp = ({ growth, work }: typeof whole, share: number) =>
     growth > 0 && growth * whole.work >= share * whole.growth * work;
-  const steady =
-    whole.work > 0 &&
-    floors
-      .slice(1)
-      .every((_, index) => keepsUp(rise(index, index + 1), index === last - 1 ? LEAST_LAST_SHARE : LEAST_SHARE));
-  return { ...whole, lateGrowth: late.growth, lateWork: late.work, steady };
+  const steady = floors
+    .slice(1)
+    .every((_, index) => keepsUp(rise(index, index + 1), index === last - 1 ? LEAST_LAST_SHARE : LEAST_SHARE));
+  return {
+    ...whole,
+    lateGrowth: late.growth,
+    lateWork: late.work,
+    steady,
+    risesLate: rise(last - 2, last - 1).growth > 0 && rise(last - 1, last).growth > 0,
+  };
 }

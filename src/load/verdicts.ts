@@ -35,9 +35,12 @@ export async function judgeLeaks(
       seen,
       resource === "memory" ? [] : commonest(processes, resource),
     );
-    if (finding) test.report(finding);
     test.skipped ??= unclear;
-    notes.push(...(note ? [note] : []));
+    if (note) notes.push(note);
+    if (!finding) continue;
+    test.report(finding);
+    // A process holds files, so a leak of processes would be reported twice.
+    break;
   }
   return notes;
 }

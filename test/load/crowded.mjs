@@ -22,9 +22,9 @@ export const storesAndReads = {
 export const NO_LEAK_CHECK = ["--rule", "memory-leak=off", "--rule", "handle-leak=off"];
 
 /** Runs a command on one suite, and gives its report with the lines that the server noted. */
-export async function withSuite(suite, args, files) {
+export async function withSuite(suite, args, files, options) {
   const folder = project({ "a.mcp.json": suite, ...files });
-  const report = await folder.report(args);
+  const report = await folder.report(args, options);
   const noted = folder.list(".").includes("server.log") ? folder.read("server.log").trim().split("\n") : [];
   return { ...report, folder, noted };
 }

@@ -3,7 +3,7 @@ import { doubles, overHttp, overStdio, rulesOf, withSuite } from "./crowded.mjs"
 
 // At a fixed rate the server does the same work on any machine.
 const load = (server, rate = 60, tests = [doubles]) =>
-  withSuite({ server, tests }, ["load", "--duration", "3s", "--rate", `${rate}`]);
+  withSuite({ server, tests }, ["load", "--duration", "3s", "--rate", `${rate}`], {}, { ownProcess: true });
 const errorsOf = (report) => report.findings.filter(({ severity }) => severity === "error");
 
 test.concurrent.for([
@@ -25,6 +25,7 @@ test.concurrent.for([
   ["child-per-request", overStdio, "handle-leak", /^child processes grow by .* for each request/],
 ])("%s is found", async ([fault, server, rule, message]) => {
   const report = await load(server(fault), fault.startsWith("child") ? 10 : 60);
+
   const errors = errorsOf(report).filter((finding) => finding.rule === rule);
   expect([report.code, errors]).toMatchObject([1, [{ message: expect.stringMatching(message) }]]);
   if (rule === "handle-leak") expect(errors[0].evidence).toMatch(/\d+ like this: (sleep 600|.*crowded\.mjs)/);
@@ -39,7 +40,7 @@ test.concurrent("children that end by themselves are no leak", async () => {
 });
 
 test.concurrent("what the tests store is no leak, and the report says that it was left out", async () => {
-  const stores = { name: "stores", tool: "put", arguments: { key: "${unique}", value: "x".repeat(500_000) } };
+  const stores = { name: "stores", tool: "put", arguments: { key: "${unique}", value: "lorem ".repeat(5000) } };
   const { findings, load: figures } = await load(overStdio(), 100, [stores]);
   expect(findings).toEqual([]);
   expect(figures.runs[0].notes.join()).toContain("no more than the tests' own calls may have stored");

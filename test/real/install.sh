@@ -39,9 +39,9 @@ for script in examples/*/install.sh; do "$script"; done
 once fastmcp venv fastmcp==4.2.10 mcp==2.4.1 coverage==7.18.1
 once mcp-server-git venv mcp-server-git==2026.10.19
 
-# Our server on the Go SDK, and the SDK's `memory` example. go.mod pins them, and Go rebuilds only what has changed.
+# Our servers on the Go SDK, and the SDK's `memory` example. go.mod pins them, and Go rebuilds only what has changed.
 command -v go >/dev/null || { echo "Install Go first: https://go.dev/doc/install" >&2; exit 1; }
-go build -C test/fixtures/notes/go -buildvcs=false -o "$cache/go-sdk/" . tool
+go build -C test/fixtures/notes/go -buildvcs=false -o "$cache/go-sdk/" . ./leaky tool
 
 # The linters of the pipelines in the CI guide.
 once actionlint micromamba create --quiet --yes --override-channels --channel conda-forge actionlint=1.7.12
