@@ -39,6 +39,10 @@ const THRESHOLDS: Record<Resource, Thresholds> = {
 /** These runtimes let garbage pile up before they collect it, which looks like a leak until they do. */
 const LAZY_COLLECTORS = /^(node|nodejs|bun|deno|java|dotnet)(\.exe)?$/;
 const LAZY_SLACK = 200 * MB;
+/** Their free heap can take up about this much of a leak before the process grows. */
+const LAZY_FREE_HEAP = 15 * MB;
+/** Without enough work for a leak of this many times the resolution to show, nothing is called level. */
+const LARGE_LEAK = 10;
 
 /** What a call that is not read-only may store: a record, and its arguments several times over, as objects and indexes hold them. */
 const STORED = { perCall: 3000, perByte: 6 };
@@ -61,7 +65,8 @@ export interface Growth extends Trend {
 export function growthOf(readings: Reading[], resource: Resource, unit: Unit, programs: string[]): Growth | undefined {
   const { resolution, noise, slack: usual, decisive, perClient } = THRESHOLDS[resource];
   const isMemory = resource === "memory";
-  const slack = isMemory && programs.some((each) => LAZY_COLLECTORS.test(each)) ? LAZY_SLACK : usual;
+  const isLazy = isMemory && programs.some((each) => LAZY_COLLECTORS.test(each));
+  const [slack, unseen] = isLazy ? [LAZY_SLACK, LAZY_FREE_HEAP] : [usual, noise];
   const stored = ({ writes, writtenBytes }: Reading) =>
     isMemory ? writes * STORED.perCall + writtenBytes * STORED.perByte : 0;
   const trend = (value: (reading: Reading) => number) =>
@@ -77,9 +82,9 @@ export function growthOf(readings: Reading[], resource: Resource, unit: Unit, pr
     lateGrowth: seen.lateGrowth - Math.max(0, explained.lateGrowth),
   };
   const least = resolution[unit === "requests" ? "request" : "session"];
-  // With too little work, even a large leak would be lost in the noise.
+
   const isLevel = ({ lateGrowth, lateWork }: Trend) =>
-    lateWork * least * 10 >= noise && lateGrowth <= Math.max(noise, lateWork * least);
+    lateWork * least * LARGE_LEAK >= unseen && lateGrowth <= Math.max(noise, lateWork * least);
   const grows = seen.steady && rest.growth >= slack;
   const state = grows ? (rest.growth >= decisive ? "leak" : "growing") : isLevel(rest) ? "level" : "unclear";
   const byStoredData = state === "level" && !isLevel(seen);

@@ -19,6 +19,14 @@ export const storesAndReads = {
   ],
 };
 
+export const counts = {
+  name: "counts",
+  steps: [
+    { tool: "increment", arguments: { key: "${unique}" } },
+    { tool: "take", arguments: { key: "${unique}" }, expect: { text: "1" } },
+  ],
+};
+
 export const NO_LEAK_CHECK = ["--rule", "memory-leak=off", "--rule", "handle-leak=off"];
 
 /** Runs a command on one suite, and gives its report with the lines that the server noted. */

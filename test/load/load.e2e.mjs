@@ -1,7 +1,9 @@
-import { cpSync } from "node:fs";
+import { cpSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { project, until } from "../harness.mjs";
+import { marked } from "../docs/manual.mjs";
+import { add, httpFixture, project, repository, until } from "../harness.mjs";
 import {
+  counts,
   doubles,
   loadBriefly,
   NO_LEAK_CHECK,
@@ -13,13 +15,7 @@ import {
 } from "./crowded.mjs";
 
 const TRANSPORTS = { HTTP: overHttp, stdio: overStdio };
-const counts = {
-  name: "counts",
-  steps: [
-    { tool: "increment", arguments: { key: "${unique}" } },
-    { tool: "take", arguments: { key: "${unique}" }, expect: { text: "1" } },
-  ],
-};
+
 const countOf = (lines, line) => lines.filter((each) => each === line).length;
 
 describe.each(Object.entries(TRANSPORTS))("over %s", (_, server) => {
@@ -284,4 +280,38 @@ test("under run --replicas, a restart starts every copy again", async () => {
   const tests = [{ name: "restarts", steps: [{ restart: true }, { tool: "double", arguments: { n: 1 }, repeat: 3 }] }];
   const report = await withSuite({ server, tests }, ["run", "--replicas", "3"]);
   expect([report.code, countOf(report.noted, "start")]).toEqual([0, 2 + 2 * 3]);
+});
+
+test("with OAuth, each replica gets a token for its own address", async () => {
+  const server = { ...httpFixture(), env: { ISSUER: "${issuer}" } };
+  const suite = {
+    server,
+    auth: { kind: "oauth" },
+    protocol: "2026-07-28",
+    tests: [{ name: "adds", ...add, repeat: 4 }],
+  };
+  const report = await withSuite(suite, ["run", "--replicas", "2"]);
+  expect([report.code, report.findings]).toEqual([0, []]);
+  const answered = report.folder.events().filter(({ type, test, status }) => type === "http" && test && status === 200);
+  expect(new Set(answered.map(({ url }) => url).filter((url) => url.endsWith("/mcp"))).size).toBe(2);
+});
+
+test("named callers each have a session of their own in every client", async () => {
+  const callers = { ann: { headers: { "x-user": "ann" } }, bob: { headers: { "x-user": "bob" } } };
+  const steps = ["ann", "bob"].map((as) => ({ tool: "double", arguments: { n: 1 }, as }));
+  const report = await loadBriefly({ server: overHttp(), callers, tests: [{ name: "both double", steps }] }, [
+    "--clients",
+    "3",
+  ]);
+  expect([report.code, report.findings, countOf(report.noted, "start")]).toEqual([0, [], 1]);
+  expect(countOf(report.noted, "open")).toBeGreaterThanOrEqual(10);
+});
+
+test("the guide's suite passes under run, and finds the lost writes of server-memory under load", async () => {
+  const folder = project({ "a.mcp.yaml": marked("docs/load.md", "crowd")[0] });
+  symlinkSync(`${repository}/node_modules`, folder.path("node_modules"));
+  const options = { env: { npm_config_offline: "true" } };
+  expect((await folder.report(["run"], options)).code).toBe(0);
+  const { code, findings } = await folder.report(["load", "--duration", "1s", ...NO_LEAK_CHECK], options);
+  expect([code, findings[0].evidence]).toEqual([1, expect.stringContaining("It passes alone.")]);
 });

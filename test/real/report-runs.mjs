@@ -3,6 +3,7 @@ import { globSync } from "tinyglobby";
 import { agentProject, sumTest } from "../agent/harness.mjs";
 import { notes, STORE } from "../fuzz/harness.mjs";
 import { add, fixture, fixturePath, project, repository } from "../harness.mjs";
+import { counts, doubles, overStdio } from "../load/crowded.mjs";
 import { node22 } from "./parts.mjs";
 
 // One run of each command. Each function gives the path of its report. The terminal's text is beside it, in report.txt.
@@ -123,3 +124,9 @@ export function largeRun() {
   const suite = [{ ...test, expect: { data: { sum: "${sum}" } } }];
   return reportOf(project({ "a.mcp.json": suite }), "run", ["--", ...fixture()]);
 }
+
+export const loadRun = () =>
+  reportOf(project({ "a.mcp.json": { server: overStdio("lost-update"), tests: [doubles, counts] } }), "load", [
+    "--duration",
+    "2s",
+  ]);

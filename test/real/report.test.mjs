@@ -154,6 +154,12 @@ test("run: an agent's conversation, and the rates where they belong on the plot"
 test.for([
   ["check", runs.checkRun, /fixture 1\.0\.0.*Tools14.*stdout-noise/s, "Tests Findings Hosts"],
   ["fuzz", runs.fuzzRun, /Seed1.*list_notes\d+ of \d+.*process-crash/s, "Tests Findings Fuzz Latency Set-up"],
+  [
+    "load",
+    runs.loadRun,
+    /Requests a second.*It passes alone.*The server's memory.*Failed tests.*take.*Latency by percentile/s,
+    "Tests Findings Load Set-up",
+  ],
   ["mutate", runs.mutateRun, /score60%.*laxweak20%1 of 5.*strict100%/s, "Tests Findings Mutation Latency Set-up"],
   ["contract diff", runs.contractRun, /id is now required.*Gets an openany paid order.*ship/s, "Tests Changes"],
   ["auth", runs.authRun, /revoked.*Timeline/s, "Tests Set-up"],
