@@ -5,7 +5,7 @@ import { NoVerdict } from "../core/errors.js";
 import { messageOf } from "../core/text.js";
 import { VERSION } from "../core/version.js";
 import { readFairly } from "../environment/read-fairly.js";
-import type { RoundRobin } from "./round-robin.js";
+
 import type { HttpRefusal, Inbox } from "./transport.js";
 
 export interface HttpRequest {
@@ -34,6 +34,26 @@ export interface RequestCredentials {
 /** Called for each request, so that a token can be renewed. */
 export type Credentials = () => Promise<RequestCredentials>;
 
+/** One copy of an HTTP server. A token may be valid only at the address that it was issued for. */
+export interface Replica {
+  /** Counts from 1. */
+  number: number;
+  url: URL;
+  credentials?: Credentials;
+}
+
+/** A request, and the number of the copy that answered it. */
+export interface Route extends Pick<HttpRequest, "method" | "body"> {
+  replica: number;
+  status: number;
+}
+
+/** Chooses the copy of the server that gets each request. */
+export interface Balancer {
+  next(): Replica;
+  onAnswer(route: Route): void;
+}
+
 /** No response came. Whether that is the server's fault depends on whether it is still alive. */
 export class NetworkFailure extends NoVerdict {}
 
@@ -49,7 +69,7 @@ export class HttpClient {
     private readonly headers: HttpRequest["headers"],
     private readonly inbox: Pick<Inbox, "emit" | "overflow" | "limits">,
     private readonly credentials?: Credentials,
-    private readonly balancer?: RoundRobin,
+    private readonly balancer?: Balancer,
   ) {}
 
   async exchange(request: HttpRequest): Promise<HttpResponse> {

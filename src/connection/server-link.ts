@@ -8,10 +8,10 @@ import { ChildProcessGroup, type Exit, type Launch } from "../environment/child-
 import { isListeningAt } from "../environment/ports.js";
 import { awaitReady } from "../environment/readiness.js";
 import { exitGraceMs } from "../protocol/exit-grace.js";
+import type { Balancer } from "./http-client.js";
 import { type Credentials, HttpClient, NetworkFailure, shownUrl } from "./http-client.js";
 import { type InProcess, inProcessTransport } from "./in-process.js";
 import { openLegacySse } from "./legacy-sse.js";
-import type { RoundRobin } from "./round-robin.js";
 import { Rpc } from "./rpc.js";
 import { describeUnfinished, stdioTransport } from "./stdio.js";
 import { StreamableHttp } from "./streamable-http.js";
@@ -27,7 +27,7 @@ export interface ServerTarget {
   credentials?: Credentials;
   forceSse: boolean;
   /** Set if requests are spread over several copies of the server. */
-  balancer?: RoundRobin;
+  balancer?: Balancer;
 }
 
 /** After a request breaks, how long to wait for a process exit that would explain it. */

@@ -1,4 +1,4 @@
-import type { Route } from "../connection/round-robin.js";
+import type { Route } from "../connection/http-client.js";
 import type { Finding } from "../core/finding.js";
 import { at, parseJson, textAt } from "../core/json.js";
 import { subjectOf } from "../protocol/messages.js";
