@@ -103,3 +103,17 @@ export function growthOf(readings: Reading[], resource: Resource, unit: Unit, pr
 
 /** How much of the resource each unit of work costs. */
 export const costOf = ({ growth, work }: Trend) => growth / work;
+
+export const endsOf = ({ readings }: Growth) => [readings[0], readings.at(-1)] as [Reading, Reading];
+
+/** How many of `unit` a part of the check had. */
+export function done(growth: Growth, unit: Unit): number {
+  const [first, last] = endsOf(growth);
+  return last[unit] - first[unit];
+}
+
+/** How many of `unit` there were for each unit of the part's own work. */
+export const ratio = (growth: Growth, unit: Unit) => done(growth, unit) / done(growth, growth.unit);
+
+/** What each session would cost, if the few sessions among all those requests had caused the growth. */
+export const costIfSessions = (requests: Growth) => costOf(requests) / ratio(requests, "closedSessions");

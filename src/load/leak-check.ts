@@ -3,7 +3,7 @@
 
 import { programsOf } from "../environment/resource-usage.js";
 import type { Driver, SessionPattern } from "./driver.js";
-import { type Growth, growthOf, RESOURCES, type Resource, type Unit } from "./growth.js";
+import { costIfSessions, endsOf, type Growth, growthOf, RESOURCES, type Resource, type Unit } from "./growth.js";
 import type { Monitor } from "./monitor.js";
 import type { Stop } from "./supervisor.js";
 
@@ -13,7 +13,7 @@ const SHORTEST = 0.25;
 const USUAL = 2;
 const LONGEST = 4;
 const LONGEST_DURATION_MS = 60_000;
-/** Once a leak is known, this many tell whether it follows them. */
+/** It takes at least this many to tell whether a known leak follows them. */
 const ENOUGH_SESSIONS = 50;
 /** Enough to measure their cost, and few enough for a server's own limit. */
 const MAX_ABANDONED = 1000;
@@ -47,6 +47,13 @@ export async function checkLeaks({
   const scale = Math.min(durationMs, LONGEST_DURATION_MS);
   const leaks = (resource: Resource) => Object.values(observations[resource]).some(({ state }) => state === "leak");
 
+  /** If the known leak followed sessions, it would have outgrown any free heap by now. */
+  function hasToldCause(growth: Growth): boolean {
+    const { requests } = observations[growth.resource];
+    if (requests?.state !== "leak" || growth.work < ENOUGH_SESSIONS) return false;
+    return growth.work * costIfSessions(requests) >= 2 * endsOf(growth)[0][growth.resource];
+  }
+
   /** Returns false if the load had to stop. */
   async function observe(unit: Unit, title: string, pattern?: SessionPattern): Promise<boolean> {
     const startedAt = performance.now();
@@ -55,12 +62,8 @@ export async function checkLeaks({
       RESOURCES.map((resource) => growthOf(monitor.since(pattern ? startedAt : since), resource, unit, programs));
     const hasLasted = (times: number) => performance.now() - startedAt >= times * scale;
     const isDecided = (growth: Growth | undefined) => {
-      if (
-        growth?.state === "level" ||
-        growth?.state === "leak" ||
-        (growth && leaks(growth.resource) && growth.work >= ENOUGH_SESSIONS)
-      )
-        return true;
+      if (growth && leaks(growth.resource)) return hasToldCause(growth) || hasLasted(USUAL);
+      if (growth?.state === "level" || growth?.state === "leak") return true;
       return hasLasted(USUAL) && !(growth?.state === "unclear" && growth.stillRises);
     };
     const abandonedBefore = monitor.latest?.abandonedSessions ?? 0;

@@ -5,9 +5,8 @@ import type { Finding } from "../core/finding.js";
 import { clip, count, formatBytes } from "../core/text.js";
 import { abandonedSession, handleLeak, memoryLeak } from "../rules/load.js";
 import { findingOf } from "../rules/rule.js";
-import { costOf, type Growth, type Resource, type Unit } from "./growth.js";
+import { costIfSessions, costOf, done, endsOf, type Growth, type Resource, ratio, type Unit } from "./growth.js";
 import type { Observations } from "./leak-check.js";
-import type { Reading } from "./monitor.js";
 
 const NAMES: Record<Resource, string> = {
   memory: "memory",
@@ -56,41 +55,32 @@ export function leakVerdict(resource: Resource, seen: Observations[Resource], he
   return { finding, note: resource === "memory" ? describeLevel(requests, closedSessions) : undefined };
 }
 
-/** Both parts have requests and sessions, in different mixes, which gives two equations for the two costs. */
+/**
+ * Each cause predicts how much the part with many sessions grows. The predictions lie far apart, and a heap blurs each by some
+ * factor, so the one that is nearer on a logarithmic scale wins.
+ */
 function describeLeak(leak: Growth, requests?: Growth, sessions?: Growth): Pick<Finding, "subject" | "message"> {
   const { resource } = leak;
-  const grows = `${NAMES[resource]} ${resource === "memory" ? "grows" : "grow"} by`;
-  const follows = (unit: Unit, cost: number, other?: string) => ({
+  const finding = (cost: string) => ({
     subject: NAMES[resource],
-    message: `${grows} ${each(resource, cost, unit)}${other ? `; it follows ${UNITS[unit]}s, not ${other}` : ""}`,
+    message: `${NAMES[resource]} ${resource === "memory" ? "grows" : "grow"} by ${cost}`,
   });
-  const sessionsPerRequest = requests ? ratio(requests, "closedSessions") : 0;
-  const requestsPerSession = sessions ? ratio(sessions, "requests") : 0;
-  if (!requests || (sessionsPerRequest === 0 && !sessions)) return follows(leak.unit, costOf(leak));
-  const overlap = sessionsPerRequest * requestsPerSession;
-  if (!sessions || !(sessions.work > 0 && overlap * LEAST_CONTRAST < 1)) {
-    const perRequest = costOf(requests);
-    const either = `${each(resource, perRequest, "requests")}, or ${each(resource, perRequest / sessionsPerRequest, "closedSessions")}`;
-    return { subject: NAMES[resource], message: `${grows} ${either}; this run could not tell which it follows` };
-  }
-  const perSession = (costOf(sessions) - requestsPerSession * costOf(requests)) / (1 - overlap);
-  const perRequest = costOf(requests) - Math.max(0, perSession) * sessionsPerRequest;
-  const followsSessions =
-    leak === requests ? perSession * sessionsPerRequest > perRequest : perSession > perRequest * requestsPerSession;
-  return followsSessions
-    ? follows("closedSessions", perSession, "requests")
-    : follows("requests", perRequest, "sessions");
+  const costIn = (part: Growth) => each(resource, costOf(part), part.unit);
+  if (!requests || (!sessions && done(requests, "closedSessions") === 0)) return finding(costIn(leak));
+  const ifSessions = costIfSessions(requests);
+  const ifRequests = sessions ? costOf(requests) * ratio(sessions, "requests") : ifSessions;
+  if (sessions && requests.growth <= 0) return finding(`${costIn(sessions)}; it follows closed sessions, not requests`);
+  if (!sessions || ifSessions < LEAST_CONTRAST * ifRequests)
+    return finding(
+      `${costIn(requests)}, or ${each(resource, ifSessions, "closedSessions")}; this run could not tell which it follows`,
+    );
+  const followsSessions = costOf(sessions) > Math.sqrt(ifRequests * ifSessions);
+  return finding(
+    followsSessions
+      ? `${costIn(sessions)}; it follows closed sessions, not requests`
+      : `${costIn(requests)}; it follows requests, not sessions`,
+  );
 }
-
-const ends = ({ readings }: Growth) => [readings[0], readings.at(-1)] as [Reading, Reading];
-
-function done(growth: Growth, unit: Unit): number {
-  const [first, last] = ends(growth);
-  return last[unit] - first[unit];
-}
-
-/** How many of `unit` there were for each unit of the part's own work. */
-const ratio = (growth: Growth, unit: Unit) => done(growth, unit) / done(growth, growth.unit);
 
 function each(resource: Resource, cost: number, unit: Unit): string {
   if (resource === "memory") return `${formatBytes(cost)} for each ${UNITS[unit]}`;
@@ -101,7 +91,7 @@ function each(resource: Resource, cost: number, unit: Unit): string {
 
 function describe(growth: Growth): string {
   const { resource, unit } = growth;
-  const [first, last] = ends(growth);
+  const [first, last] = endsOf(growth);
   const [from, to] = [first, last].map((reading) =>
     resource === "memory" ? formatBytes(reading.memory) : reading[resource],
   );
@@ -114,7 +104,7 @@ function describe(growth: Growth): string {
 }
 
 function describeLevel(requests: Growth, sessions?: Growth): string {
-  const [, { memory }] = ends(requests);
+  const [, { memory }] = endsOf(requests);
   if (requests.byStoredData || sessions?.byStoredData)
     return `Memory reached ${formatBytes(memory)}. It grows by no more than the tests' own calls may have stored. Mark tools that store nothing as read-only, for a stricter check.`;
   const work = [requests, sessions ?? []].flat().map((part) => count(done(part, part.unit), UNITS[part.unit]));

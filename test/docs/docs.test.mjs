@@ -14,6 +14,8 @@ const RUN_BY = {
     "yaml auth": "auth/sign-in.e2e.mjs",
     "yaml steps": "auth/sign-in.e2e.mjs",
     "js keys": "auth/assert-auth.e2e.mjs",
+    "sh login": "auth/login.e2e.mjs",
+    "yaml client": "auth/login.e2e.mjs",
   },
   "docs/backends.md": { "yaml recorded": "backends/recording.e2e.mjs" },
   "docs/check.md": { "yaml profile": "docs/docs.test.mjs" },
