@@ -67,6 +67,6 @@ test("`wiretrial rules` lists them all, and explains one with its hosts", async 
   const listed = (await project().run(["rules"])).stdout.match(/(?<=^ {2})\S+/gm);
   expect(listed).toEqual(RULES.map(({ id }) => id));
   expect((await project().run(["rules", "tool-count"])).stdout).toMatch(
-    /^tool-count \(warning\)\n.*vscode: most: 128 \(https:.*2025-06\)/s,
+    /^tool-count \(warning\)\n.*vscode: most: 128 \(https:.*2026-02\)/s,
   );
 });

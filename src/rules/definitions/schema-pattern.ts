@@ -11,6 +11,14 @@ const BOTH: SchemaKey[] = ["inputSchema", "outputSchema"];
 const patternsOf = (schema: JsonObject) =>
   [schema.pattern, ...Object.keys(objectAt(schema, "patternProperties"))].filter((each) => typeof each === "string");
 
+const ESCAPE_OR_CLASS = /\\.|\[(?:\\.|[^\]\\])*\]/gs;
+
+/** A parenthesis opens no group if it is escaped or in a character class, and an escaped backslash begins no escape. */
+function usesSyntax(source: string, text: string): boolean {
+  const literal = text.startsWith("(") ? ESCAPE_OR_CLASS : /\\\\/g;
+  return source.replaceAll(literal, " ").toLowerCase().includes(text.toLowerCase());
+}
+
 export const schemaPattern: DefinitionRule = {
   id: "schema-pattern",
   severity: "warning",
@@ -52,9 +60,7 @@ export const schemaPattern: DefinitionRule = {
   breaks: (contract, { syntax = [] }) =>
     syntax.flatMap((text) =>
       inSchemas(contract, `a pattern uses ${text}`, ({ schema }) => {
-        const found = patternsOf(schema).find((source) =>
-          source.replaceAll("\\\\", "").toLowerCase().includes(text.toLowerCase()),
-        );
+        const found = patternsOf(schema).find((source) => usesSyntax(source, text));
         return found && `has ${show(found)}`;
       }),
     ),

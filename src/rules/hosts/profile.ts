@@ -47,6 +47,9 @@ export interface HostLimit {
   most?: number;
 }
 
+/** The source of a limit that is known from an issue or a pull request on GitHub. */
+export const reported = (path: string, date: string) => ({ source: `https://github.com/${path}`, date });
+
 /** What a host can do. Anything that a profile leaves out is unknown, and is not judged. */
 export interface HostProfile {
   id: string;
