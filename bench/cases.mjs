@@ -139,7 +139,7 @@ export function casesIn(folder) {
       rounds: 21,
     }),
     "10,000 calls through record": () => ({ ...recording(), target: 1.6 }),
-    "10,000 calls through record --save": () => recording("--save", ".wiretrial/saved.mcp.yaml"),
+    "10,000 calls through record --save": () => ({ ...recording("--save", ".wiretrial/saved.mcp.yaml"), rounds: 3 }),
     "--version": () => ({ ours: [...cli, "--version"], floor: [node, "-e", "0"], target: 2.5, rounds: 31 }),
     "a start with an origin against one without": () => ({
       ours: startWith("origin", { "https://api.example.com": [{ reply: {} }] }),

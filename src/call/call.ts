@@ -97,16 +97,16 @@ async function send(wanted: WantedCall, session: Session, connection: Connection
     (error: unknown) => error,
   );
   log.catchUp();
-  if (attempt) {
-    const { observation } = attempt;
-    if (!json) stdout.write(formatReply(observation, project, painter(stdout.color)));
-    else if (observation.result !== undefined) stdout.write(formatJson(observation.result, project));
-    if (!json) note(describeSize(observation));
-    // A test of a call that went wrong in another way than by its reply would fail for that reason too.
-    const isUsable =
-      !(failure instanceof TestFailed) || failure.findings.every(({ kind }) => kind !== "unanswered-question");
-    if (save && isUsable) note(save({ ...resolved, answered: interview?.answered ?? [], observation }, environment));
-  }
+  const observation = attempt?.observation;
+  if (observation && !json) {
+    stdout.write(formatReply(observation, project, painter(stdout.color)));
+    note(describeSize(observation));
+  } else if (observation?.result !== undefined) stdout.write(formatJson(observation.result, project));
+  // The test of a call with an unanswered question could never pass.
+  const lacksAnswer =
+    failure instanceof TestFailed && failure.findings.some(({ kind }) => kind === "unanswered-question");
+  const finished = observation && !lacksAnswer && { ...resolved, answered: interview?.answered ?? [], observation };
+  if (save) note(finished ? save(finished, environment) : "nothing was saved");
   if (failure) throw failure;
 }
 

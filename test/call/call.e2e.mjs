@@ -184,6 +184,16 @@ describe.concurrent("call", () => {
     },
   );
 
+  test("a call that gets no reply is not saved", async ({ expect }) => {
+    const folder = project();
+    const result = await folder.run(["call", "add", "a=1", "b=2", "--save", "a.mcp.yaml", "--", ...fixture("crash")]);
+    expect([result.code, result.stderr, folder.list(".").includes("a.mcp.yaml")]).toEqual([
+      1,
+      expect.stringContaining("nothing was saved"),
+      false,
+    ]);
+  });
+
   test("a question can be declined, and is not invited without a terminal", async ({ expect }) => {
     const folder = configured();
     await folder.run(["call", "greet"], { input: terminal("/decline\n") });
