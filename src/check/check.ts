@@ -2,11 +2,13 @@ import { NoVerdict, TestSkipped } from "../core/errors.js";
 import type { HostVerdict } from "../core/events.js";
 import { textAt } from "../core/json.js";
 import { onlyFindings } from "../core/request-owner.js";
-import { estimateTokens } from "../protocol/contract.js";
+import { largestOf, totalOf } from "../core/token-costs.js";
+import { countDefinitions } from "../environment/tokenizer.js";
 import { STATELESS } from "../protocol/revisions.js";
 import { DEFINITION_RULES } from "../rules/definitions/all.js";
 import { probedRule } from "../rules/probed.js";
 import { type FindingDetails, findingOf, type Rule } from "../rules/rule.js";
+import { tokenBudget } from "../rules/watched/token-budget.js";
 import type { Run } from "../runner/run.js";
 import type { Scope } from "../runner/scope.js";
 import type { Group, Test } from "../runner/test-group.js";
@@ -17,6 +19,7 @@ import { type RevisionChoice, revisionChoicesOf } from "../server/revisions.js";
 import { labelOf } from "../server/server-target.js";
 import { lockOf, openSession, type ServerPlan } from "../server/session.js";
 import { type Hosts, incompatibilities, inspectDefinitions } from "./definitions.js";
+import { definitionsOverBudget } from "./definitions-budget.js";
 import { judgeHost } from "./host-verdicts.js";
 import { type Inventory, isReportedLater, takeInventory } from "./inventory.js";
 import { INVENTORY_RULES } from "./inventory-rules.js";
@@ -50,6 +53,7 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
   const facts: ProbeFacts = { spoken: new Set(), refused: new Map(), callable: new Set() };
   const lock = new ReadWriteLock();
   const server = labelOf(settings);
+  const budget = settings.budget.definitions;
   let order = 0;
 
   const group = (
@@ -117,6 +121,7 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
       ...DEFINITION_RULES.map((rule) =>
         inventoryTest(rule, revisionCheck, (found) => inspectDefinitions(rule, found, hosts)),
       ),
+      ...(budget ? [inventoryTest(tokenBudget, revisionCheck, (found) => definitionsOverBudget(found, budget))] : []),
     ]);
     await run.groups(groups, { workers });
   };
@@ -183,9 +188,19 @@ function describe({ log }: Run, { contract, transport, startMs }: Inventory, ver
     templates: templates.length,
     prompts: prompts.length,
   };
+  const costs = countDefinitions(contract);
   log.add({
     type: "server",
-    server: { name, version, revisions, transport, startMs, ...sizes, tokens: estimateTokens(contract) },
+    server: {
+      name,
+      version,
+      revisions,
+      transport,
+      startMs,
+      ...sizes,
+      tokens: totalOf(costs),
+      costliest: largestOf(costs),
+    },
   });
   for (const verdict of verdicts) log.add({ type: "host", ...verdict });
 }

@@ -31,6 +31,8 @@ const NOT_FOR_ALL_HOSTS = [
   "http-headers",
   "secret-leak",
   "host-incompatible",
+  "result-size",
+  "token-budget",
   ...Object.keys(LIMIT_KEYS),
 ];
 /** Errors that do not stop ordinary use. */

@@ -1,10 +1,10 @@
 import { openProject } from "../features.js";
 import { PrestartedServer } from "../server/prestarted-server.js";
 import { layersOf } from "./flags.js";
-import type { CheckFlags, Invocation } from "./invocation.js";
+import type { Invocation, SharedFlags } from "./invocation.js";
 
 /** `wiretrial check`. The server boots while the rules load. */
-export async function checkCommand(flags: CheckFlags, invocation: Invocation): Promise<number> {
+export async function checkCommand(flags: SharedFlags, invocation: Invocation): Promise<number> {
   const over = await layersOf(flags, invocation);
   const project = await openProject(invocation, flags);
   const earlyStart = await PrestartedServer.begin(project, [...project.config, ...over], "check");
@@ -22,8 +22,7 @@ export async function checkCommand(flags: CheckFlags, invocation: Invocation): P
       import("../server/revisions.js"),
       import("./execute.js"),
     ]);
-    const words = ["check", ...(flags.host ?? []).flatMap((host) => ["--host", host])];
-    const plan = { ...planServer(project, over, words, flags, invocation), earlyStart };
+    const plan = { ...planServer(project, over, ["check"], flags, invocation), earlyStart };
     const hosts = await readHosts(plan.settings.hosts, plan.project);
     const planned = TESTS_PER_REVISION * revisionChoicesOf(plan.settings).length;
     return await execute(

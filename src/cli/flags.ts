@@ -4,7 +4,7 @@ import type { Config } from "../config/schema.js";
 import type { Layer } from "../config/settings.js";
 import { InvalidInput } from "../core/errors.js";
 import type { JsonObject, Path } from "../core/json.js";
-import type { CheckFlags, Invocation, SharedFlags } from "./invocation.js";
+import type { Invocation, SharedFlags } from "./invocation.js";
 
 const FLAG_NAMES: Record<string, string> = {
   command: "the command after --",
@@ -25,7 +25,7 @@ function pairs(flag: string, separator: string, form: string, values: string[] =
 
 /** The settings on the command line, as layers that override all files. They are validated like any other layer. */
 export async function layersOf(
-  flags: SharedFlags & Pick<CheckFlags, "host"> & ProjectOptions,
+  flags: SharedFlags & ProjectOptions,
   { command, cwd, env: inherited }: Invocation,
   onEnvFile?: (file: string) => void,
 ): Promise<Layer[]> {
@@ -70,9 +70,9 @@ export function rerunCommand(
   { command }: Invocation,
   revision?: string,
 ): string[] {
-  const { config, url, from, workspace, env, header, as, timeout, rule, strict } = flags;
+  const { config, url, from, workspace, env, header, as, timeout, rule, host, strict } = flags;
   const protocol = flags.protocol && revision;
-  const repeated = flagWords({ config, from, url, workspace, env, header, as, protocol, timeout, rule, strict });
+  const repeated = flagWords({ config, from, url, workspace, env, header, as, protocol, timeout, rule, host, strict });
   return ["wiretrial", ...words, ...repeated, ...(command ? ["--", ...command] : [])];
 }
 

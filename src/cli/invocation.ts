@@ -50,6 +50,7 @@ export interface SharedFlags {
   timeout?: string;
   strict?: boolean;
   rule?: string[];
+  host?: string[];
   out?: string;
   reporter?: string[];
   verbose?: number;
@@ -87,10 +88,6 @@ export interface ReportFlags extends Pick<SharedFlags, "config" | "out" | "repor
   open?: boolean;
   coverage?: boolean;
   minCoverage?: number;
-}
-
-export interface CheckFlags extends SharedFlags {
-  host?: string[];
 }
 
 export interface ConformanceFlags extends SharedFlags {

@@ -4,7 +4,6 @@ import { VERSION } from "../core/version.js";
 import { addAuthCommands } from "./auth-commands.js";
 import type {
   CallFlags,
-  CheckFlags,
   CleanFlags,
   ConformanceFlags,
   DiffFlags,
@@ -139,9 +138,8 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
     program
       .command("check")
       .description("judge a server with no tests written; runs none of its tools")
-      .usage("[options] [-- command arg...]")
-      .option("--host <id|file>", "make this host's limits errors (repeatable)", collect),
-  ).action(async (flags: CheckFlags) => {
+      .usage("[options] [-- command arg...]"),
+  ).action(async (flags: SharedFlags) => {
     setExitCode(await (await import("./check.js")).checkCommand(flags, invocation));
   });
 

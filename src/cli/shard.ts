@@ -22,7 +22,7 @@ export function takeShard(
     digest.update(
       JSON.stringify([nameOf(file), files.get(file), new TextFile(file, relative(cwd, file), limits).text]),
     );
-  const { grep, tag, as, protocol, rule, strict, minCoverage } = flags;
+  const { grep, tag, as, protocol, rule, host, strict, minCoverage } = flags;
   const coverage = minCoverage === undefined ? { coverage: flags.coverage } : { "min-coverage": `${minCoverage}` };
   const words = flagWords({
     grep,
@@ -30,6 +30,7 @@ export function takeShard(
     as,
     protocol,
     rule,
+    host,
     strict,
     repeat: flags.repeat?.toString(),
     replicas: flags.replicas?.toString(),

@@ -108,6 +108,13 @@ function hostErrors(host: string): InputError[] {
   return [{ at: [], message: `unknown host "${host}"`, fix: nearest(host, ids) }];
 }
 
+const tokens = z.number().int().min(1);
+
+const budget = z.strictObject({
+  definitions: tokens.describe("The most tokens for the instructions and all tools' definitions. `check` enforces it."),
+  result: tokens.describe("The most tokens for one tool result, resource or prompt."),
+});
+
 const requirement = z.union(
   [
     word,
@@ -154,7 +161,8 @@ export const settingsSchema = z
     needs: z.array(z.enum(CLIENT_FEATURES)).describe("The client features that the server cannot work without."),
     hosts: z
       .array(word.meta(definedAs("host")).superRefine(refineWith(hostErrors)))
-      .describe("The hosts whose limits `check` enforces: ids, or files of profiles."),
+      .describe("The hosts whose limits are errors: ids, or files of profiles."),
+    budget: budget.partial().describe("The most tokens that the server may take of a model's context."),
     secrets: z.array(z.union([z.string(), z.number()], "text")).describe("More values to redact."),
     auth: z
       .union([authSchema, z.literal(false)], "a map of keys, or false")

@@ -87,6 +87,7 @@ export interface Settings {
   secrets: Json[];
   needs: NonNullable<Config["needs"]>;
   hosts: RelativePath[];
+  budget: NonNullable<Config["budget"]>;
   agent: NonNullable<Config["agent"]>;
   auth?: Auth;
   callers: Record<string, CallerDefinition>;
@@ -142,6 +143,7 @@ export function mergeLayers(layers: Layer[]): Settings {
     rules: merged(({ rules }) => rules),
     needs: last(({ needs }) => needs) ?? [],
     hosts: layers.flatMap(({ values, folder }) => (values.hosts ?? []).map((path) => ({ path, folder }))),
+    budget: merged(({ budget }) => budget),
     secrets: all.flatMap(({ secrets }) => secrets ?? []),
     agent: merged(({ agent }) => agent),
     auth: all.reduce(mergeAuth, undefined),

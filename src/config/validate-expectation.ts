@@ -27,6 +27,7 @@ export type WrittenExpectation =
       structuredTextParity?: boolean;
       snapshot?: boolean | { ignore: readonly string[] };
       within?: string;
+      tokens?: number | string | { [operator: `$${string}`]: unknown };
       $anyOf?: readonly WrittenExpectation[];
       $?: unknown;
       [path: `$.${string}` | `$[${string}`]: unknown;
@@ -38,9 +39,9 @@ const ALWAYS = ["text", "data", "result", "$anyOf"];
 /** The allowed keys of an expectation, by where it is used. */
 export const EXPECTATION_KEYS = {
   views: ALWAYS,
-  all: [...ALWAYS, "error", "structuredTextParity", "snapshot", "within"],
-  ask: [...ALWAYS, "calls", "judge", "snapshot", "within"],
-  askAlternative: [...ALWAYS, "calls", "snapshot", "within"],
+  all: [...ALWAYS, "error", "structuredTextParity", "snapshot", "within", "tokens"],
+  ask: [...ALWAYS, "calls", "judge", "snapshot", "within", "tokens"],
+  askAlternative: [...ALWAYS, "calls", "snapshot", "within", "tokens"],
 };
 
 type Allowed = keyof typeof EXPECTATION_KEYS;
@@ -112,6 +113,7 @@ function keyErrors(key: string, value: Json, allowed: Allowed): InputError[] {
     return isObject(value)
       ? snapshotErrors(value)
       : need(typeof value === "boolean", "true, false or { ignore: [...] }");
+  if (key === "tokens" && !isCountMatcher(value)) return need(false, "a number, or a comparison such as { $lt: 2000 }");
   if (key === "structuredTextParity") return need(typeof value === "boolean", "true or false");
   const plain =
     key === "text" && isObject(value) ? Object.keys(value).find((name) => !name.startsWith("$")) : undefined;
@@ -128,6 +130,12 @@ function keyErrors(key: string, value: Json, allowed: Allowed): InputError[] {
   if (!Array.isArray(value) || value.length === 0) return need(false, "a list of one or more expectations");
   const inside = allowed === "ask" ? "askAlternative" : allowed;
   return value.flatMap((alternative, index) => errorsBelow(expectationErrors(alternative, inside), index));
+}
+
+function isCountMatcher(matcher: Json): boolean {
+  if (!isObject(matcher)) return Number.isInteger(matcher);
+  const keys = Object.keys(matcher);
+  return keys.length > 0 && keys.every((key) => key.startsWith("$"));
 }
 
 /** What is wrong with one entry of an `ignore` list. */

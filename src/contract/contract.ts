@@ -1,4 +1,6 @@
 import { TestSkipped } from "../core/errors.js";
+import { tokenChangeOf } from "../core/token-costs.js";
+import { countDefinitions } from "../environment/tokenizer.js";
 import { type Contract, describeSizes } from "../protocol/contract.js";
 import { CONTRACT_RULES } from "../rules/contract.js";
 import { findingOf } from "../rules/rule.js";
@@ -68,9 +70,10 @@ export async function diff(run: Run, plan: ServerPlan, old: Saved, other?: Saved
     async ({ host }) => {
       if (!now) throw new TestSkipped("there is nothing to compare it with");
       const { redactor } = run.log;
-      const changes = await diffWithSecrets(old.contract, now, redactor, (before, after) =>
-        diffContracts(before, after, run.signal),
-      );
+      const changes = await diffWithSecrets(old.contract, now, redactor, (before, after) => {
+        run.log.add({ type: "token-change", change: tokenChangeOf(countDefinitions(before), countDefinitions(after)) });
+        return diffContracts(before, after, run.signal);
+      });
       for (const { verdict, ...change } of changes) {
         if (verdict === "unproved") continue;
         // Redacted here, since the log does not redact fields such as `id` and `type`, which in a witness hold the server's data.

@@ -6,6 +6,7 @@ import type { InitEvent } from "./init-events.js";
 import type { Json, JsonObject } from "./json.js";
 import type { LoadEvent } from "./load-events.js";
 import type { Mutants } from "./mutation.js";
+import type { DefinitionCost, TokenChange } from "./token-costs.js";
 
 export const FORMAT_VERSION = 1;
 
@@ -142,8 +143,10 @@ export interface ServerFacts {
   resources: number;
   templates: number;
   prompts: number;
-  /** An estimate of how many tokens the server's definitions cost a model. */
+  /** How many tokens the server's definitions cost a model. */
   tokens: number;
+  /** The definitions that cost most. A stored log may lack them. */
+  costliest?: DefinitionCost[];
 }
 
 export interface HostReason {
@@ -209,6 +212,7 @@ export type RunEvent =
   | InitEvent
   | LoadEvent
   | { type: "server"; server: ServerFacts }
+  | { type: "token-change"; change: TokenChange }
   | ({ type: "host" } & HostVerdict)
   | ({ type: "run-start" } & RunStart)
   | { type: "run-end"; interrupted: boolean }

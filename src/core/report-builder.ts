@@ -15,6 +15,7 @@ import type { InitResult } from "./init-events.js";
 import type { LoadResult } from "./load-events.js";
 import { type Mutants, type Mutation, mutationOf } from "./mutation.js";
 import { StderrTails } from "./stderr-tails.js";
+import type { TokenChange } from "./token-costs.js";
 
 export interface ReportedTest extends Omit<TestResult, "order"> {
   kept?: string;
@@ -40,6 +41,7 @@ export interface Report {
   shard?: Pick<Shard, "index" | "count">;
   server?: ServerFacts;
   hosts?: HostVerdict[];
+  tokenChange?: TokenChange;
   coverage?: Coverage;
   mutation?: Mutation;
   fuzz?: FuzzResult;
@@ -60,6 +62,7 @@ export class ReportBuilder {
   private readonly snapshots: string[] = [];
   private readonly hosts: HostVerdict[] = [];
   private server?: ServerFacts;
+  private tokenChange?: TokenChange;
   private fuzz?: FuzzResult;
   private shard?: Report["shard"];
   private init?: InitResult;
@@ -101,6 +104,9 @@ export class ReportBuilder {
       }
       case "server":
         this.server = event.server;
+        break;
+      case "token-change":
+        this.tokenChange = event.change;
         break;
       case "fuzz":
         this.fuzz = event.fuzz;
@@ -146,6 +152,7 @@ export class ReportBuilder {
       counts: { ...this.counts },
       shard: this.shard,
       server: this.server,
+      tokenChange: this.tokenChange,
       fuzz: this.fuzz,
       init: this.init,
       load: this.load,

@@ -1,11 +1,16 @@
 // Counts tokens by the byte-pair encoding o200k_base. The usual libraries spend a tenth of a second or more on building a map of its
 // 200,000 tokens, so this one searches the bytes of a sorted table in place.
 
+import { count } from "./text.js";
+
 export interface TokenCount {
   tokens: number;
   /** False if the text was so long that only samples of it were counted. */
   exact: boolean;
 }
+
+/** Such as `12 tokens`. */
+export const describeTokens = ({ tokens, exact }: TokenCount) => `${exact ? "" : "about "}${count(tokens, "token")}`;
 
 const LENGTHS = 256;
 const RANK_BYTES = 3;

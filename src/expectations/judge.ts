@@ -12,6 +12,7 @@ import { textsOf } from "../protocol/messages.js";
 import { judgeOutcome } from "./judge-outcome.js";
 import { matchValue } from "./match-value.js";
 import { firstJson, type Observation, showsException, type UnmetExpectation } from "./observation.js";
+import { tokensOf } from "./reply-tokens.js";
 import { toUnmet } from "./to-unmet.js";
 
 /** What judging needs besides the step's observation. */
@@ -37,6 +38,7 @@ export function judge(
   const unmet = [
     ...(outcome ? [outcome] : []),
     ...judgeViews(rest, observation),
+    ...judgeTokens(rest.tokens, observation),
     ...judgeExtras(rest, observation, options),
   ];
   if (Array.isArray($anyOf)) {
@@ -122,6 +124,13 @@ export function markErrors(
 function marksAsError({ $anyOf, ...views }: JsonObject, observation: Observation): boolean {
   const alternative = (each: Json) => isObject(each) && marksAsError(each, observation);
   return judgeViews(views, observation).length === 0 && (!Array.isArray($anyOf) || $anyOf.some(alternative));
+}
+
+function judgeTokens(matcher: Json | undefined, observation: Observation): UnmetExpectation[] {
+  if (matcher === undefined) return [];
+  const { tokens, exact } = tokensOf(observation);
+  const evidence = exact ? undefined : "the reply is so long that its tokens are estimated from samples";
+  return toUnmet(matchValue(matcher, tokens), ["tokens"], "tokens").map((unmet) => ({ ...unmet, evidence }));
 }
 
 function judgeExtras(

@@ -13,11 +13,14 @@ import type { JsonObject } from "../core/json.js";
 import type { FindingSink } from "../core/request-owner.js";
 import { markErrors } from "../expectations/judge.js";
 import { type Observation, observeContent, observeData } from "../expectations/observation.js";
+import { resultSize } from "../rules/watched/result-size.js";
+import { tokenBudget } from "../rules/watched/token-budget.js";
 import { openScope, type RunContext, type Scope } from "../runner/scope.js";
 import type { TestRun, TestSpec } from "../runner/test-run.js";
 import type { RevisionChoice } from "../server/revisions.js";
 import { openSession, plainUse, type ServerPlan, type Session, waitForDelay } from "../server/session.js";
 import type { Abort } from "./actions.js";
+import { RUNES } from "./input/long-text.js";
 import type { StoredData } from "./judges/error-as-success.js";
 import { type SideEffects, SideEffectWatcher } from "./side-effects.js";
 import { LISTENER, LISTENER_PORT } from "./url-listener.js";
@@ -140,6 +143,7 @@ export class FuzzSession {
       if (reply.cancelled) return undefined;
       if (method.endsWith("/list")) return observeData(reply);
       const plain = observeContent(reply);
+      this.excuseLongText(params, plain);
       const marked = markErrors(plain, session.environment);
       if (test && marked !== plain) this.scope.record({ type: "marked-error", tool: `${params.name}` }, owner);
       return marked;
@@ -150,6 +154,12 @@ export class FuzzSession {
     } finally {
       session.lastRequestAt = performance.now();
     }
+  }
+
+  /** A result that is large because of our own long text shows no fault of the server. */
+  private excuseLongText(params: JsonObject, { text, data }: Observation): void {
+    const isAboutSize = ({ rule }: Finding) => rule === resultSize.id || rule === tokenBudget.id;
+    if (this.held.some(isAboutSize) && JSON.stringify([params, text, data]).includes(RUNES)) this.withdraw(isAboutSize);
   }
 
   /** A tool as the server lists it now. */

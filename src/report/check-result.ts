@@ -3,6 +3,7 @@ import type { HostVerdict, ServerFacts } from "../core/events.js";
 import { groupBy } from "../core/group-by.js";
 import type { Report, ReportedFinding } from "../core/report-builder.js";
 import { clip, count, shortList } from "../core/text.js";
+import { describeCosts } from "../core/token-costs.js";
 import { HEADS } from "./failures.js";
 import { inert, inertLines, type Paint, type Style } from "./paint.js";
 import { paragraphs, rows } from "./text-blocks.js";
@@ -44,7 +45,8 @@ function formatServer(server: ServerFacts, paint: Paint): string {
     speaks: `${revisions.join(", ")} over ${TRANSPORTS[transport]}`,
     opens: `in ${formatDuration(startMs)}`,
     offers: offers.join(", "),
-    costs: `about ${count(Number(tokens.toPrecision(2)), "token")} of a model's context`,
+    costs: `${count(tokens, "token")} of a model's context`,
+    largest: inert(describeCosts(server.costliest ?? [])),
   };
   return paragraphs([paint("bold", inert(clip(`${name} ${version}`.trim(), 200))), ...rows(facts, paint)]);
 }

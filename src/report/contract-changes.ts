@@ -1,6 +1,7 @@
 import { groupBy } from "../core/group-by.js";
 import type { Report, ReportedFinding } from "../core/report-builder.js";
 import { clip, count, shortList } from "../core/text.js";
+import { describeTokenChange } from "../core/token-costs.js";
 import { CHANGE_KINDS, isChange, wasCompared } from "./conclusions.js";
 import { formatFindings, HEADS } from "./failures.js";
 import { inert, inertLines, type Paint } from "./paint.js";
@@ -15,9 +16,11 @@ export function formatChanges(report: Report, paint: Paint): string[] {
   const groups = CHANGE_KINDS.map((kind) => findings.filter(({ rule }) => rule === `contract-${kind}`));
   const tally = groups.map(({ length }, index) => `${length} ${CHANGE_KINDS[index]}`).join(", ");
   const compared = wasCompared(report);
+  const tokens = report.tokenChange && describeTokenChange(report.tokenChange);
   return [
     ...formatFindings(others, report, paint),
     ...groups.flatMap((group) => formatVerdict(group, paint)),
+    ...(tokens ? [`${inert(tokens)}\n`] : []),
     ...(compared ? [others.length < findings.length ? `Changes: ${tally}.\n` : "No change to report.\n"] : []),
   ];
 }

@@ -3,7 +3,7 @@ import { at, isObject, type Json, type JsonObject, listAt, objectAt, textAt } fr
 import { REMEMBERED_LINES } from "../core/log-levels.js";
 import { clip } from "../core/text.js";
 import { createdTask, kindOf, META, subjectOf } from "../protocol/messages.js";
-import { isRevision, NEWEST_HANDSHAKE } from "../protocol/revisions.js";
+import { has, isRevision, NEWEST_HANDSHAKE } from "../protocol/revisions.js";
 
 export interface SentRequest {
   id: RequestId;
@@ -167,4 +167,17 @@ export function answered(event: WireEvent, before: ConnectionState): [JsonObject
   const message = received(event);
   const request = message && kindOf(message) === "response" ? before.requestOf(message) : undefined;
   return message && request?.state === "pending" ? [message, request] : undefined;
+}
+
+/** If the event ends a tool call, or may end its task: the tool, the request, and the object that holds `result` or `error`. */
+export function toolOutcome(event: WireEvent, before: ConnectionState) {
+  const [response, request] = answered(event, before) ?? [];
+  const tool = request && before.toolOf(request);
+  if (!response || !request || tool === undefined) return undefined;
+  // A stateless task carries its outcome inside the answer to a poll.
+  if (request.method === "tasks/get" && has(before.revision, "stateless"))
+    return { tool, request, outcome: response.result };
+  return request.method === "tools/call" || request.method === "tasks/result"
+    ? { tool, request, outcome: response }
+    : undefined;
 }

@@ -5,6 +5,7 @@ import type { ConnectionState } from "./connection-state.js";
 import type { GivenSecrets } from "./given-secrets.js";
 import type { HostLimit } from "./hosts/profile.js";
 import type { NotificationState } from "./notification-state.js";
+import type { SizeLimits } from "./size-limits.js";
 
 export interface Rule {
   id: string;
@@ -32,6 +33,8 @@ export type Fault = Omit<FindingDetails, "subject">;
 interface WatchContext {
   notifications: NotificationState;
   secrets: GivenSecrets;
+  /** Those of the test that the event belongs to. */
+  sizes?: SizeLimits;
 }
 
 export interface WatchedRule extends Rule {

@@ -4,6 +4,7 @@ import { ConnectionState } from "./connection-state.js";
 import { GivenSecrets } from "./given-secrets.js";
 import { NotificationState } from "./notification-state.js";
 import { findingOf } from "./rule.js";
+import type { SizeLimits } from "./size-limits.js";
 import { exitCode } from "./watched/exit-code.js";
 import { httpResponse } from "./watched/http-response.js";
 import { invalidMessage } from "./watched/invalid-message.js";
@@ -15,10 +16,12 @@ import { noResponse } from "./watched/no-response.js";
 import { outputSchema } from "./watched/output-schema.js";
 import { processCrash } from "./watched/process-crash.js";
 import { progress } from "./watched/progress.js";
+import { resultSize } from "./watched/result-size.js";
 import { secretLeak } from "./watched/secret-leak.js";
 import { stdoutNoise } from "./watched/stdout-noise.js";
 import { strayResponse } from "./watched/stray-response.js";
 import { subscription } from "./watched/subscription.js";
+import { tokenBudget } from "./watched/token-budget.js";
 import { undeclaredCapability } from "./watched/undeclared-capability.js";
 import { unknownNotification } from "./watched/unknown-notification.js";
 import { unmatchedRequest } from "./watched/unmatched-request.js";
@@ -31,6 +34,8 @@ export const WATCHED_RULES = [
   strayResponse,
   undeclaredCapability,
   outputSchema,
+  resultSize,
+  tokenBudget,
   secretLeak,
   progress,
   subscription,
@@ -49,9 +54,10 @@ const APPLIED = [...WATCHED_RULES, httpResponse];
 export function createWatcher(
   conversation = new ConnectionState(),
   secrets = new GivenSecrets(),
-): (event: WireEvent) => { finding: Finding; requestId?: RequestId }[] {
-  const context = { notifications: new NotificationState(), secrets };
-  return (event) => {
+): (event: WireEvent, sizes?: SizeLimits) => { finding: Finding; requestId?: RequestId }[] {
+  const notifications = new NotificationState();
+  return (event, sizes) => {
+    const context = { notifications, secrets, sizes };
     const found = [];
     for (const rule of APPLIED) {
       const details = rule.watch(event, conversation, context);
@@ -61,7 +67,7 @@ export function createWatcher(
       if (event.type === "exit") break;
     }
     conversation.advance(event);
-    context.notifications.advance(event);
+    notifications.advance(event);
     if (event.type === "message" && event.direction === "sent") secrets.noteSent(event.message);
     return found;
   };

@@ -10,6 +10,7 @@ import { reportTo } from "../core/request-owner.js";
 import type { Workspace } from "../environment/workspace.js";
 import { ConnectionState } from "../rules/connection-state.js";
 import type { GivenSecrets } from "../rules/given-secrets.js";
+import type { SizeLimits } from "../rules/size-limits.js";
 import { createWatcher } from "../rules/watcher.js";
 import type { EventLog } from "./event-log.js";
 import { FloodLimiter } from "./flood-limiter.js";
@@ -27,6 +28,7 @@ interface Destination {
   activeOwner: Owner;
   workspace?: Workspace;
   connections: Map<number, ConnectionState>;
+  sizeLimits: WeakMap<OwningTest, SizeLimits>;
   record(event: WireEvent, owner: Owner, connection: number): void;
 }
 
@@ -61,7 +63,8 @@ export function routeEvents(
     if (event.type === "exit") scope.connections.delete(connection);
     const logged = limiter.event(event);
     if (logged) scope.record(logged, owner, connection);
-    for (const { finding: found, requestId } of watcher(event)) {
+    const sizes = scope.sizeLimits.get(owner.test) ?? scope.sizeLimits.get(scope.host);
+    for (const { finding: found, requestId } of watcher(event, sizes)) {
       const finding = filter(found) && limiter.finding(found);
       if (!finding) continue;
       const cause = owners.ofRequest(requestId) ?? owner;

@@ -6,11 +6,12 @@ import { relative } from "node:path";
 import { NoVerdict } from "../core/errors.js";
 import type { RunEvent, WireEvent } from "../core/events.js";
 import type { Limits } from "../core/limits.js";
-import type { Owner } from "../core/request-owner.js";
+import type { Owner, OwningTest } from "../core/request-owner.js";
 import { describeFileError } from "../environment/file-error.js";
 import type { Workspace } from "../environment/workspace.js";
 import type { ConnectionState } from "../rules/connection-state.js";
 import type { GivenSecrets } from "../rules/given-secrets.js";
+import type { SizeLimits } from "../rules/size-limits.js";
 import type { EventLog } from "./event-log.js";
 import type { FindingFilter, Watch } from "./route-events.js";
 import { routeEvents } from "./route-events.js";
@@ -43,6 +44,8 @@ export class Scope {
   workspace?: Workspace;
   /** The state of each connection, by its number in the log, until it closes or its process exits. */
   readonly connections = new Map<number, ConnectionState>();
+  /** How large each test lets a result be. A test without an entry has the host's limits. */
+  readonly sizeLimits = new WeakMap<OwningTest, SizeLimits>();
   /** While this is set, it gets the scope's events in place of the log. */
   divert?: (event: WireEvent | RunEvent, owner: Owner, connection?: number) => void;
   /** Of a test that has ended well, only the id is kept, since a suite may have very many. */

@@ -9,6 +9,7 @@ import type { Offer } from "../connection/client-capabilities.js";
 import { Deadline } from "../core/deadline.js";
 import type { Cause } from "../core/events.js";
 import type { Json } from "../core/json.js";
+import type { OwningTest } from "../core/request-owner.js";
 import type { ChildProcessGroup } from "../environment/child-process-group.js";
 import type { RunContext, Scope } from "../runner/scope.js";
 import { offerOf } from "./client-offer.js";
@@ -20,6 +21,7 @@ import type { RevisionChoice } from "./revisions.js";
 import { Senders } from "./senders.js";
 import { Server } from "./server.js";
 import { ServerLogReader } from "./server-log-reader.js";
+import { sizeLimitsOf } from "./size-limits.js";
 import { StubApis } from "./stub-apis.js";
 import { TestEnvironment } from "./test-environment.js";
 
@@ -147,6 +149,7 @@ export async function startSession(
     for (const service of session.services.toReversed()) await service.stop("SIGTERM");
   });
   scope.defer(() => server.stop());
+  scope.sizeLimits.set(scope.host, await sizeLimitsOf(settings, environment.project));
   await backends.use(settings, variables);
   await environment.open();
   scope.defer(async () => {
@@ -175,8 +178,12 @@ export const plainUse = (session: Session): SessionUse => ({
  * Prepares a session for its next test, which will read `logs`. Nothing is cleared for the first test, so it also sees what
  * happened during set-up.
  */
-export async function prepareForTest({ session, settings, variables }: SessionUse, logs: Json[] = []): Promise<void> {
-  const { environment, server, backends } = session;
+export async function prepareForTest(
+  { session, settings, variables, test }: SessionUse & { test?: OwningTest },
+  logs: Json[] = [],
+): Promise<void> {
+  const { scope, environment, server, backends } = session;
+  if (test) scope.sizeLimits.set(test, await sizeLimitsOf(settings, environment.project));
   await server.revive();
   if (settings !== environment.settings) await environment.prepare([settings.vars, stubTemplates(settings)]);
   if (hasVariables(stepTemplates(settings))) await environment.prepare(stepTemplates(settings));

@@ -56,7 +56,8 @@ test("the healthy server: the verdict, and no tool is run", async () => {
   speaks  2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25, 2026-07-28 over stdio
   opens   in <time>
   offers  14 tools, 1 resource, 0 templates, 1 prompt
-  costs   about 430 tokens of a model's context
+  costs   406 tokens of a model's context
+  largest add 41, reply 34, fail 34, log 34, fetch 34
 
 Hosts
   tools-only      degraded      the host does not use the server's resources, prompts, logging

@@ -1,4 +1,5 @@
 import type { ClientFeature } from "../../protocol/contract.js";
+import type { ResultForms } from "../../protocol/model-texts.js";
 import type { Revision } from "../../protocol/revisions.js";
 
 export const SURFACES = ["tools", "resources", "prompts", "completions", "logging", "tasks", "apps"] as const;
@@ -50,6 +51,19 @@ export interface HostLimit {
 /** The source of a limit that is known from an issue or a pull request on GitHub. */
 export const reported = (path: string, date: string) => ({ source: `https://github.com/${path}`, date });
 
+/** From the cheapest to measure to the dearest. */
+export const SIZE_UNITS = ["characters", "bytes", "lines", "tokens"] as const;
+
+export type SizeUnit = (typeof SIZE_UNITS)[number];
+
+/** The most that a host passes on of a tool's result. A result is cut if it is over any of the sizes. */
+export interface ResultLimit extends Partial<Record<SizeUnit, number>> {
+  /** The model gets the first of these forms that the result has. By default the text, or else the structured data. */
+  reads?: (keyof ResultForms)[];
+  /** A tool may replace the sizes with a number of characters, up to `most`, under this key of its `_meta`. */
+  perTool?: { metaKey: string; most: number };
+}
+
 /** What a host can do. Anything that a profile leaves out is unknown, and is not judged. */
 export interface HostProfile {
   id: string;
@@ -59,4 +73,5 @@ export interface HostProfile {
   /** The client features that it offers a server. */
   features?: ClientFeature[];
   limits?: HostLimit[];
+  resultLimit?: ResultLimit;
 }

@@ -2,6 +2,7 @@ import { CLIENT_FEATURES } from "../../protocol/contract.js";
 import { REVISIONS } from "../../protocol/revisions.js";
 import { MEASURED_HOSTS } from "./measured-profiles.js";
 import { type HostLimit, type HostProfile, reported, SURFACES } from "./profile.js";
+import { RESULT_LIMITS } from "./result-limits.js";
 
 const COMBINATORS = ["oneOf", "anyOf", "allOf"];
 const SHORT_NAME = "^[a-zA-Z0-9_-]{1,64}$";
@@ -69,7 +70,7 @@ export const HOSTS: HostProfile[] = [
       { rule: "schema-dialect", schema: "output", ...reported("shashankswe2020-ux/whoop-mcp/issues/251", "2026-09") },
     ],
   },
-  ...MEASURED_HOSTS,
+  ...MEASURED_HOSTS.map((host) => ({ ...host, resultLimit: RESULT_LIMITS[host.id] })),
   // Any host that passes tools to OpenAI's API as they are.
   {
     id: "openai",

@@ -5,7 +5,7 @@ import { createdTask } from "../../protocol/messages.js";
 import { validatePartly } from "../../protocol/partial-validation.js";
 import { has, specPage } from "../../protocol/revisions.js";
 import { CLIENT_ONLY, describeProblem } from "../../protocol/schema-problems.js";
-import { answered } from "../connection-state.js";
+import { toolOutcome } from "../connection-state.js";
 import type { Fault, WatchedRule } from "../rule.js";
 import { sdkReportIn } from "./sdk-report.js";
 
@@ -21,12 +21,9 @@ export const outputSchema: WatchedRule = {
   fix: "Make the tool's `structuredContent` and its `outputSchema` agree.",
   source: specPage("2026-07-28", "server/tools#output-schema"),
   watch(event, before) {
-    const [response, request] = answered(event, before) ?? [];
-    const tool = request && before.toolOf(request);
-    if (!response || !request || tool === undefined) return undefined;
-    // A stateless task carries its outcome inside the answer to a poll.
-    const outcome = request.method === "tasks/get" && has(before.revision, "stateless") ? response.result : response;
-    if (outcome === response && request.method !== "tools/call" && request.method !== "tasks/result") return undefined;
+    const call = toolOutcome(event, before);
+    if (!call) return undefined;
+    const { tool, request, outcome } = call;
     const schema = has(before.revision, "structuredOutput") ? before.tools.get(tool)?.outputSchema : undefined;
     return judge(outcome, schema).map((fault) => ({ subject: tool, requestId: request.id, ...fault }));
   },

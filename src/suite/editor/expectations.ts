@@ -71,6 +71,10 @@ const keyMeanings = (alternative: JsonObject): Meanings => ({
   structuredTextParity: ["The JSON text block equals `structuredContent`.", flag],
   snapshot: ["`data`, or else `text`, equals the copy that --update saved.", { anyOf: [flag, snapshotOptions] }],
   within: ["The step takes no longer than this.", refer("duration")],
+  tokens: [
+    "Matches the size of the reply in tokens, as in { $lt: 2000 }.",
+    { anyOf: [integer, { type: "object", minProperties: 1, propertyNames: { pattern: "^\\$" }, allOf: [matcher] }] },
+  ],
   $anyOf: ["One of these expectations holds.", listOf(alternative)],
 });
 

@@ -1,4 +1,5 @@
 import { groupBy } from "../../../../core/group-by.js";
+import { describeTokenChange } from "../../../../core/token-costs.js";
 import { CHANGE_KINDS, isChange, wasCompared } from "../../../conclusions.js";
 import { ChangedWords } from "../parts/diff.js";
 import { advice, mono, Tiles } from "../parts/facts.js";
@@ -14,6 +15,7 @@ export function ChangesView({ page }: ViewProps) {
     changes: page.findings.filter(({ rule }) => rule === `contract-${kind}`),
   }));
   const compared = wasCompared(page);
+  const tokens = page.tokenChange && describeTokenChange(page.tokenChange);
   return (
     <>
       {!compared && (
@@ -26,6 +28,7 @@ export function ChangesView({ page }: ViewProps) {
       ) : (
         compared && <p class="nothing">No change to report.</p>
       )}
+      {tokens && <p class="quiet">{tokens}</p>}
       {groups.map(
         ({ kind, changes }) =>
           changes[0] && (

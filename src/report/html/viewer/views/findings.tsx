@@ -1,7 +1,8 @@
 import { formatDuration } from "../../../../core/duration.js";
 import type { ServerFacts } from "../../../../core/events.js";
 import { groupBy } from "../../../../core/group-by.js";
-import { count } from "../../../../core/text.js";
+import { count, grouped } from "../../../../core/text.js";
+import { describeCosts } from "../../../../core/token-costs.js";
 import { isChange } from "../../../conclusions.js";
 import { Tiles } from "../parts/facts.js";
 import { Many } from "../parts/many.js";
@@ -23,9 +24,12 @@ function Server({ server }: { server: ServerFacts }) {
         of={{
           ...Object.fromEntries(Object.entries(figures).map(([label, number]) => [label, `${number}`])),
           "Opens in": formatDuration(startMs),
-          "Tokens of context": `~${Number(tokens.toPrecision(2)).toLocaleString("en-US")}`,
+          "Tokens of context": grouped(tokens),
         }}
       />
+      {server.costliest?.[0] && (
+        <p class="quiet">The largest definitions, in tokens: {describeCosts(server.costliest)}.</p>
+      )}
     </>
   );
 }

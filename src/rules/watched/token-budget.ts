@@ -1,0 +1,37 @@
+import type { WireEvent } from "../../core/events.js";
+import { at } from "../../core/json.js";
+import { grouped } from "../../core/text.js";
+import { formsOf } from "../../protocol/model-texts.js";
+import { answered, type ConnectionState, toolOutcome } from "../connection-state.js";
+import type { WatchedRule } from "../rule.js";
+import { sizeIfOver } from "../size-limits.js";
+
+export const tokenBudget: WatchedRule = {
+  id: "token-budget",
+  severity: "error",
+  summary:
+    "A tool's result, a resource or a prompt has more tokens than `budget.result`. Or, in `check`, the definitions have more than `budget.definitions`.",
+  fix: "Return less at once, or raise `budget.result`.",
+  watch(event, before, { sizes }) {
+    if (sizes?.budget === undefined) return undefined;
+    const content = contentOf(event, before);
+    if (!content) return undefined;
+    const { result, ...about } = content;
+    const { text, structured } = formsOf(result);
+    const { budget } = sizes;
+    const size = sizeIfOver(text, budget, "tokens", sizes) ?? sizeIfOver(structured, budget, "tokens", sizes);
+    if (!size) return undefined;
+    return { ...about, message: `the result has ${size}, over the budget of ${grouped(budget)}`, variant: `${budget}` };
+  },
+};
+
+/** The result in an event, if it is one that a model may read. The view of an MCP App is only shown to the user. */
+function contentOf(event: WireEvent, before: ConnectionState) {
+  const call = toolOutcome(event, before);
+  if (call) return { subject: call.tool, requestId: call.request.id, result: at(call.outcome, "result") };
+  const [response, request] = answered(event, before) ?? [];
+  if (!response || !request) return undefined;
+  const { method, subject, id } = request;
+  const isForModel = method === "prompts/get" || (method === "resources/read" && !subject.startsWith("ui://"));
+  return isForModel ? { subject, requestId: id, result: response.result } : undefined;
+}
