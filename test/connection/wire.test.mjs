@@ -14,6 +14,7 @@ describe.concurrent("the wire", () => {
     const raw = (name, text, encoding) => ({ name, tool: "raw", arguments: { result: textResult(text), encoding } });
     const report = await runSuite({
       server,
+      rules: { "result-size": "off" },
       tests: [raw("Latin-1", "café", "latin1"), raw("real", `${"\ufffd".repeat(100_000)}é`)],
     });
     expect(statuses(report)).toEqual({ "Latin-1": "failed", real: "passed" });

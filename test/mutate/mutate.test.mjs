@@ -256,7 +256,7 @@ describe.concurrent("the command", () => {
     const report = await mutate({
       tests: named({ huge: { tool: "echo", arguments: { text: "x".repeat(1_000_001) } } }),
     });
-    expect(report).toMatchObject({ code: 3, findings: [] });
+    expect(report).toMatchObject({ code: 3, findings: [{ rule: "result-size" }] });
     expect(report.test("huge").mutants.untouched).toEqual(["a reply of echo has more than 1,000,000 characters"]);
   });
 

@@ -203,8 +203,9 @@ test.concurrent.for(["2025-11-25", "2026-07-28"])(
   },
 );
 
-test("every watched rule has a fault above", () => {
-  const covered = new Set([...CASES.map(([, expected]) => expected.split(" ")[0]), "undeclared-capability"]);
+test("every watched rule has a fault above, or in the tests of tokens", () => {
+  const others = ["undeclared-capability", "result-size", "token-budget"];
+  const covered = new Set([...CASES.map(([, expected]) => expected.split(" ")[0]), ...others]);
   expect(WATCHED_RULES.map(({ id }) => id).filter((id) => !covered.has(id))).toEqual([]);
 });
 
