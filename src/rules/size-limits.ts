@@ -13,19 +13,24 @@ export interface SizeLimits {
   countTokens(text: string): TokenCount;
 }
 
-/** A UTF-16 code unit takes at most three bytes, and a token at least one. */
+/** A UTF-16 code unit takes at most three bytes, and no unit is smaller than a byte. */
 const MOST_BYTES_PER_CHARACTER = 3;
 
-/** The size of a text in words, such as `2,400 lines`, if that is more than `most`. A short text is not measured. */
+/** The tokens of a text, if it has more than `most`. A text with too few bytes for that is not counted. */
+export function tokensIfOver(text: string, most: number, { countTokens }: SizeLimits): TokenCount | undefined {
+  const counted = Buffer.byteLength(text) > most ? countTokens(text) : undefined;
+  return counted && counted.tokens > most ? counted : undefined;
+}
+
+/** The size of a text, such as `2,400 lines`, if that is more than `most`. A short text is not measured. */
 export function sizeIfOver(text: string, most: number, unit: SizeUnit, limits: SizeLimits): string | undefined {
   if (text.length * MOST_BYTES_PER_CHARACTER <= most) return undefined;
-  if (unit !== "tokens") {
-    const size = MEASURES[unit](text);
-    return size > most ? `${grouped(size)} ${unit}` : undefined;
+  if (unit === "tokens") {
+    const counted = tokensIfOver(text, most, limits);
+    return counted && describeTokens(counted);
   }
-  if (MEASURES.bytes(text) <= most) return undefined;
-  const counted = limits.countTokens(text);
-  return counted.tokens > most ? describeTokens(counted) : undefined;
+  const size = MEASURES[unit](text);
+  return size > most ? `${grouped(size)} ${unit}` : undefined;
 }
 
 const MEASURES = {

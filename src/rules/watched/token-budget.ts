@@ -1,10 +1,11 @@
 import type { WireEvent } from "../../core/events.js";
 import { at } from "../../core/json.js";
 import { grouped } from "../../core/text.js";
+import { describeTokens } from "../../core/token-counter.js";
 import { formsOf } from "../../protocol/model-texts.js";
 import { answered, type ConnectionState, toolOutcome } from "../connection-state.js";
 import type { WatchedRule } from "../rule.js";
-import { sizeIfOver } from "../size-limits.js";
+import { tokensIfOver } from "../size-limits.js";
 
 export const tokenBudget: WatchedRule = {
   id: "token-budget",
@@ -19,9 +20,12 @@ export const tokenBudget: WatchedRule = {
     const { result, ...about } = content;
     const { text, structured } = formsOf(result);
     const { budget } = sizes;
-    const size = sizeIfOver(text, budget, "tokens", sizes) ?? sizeIfOver(structured, budget, "tokens", sizes);
-    if (!size) return undefined;
-    return { ...about, message: `the result has ${size}, over the budget of ${grouped(budget)}`, variant: `${budget}` };
+    const [largest] = [text, structured]
+      .flatMap((form) => tokensIfOver(form, budget, sizes) ?? [])
+      .sort((a, b) => b.tokens - a.tokens);
+    if (!largest) return undefined;
+    const message = `the result has ${describeTokens(largest)}, over the budget of ${grouped(budget)}`;
+    return { ...about, message, variant: `${budget}` };
   },
 };
 
