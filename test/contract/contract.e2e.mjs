@@ -163,14 +163,11 @@ test.for([
 });
 
 test.concurrent("diff prints what the guide shows, and its rerun line fails again", async () => {
-  const tools = [
-    search({ ...upTo(50), cursor: { type: "string" } }, "Finds open orders by text."),
-    plain("ping"),
-    plain("émoji"),
-  ];
+  const before = { instructions: undefined, tools: [search(upTo(100))] };
+  const tools = [search({ ...upTo(50), cursor: { type: "string" } }, "Finds open orders by text.")];
   const folder = serving(
-    { tools },
-    { [FILE]: `\ufeff${JSON.stringify(contractOf(), null, 2).replaceAll("\n", "\r\n")}` },
+    { ...before, tools },
+    { [FILE]: `\ufeff${JSON.stringify(contractOf(before), null, 2).replaceAll("\n", "\r\n")}` },
     project,
   );
   const { code, stdout } = await folder.run(["contract", "diff"]);
