@@ -4,7 +4,9 @@ import { InvalidInput, type Problem, TestFailed, TestSkipped } from "../core/err
 import type { Event } from "../core/events.js";
 import { at, type Json, objectAt, textAt } from "../core/json.js";
 import { hideCredentials } from "../core/sent-credentials.js";
+import { describeTokens } from "../core/token-counter.js";
 import { countTokens } from "../environment/tokenizer.js";
+import { tokensOf } from "../expectations/reply-tokens.js";
 import { asLiteral, type FinishedCall, requestKeysOf } from "../init/call-step.js";
 import { listsOf } from "../init/dry-run.js";
 import type { Lists } from "../protocol/contract.js";
@@ -20,7 +22,7 @@ import { runStep } from "../steps/run-step.js";
 import { type AttemptResult, contextOf } from "../steps/test-context.js";
 import type { Interview } from "./interview.js";
 import { formatOffer } from "./offer-text.js";
-import { describeSize, formatJson, formatReply } from "./reply-text.js";
+import { formatJson, formatReply } from "./reply-text.js";
 import { resolveCall, type WantedCall } from "./resolve-call.js";
 
 export interface CallCommand {
@@ -100,7 +102,7 @@ async function send(wanted: WantedCall, session: Session, connection: Connection
   const observation = attempt?.observation;
   if (observation && !json) {
     stdout.write(formatReply(observation, project, painter(stdout.color)));
-    note(describeSize(observation));
+    note(describeTokens(tokensOf(observation)));
   } else if (observation?.result !== undefined) stdout.write(formatJson(observation.result, project));
   // The test of a call with an unanswered question could never pass.
   const lacksAnswer =

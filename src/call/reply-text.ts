@@ -6,7 +6,6 @@ import { at, type Json, listAt, textAt } from "../core/json.js";
 import { parseData, withExactNumbers } from "../core/json-data.js";
 import { count } from "../core/text.js";
 import { describeFileError } from "../environment/file-error.js";
-import { countTokens } from "../environment/tokenizer.js";
 import type { Observation } from "../expectations/observation.js";
 import { canonicalJson } from "../protocol/canonical-json.js";
 import { textsOf } from "../protocol/messages.js";
@@ -98,10 +97,4 @@ function saveBinary(bytes: Buffer, mimeType = "binary data", { out, cwd, redacto
   } catch (error) {
     return `${what}, not saved: ${describeFileError(error)}`;
   }
-}
-
-/** Such as `12 tokens`. A host gives a model the texts, or else the structured data. */
-export function describeSize({ text, data }: Observation): string {
-  const { tokens, exact } = countTokens(text || (JSON.stringify(data) ?? ""));
-  return `${exact ? "" : "about "}${count(tokens, "token")}`;
 }
