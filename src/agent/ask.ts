@@ -10,8 +10,9 @@ import { answersInPrompt } from "./answers-in-prompt.js";
 import { Conversation } from "./conversation.js";
 import { type Driver, type DriverInput, joined } from "./drivers/driver.js";
 import { noToolUseFailures, observeAnswer, outputFailures } from "./model-answer.js";
+import { judged } from "./model-judge.js";
 import type { ModelRun } from "./model-run.js";
-import { requireKey } from "./models.js";
+import { recordedPartOf } from "./models.js";
 import type { Options } from "./options.js";
 import type { Recording } from "./recording.js";
 import type { Transcript } from "./recording-file.js";
@@ -61,11 +62,21 @@ async function ask(
   warnOfAnswersInPrompt(joined(system, prompt), attempt);
   const recorded = live ? undefined : recordedFor(modelRun, number, askContext);
   const conversation = new Conversation(attempt, (turn) =>
-    session.scope.record({ type: "turn", model, run, ...turn }, attempt.call.owner),
+    session.scope.record({ type: "turn", model: model.name, run, ...turn }, attempt.call.owner),
   );
   const portable = new RecordingPlaceholders(attempt);
   const { driver, maxSteps, temperature, tools } = options;
-  const asked = { prompt, system, output, driver, maxSteps, temperature, tools: tools.length > 0 ? tools : undefined };
+  const asked = {
+    prompt,
+    system,
+    output,
+    driver,
+    maxSteps,
+    temperature,
+    tools: tools.length > 0 ? tools : undefined,
+    // A model that only the recording names has no entry that could have changed.
+    model: options.modelsFrom === "recording" ? recorded?.asked.model : recordedPartOf(model),
+  };
   const offered = await conversation.offered();
   const clock = new Deadline(0);
   const keep = (more: Pick<Transcript, "durationMs" | "judge">) => {
@@ -79,6 +90,7 @@ async function ask(
   };
   let durationMs = recorded?.durationMs;
   let judge: Transcript["judge"];
+  let tokensBeforeJudge: number;
   modelRun.modelActed = true;
   try {
     if (recorded) {
@@ -86,9 +98,10 @@ async function ask(
       await replay(recorded, asked, conversation, { recording, portable, modelRun, ignore: options.ignore });
     } else await (await driverOf(options))(driverInput, conversation);
     durationMs ??= Math.round(clock.elapsedMs);
+    tokensBeforeJudge = conversation.inputTokens;
     const rubric = textAt(expect, "judge");
     if (rubric !== undefined && !conversation.stopped)
-      judge = await judged(rubric, driverInput, conversation, portable, modelRun, recorded);
+      judge = await judged(rubric, driverInput, conversation, { portable, modelRun, recorded });
   } catch (error) {
     // Record the failure, so that a replay stops at the same point.
     if (error instanceof TestFailed) conversation.stopped = error.message;
@@ -96,16 +109,21 @@ async function ask(
   } finally {
     keep({ judge, durationMs: durationMs ?? Math.round(clock.elapsedMs) });
   }
-  const observation = observeAnswer(conversation, model, durationMs);
+  const observation = observeAnswer(conversation, model.name, durationMs);
   if (conversation.stopped) {
     unmet.push({ at: ["ask"], message: conversation.stopped, evidence: observation.evidence });
     throw new TestFailed(conversation.stopped);
   }
   unmet.push(
-    ...noToolUseFailures(expect, observation, conversation.inputTokens, offered),
+    ...noToolUseFailures(expect, observation, tokensBeforeJudge, offered),
     ...(output ? outputFailures(output, observation) : []),
   );
-  if (judge && !judge.pass) unmet.push({ at: ["expect", "judge"], message: `the judge says: ${judge.reason}` });
+  if (judge && !judge.pass)
+    unmet.push({
+      at: ["expect", "judge"],
+      message: `the judge says: ${judge.reason}`,
+      fix: `If ${judge.model} judged wrongly, reword the rubric, or name a more capable model in \`agent.judge\`.`,
+    });
   return observation;
 }
 
@@ -119,10 +137,10 @@ function warnOfAnswersInPrompt(told: string, { expect, step, test, call }: Attem
 
 function recordedFor(modelRun: ModelRun, question: number, { recording, options }: AskContext): Transcript {
   const { model, run } = modelRun;
-  modelRun.outdated ??= recording.whyIncomplete(model, options.runs);
+  modelRun.outdated ??= recording.whyIncomplete(model.name, options.runs);
   const transcript = recording.conversationsOf(model, run, options.models)?.[question];
   if (transcript) return transcript;
-  throw new UnusableRecording(modelRun.outdated ?? `run ${run} of ${model} was recorded without this question`);
+  throw new UnusableRecording(modelRun.outdated ?? `run ${run} of ${model.name} was recorded without this question`);
 }
 
 /** The models' libraries are slow to load, and a replay needs none of them. */
@@ -130,35 +148,4 @@ async function driverOf({ driver }: Options): Promise<Driver> {
   if (driver === "builtin") return (await import("./drivers/builtin.js")).builtin;
   if (driver === "claude-agent-sdk") return (await import("./drivers/claude-agent-sdk.js")).claudeAgentSdk;
   return (await import("./drivers/command.js")).commandDriver(driver.command);
-}
-
-async function judged(
-  rubric: string,
-  driverInput: DriverInput,
-  conversation: Conversation,
-  portable: RecordingPlaceholders,
-  modelRun: ModelRun,
-  recorded?: Transcript,
-) {
-  const terms = { model: driverInput.options.judge, rubric: portable.toRecording(rubric) };
-  let verdict = recorded?.judge;
-  if (!recorded) {
-    requireKey(terms.model, driverInput.env);
-    const { limitMs, signal } = conversation.attempt.deadline;
-    const { pass, reason } = await (await import("./model-judge.js")).grade(
-      rubric,
-      driverInput,
-      conversation,
-      new Deadline(limitMs, signal),
-    );
-    verdict = { ...terms, pass, reason: portable.toRecording(reason) };
-  }
-  if (verdict?.rubric !== terms.rubric) {
-    modelRun.outdated ??= "the rubric has changed since it was recorded";
-    return undefined;
-  }
-  if (conversation.attempt.settings.agent.judge !== undefined && verdict.model !== terms.model)
-    modelRun.outdated ??= "agent.judge has changed since it was recorded";
-  conversation.note({ role: "judge", value: verdict.reason, isError: !verdict.pass });
-  return verdict;
 }

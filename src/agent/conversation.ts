@@ -66,6 +66,11 @@ export class Conversation {
     this.note({ role, value: text });
   }
 
+  countTokens({ inputTokens = 0, outputTokens = 0 }: { inputTokens?: number; outputTokens?: number }): void {
+    this.inputTokens += inputTokens;
+    this.outputTokens += outputTokens;
+  }
+
   /** Adds a text as the final reply, unless it already is the last turn. */
   conclude(text: string): void {
     const last = this.turns.at(-1);

@@ -42,9 +42,13 @@ export function observeAnswer(
   return { text, data: jsonIn(text), calls, result: { model, text, calls }, durationMs, evidence };
 }
 
-export function outputFailures(output: JsonObject, { data }: Observation): UnmetExpectation[] {
-  if (data === undefined) return [{ at: ["output"], message: "the answer is not JSON" }];
-  return toUnmet(matchValue({ $conforms: output }, data), [], "$").map((failure) => ({ ...failure, at: ["output"] }));
+export function outputFailures(output: JsonObject, { data }: Pick<Observation, "data">): UnmetExpectation[] {
+  const failures =
+    data === undefined
+      ? [{ message: "the answer is not JSON" }]
+      : toUnmet(matchValue({ $conforms: output }, data), [], "$");
+  const fix = "The model did not keep to `output`. Simplify that schema, or name a more capable model.";
+  return failures.map((failure) => ({ ...failure, at: ["output"], fix }));
 }
 
 /** Fails an answer that came without a successful tool call. Even if it is right, it says nothing about the server. */
@@ -62,9 +66,11 @@ export function noToolUseFailures(
       : `no call of the model succeeded (it made ${count(calls.length, "call")})`;
   // An endpoint whose chat template does not support tools accepts them, and silently leaves them out.
   const fix =
-    inputTokens > 0 && inputTokens < leastTokensOf(offered)
-      ? `The endpoint counted only ${count(inputTokens, "token")} of input, too few to hold the tools. Check that it, and this model, support them.`
-      : `If that is right, say so in \`expect.calls\`, with ${calls.length === 0 ? "[] or { $length: { $gte: 0 } }" : "isError: true"}.`;
+    calls.length > 0
+      ? "Read the errors that the model got. If they are right, say so in `expect.calls`, with isError: true."
+      : inputTokens > 0 && inputTokens < leastTokensOf(offered)
+        ? `The endpoint counted only ${count(inputTokens, "token")} of input, too few to hold the tools. Check that it, and this model, support them.`
+        : "Check that a tool's name and description fit the prompt. If no call is needed, say so in `expect.calls`, with [] or { $length: { $gte: 0 } }.";
   return [{ at: ["ask"], message, fix }];
 }
 

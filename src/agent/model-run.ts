@@ -3,6 +3,7 @@ import type { FindingSink } from "../core/request-owner.js";
 import type { RunContext } from "../runner/scope.js";
 import { openScope, type Scope } from "../runner/scope.js";
 import type { TestRun } from "../runner/test-run.js";
+import type { Model } from "./models.js";
 import { totalCost } from "./pass-rates.js";
 import type { Transcript } from "./recording-file.js";
 
@@ -19,7 +20,7 @@ export class ModelRun {
   constructor(
     context: RunContext,
     test: TestRun,
-    readonly model: string,
+    readonly model: Model,
     readonly run: number,
   ) {
     const sink: FindingSink = (finding, pass) => {
@@ -45,7 +46,7 @@ export class ModelRun {
     const { model, run, transcripts } = this;
     const { faults, causes, outcome } = this.result;
     return {
-      model,
+      model: model.name,
       run,
       status: outcome as AgentRun["status"],
       reason: faults.map(({ message }) => message).join("; ") || causes[0]?.reason,

@@ -7,6 +7,7 @@ import type { JsonObject } from "../core/json.js";
 import { count } from "../core/text.js";
 import { compareTexts } from "../protocol/canonical-json.js";
 import type { AgentTestPlan } from "../suite/agent-feature.js";
+import type { Model } from "./models.js";
 import { type Content, digestsIn, type RecordedRun, readRecording, type Transcript } from "./recording-file.js";
 
 /** Each file's content when the run was planned. A file is read once, however many tests share it. */
@@ -41,7 +42,8 @@ export class Recording {
    * The conversations to replay in one run. A model that was never recorded gets those of a model that the test no
    * longer names, since their calls can still show a changed result.
    */
-  conversationsOf(model: string, run: number, named: string[]): Transcript[] | undefined {
+  conversationsOf({ name: model }: Model, run: number, models: Model[]): Transcript[] | undefined {
+    const named = models.map(({ name }) => name);
     const dropped = this.own().filter((each) => !named.includes(each.model));
     const added = named.filter((each) => !this.runsOf(each));
     return (this.runsOf(model) ?? dropped[added.indexOf(model)]?.runs)?.[run - 1];
@@ -51,7 +53,8 @@ export class Recording {
     return this.own().find((each) => each.model === model)?.runs;
   }
 
-  private get models(): string[] {
+  /** The names of the models with which this test was recorded. */
+  get models(): string[] {
     return this.own().map(({ model }) => model);
   }
 

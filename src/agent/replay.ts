@@ -92,7 +92,7 @@ function fits(args: Json, schema: Json): boolean {
 }
 
 function nameOfSetting(key: string): string {
-  return { prompt: "the prompt", output: "the output schema" }[key] ?? `agent.${key}`;
+  return { prompt: "the prompt", output: "the output schema", model: "the model's entry" }[key] ?? `agent.${key}`;
 }
 
 /** How a value differs from its recording. Volatile parts are not compared, but mapped to their values in this run. */

@@ -32,6 +32,6 @@ export function transcriptOf(
 export function attachTranscripts({ model, run, transcripts }: ModelRun, { answer, attempt }: Conversation): void {
   const { workspace, project } = attempt.session.environment;
   const output = jsonIn(answer);
-  workspace.attachments.set("transcript.json", { model, run, conversations: transcripts });
+  workspace.attachments.set("transcript.json", { model: model.name, run, conversations: transcripts });
   if (output !== undefined) workspace.attachments.set("output.json", { output: project.redactor.value(output) });
 }

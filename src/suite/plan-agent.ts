@@ -25,7 +25,7 @@ export class ModelUsage {
   }
 
   get text(): string {
-    if (this.conversations === 0) return "No selected test asks a model, so none is called.";
+    if (this.conversations === 0) return "No selected test both asks a model and names one, so none is called.";
     const judged = this.judged > 0 ? `, and up to ${count(this.judged, "more", "more")} with a judge` : "";
     return `Live: ${count(this.conversations, "conversation")} with ${shortList([...this.models])}${judged}.`;
   }

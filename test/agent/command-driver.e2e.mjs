@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { fixture, fixturePath } from "../harness.mjs";
-import { agentProject, sumTest } from "./harness.mjs";
+import { agentProject, reasons, sumTest } from "./harness.mjs";
 
-const reasons = (report) => report.tests[0].agent.runs.map(({ reason }) => reason);
 const rules = (report) => report.findings.map(({ rule }) => rule);
 
 describe("a command as the driver", () => {

@@ -6,10 +6,20 @@ export const adds = calling([["add", { a: 20, b: 22 }]], ([sum]) => `It is ${JSO
 export const sumTest = { name: "adds", ask: "What is 20 plus 22?", expect: { text: { $contains: "42" } } };
 export const once = { models: ["scripted"], runs: 1 };
 
+export const reasons = (report) => report.tests[0].agent.runs.map(({ reason }) => reason);
+
+/** Answers wrongly in these conversations. */
+export const wrongIn =
+  (...numbers) =>
+  (request) =>
+    numbers.includes(request.number) && request.results.length > 0 ? { text: "It is 41." } : adds(request);
+
 /** None of the user's own keys or overrides reaches a test. */
 export const bare = Object.fromEntries(
   Object.keys(process.env)
-    .filter((name) => /^(OPENAI_|ANTHROPIC_|CLAUDE_|MODELS_TO_TEST|RUNS_PER_TEST|SUCCESS_THRESHOLD)/.test(name))
+    .filter((name) =>
+      /^(OPENAI_|ANTHROPIC_|CLAUDE_|GEMINI_|GOOGLE_|MODELS_TO_TEST|RUNS_PER_TEST|SUCCESS_THRESHOLD)/.test(name),
+    )
     .map((name) => [name, undefined]),
 );
 

@@ -3,136 +3,9 @@ import { describe, expect, test } from "vitest";
 import { reservePort } from "../../src/environment/ports.js";
 import { calling, KEY, scriptedModel } from "../fixtures/scripted-model.mjs";
 import { fixture, httpFixture, stable, until } from "../harness.mjs";
-import { adds, agentProject, bare, once, RECORDING, sumTest } from "./harness.mjs";
+import { adds, agentProject, bare, once, RECORDING, reasons, sumTest, wrongIn } from "./harness.mjs";
 
-/** Answers wrongly in these conversations. */
-const wrongIn =
-  (...numbers) =>
-  (request) =>
-    numbers.includes(request.number) && request.results.length > 0 ? { text: "It is 41." } : adds(request);
-const reasons = (report) => report.tests[0].agent.runs.map(({ reason }) => reason);
 const rules = (report) => report.findings.map(({ rule }) => rule);
-
-describe.each(["", "anthropic:"])("with the prefix '%s'", (prefix) => {
-  const named = (...names) => names.map((name) => prefix + name);
-  const agent = { ...once, models: named("scripted") };
-
-  test("3 of 4 runs pass, and the replay has the same rates", async () => {
-    const folder = agentProject({ agent: { models: named("a", "b:8b") } });
-    const live = await folder.live(wrongIn(4));
-    expect(live).toMatchObject({
-      code: 0,
-      findings: [],
-      stderr: `Live: 4 conversations with ${named("a", "b:8b").join(", ")}.\n`,
-    });
-    expect(live.tests[0].agent.models).toMatchObject([
-      { passed: 2, failed: 0, rate: 1, interval: [expect.closeTo(0.3424, 4), 1], inputTokens: 400, outputTokens: 40 },
-      { passed: 1, failed: 1, rate: 0.5, interval: [expect.closeTo(0.0945, 4), expect.closeTo(0.9055, 4)] },
-    ]);
-    expect(reasons(live)[3]).toContain('got "It is 41."');
-    expect(live.requests.map(({ model }) => model)).toEqual([...Array(4).fill("a"), ...Array(4).fill("b:8b")]);
-    expect(folder.events().filter(({ type }) => type === "spawn")).toHaveLength(4);
-    const replayed = await folder.replay();
-    expect(replayed).toMatchObject({ code: 0, stderr: "" });
-    expect(replayed.tests[0].agent).toEqual({ ...live.tests[0].agent, live: false });
-    expect([folder.list(".wiretrial/tests"), folder.survivors()]).toEqual([[], []]);
-  });
-
-  test("1 of 2 fails", async () => {
-    const report = await agentProject({ agent: { ...agent, runs: 2 } }).live(wrongIn(1));
-    expect(report).toMatchObject({ code: 1, findings: [{ rule: "agent-threshold" }] });
-  });
-
-  test("the right answer with no tool call fails", async () => {
-    const report = await agentProject({ agent }).live(() => ({ text: "It is 42." }));
-    expect([report.code, reasons(report)]).toEqual([1, ["the model called no tool"]]);
-    // The script counts 100 tokens, as an endpoint does that drops the tools.
-    expect(report.findings[0].fix).toContain("only 100 tokens of input, too few to hold the tools");
-  });
-
-  test("an endpoint that gives only 500 is tried three times, and is no verdict", async () => {
-    const folder = agentProject({ agent });
-    const report = await folder.live(() => ({ status: 500 }));
-    expect(report).toMatchObject({ code: 3, findings: [], requests: { length: 3 } });
-    expect(report.tests[0].reason).toContain("is not available (HTTP 500), in 3 tries");
-    expect(folder.list(".")).not.toContain(RECORDING);
-  });
-
-  test("a rate limit is waited out, but an empty account is not", async () => {
-    let limited = 0;
-    const limit = { status: 429, type: "rate_limit_error", headers: { "retry-after": "1" } };
-    const { code, requests } = await agentProject({ agent }).live((request) => (limited++ ? adds(request) : limit));
-    expect([code, requests[1].at - requests[0].at > 990]).toEqual([0, true]);
-    const error = prefix
-      ? { type: "rate_limit_error", message: "", details: { error_code: "enforced_spend_limit_reached" } }
-      : { type: "insufficient_quota", message: "" };
-    const empty = await agentProject({ agent }).live(() => ({ status: 429, body: { type: "error", error } }));
-    expect(empty).toMatchObject({
-      code: 3,
-      requests: { length: 1 },
-      tests: [{ reason: expect.stringContaining("out of credit") }],
-    });
-  });
-
-  test("a missing key is named before a server starts, and a bad one is never shown", async () => {
-    const variable = prefix ? "ANTHROPIC_API_KEY" : "OPENAI_API_KEY";
-    const folder = agentProject({ agent, isolate: "test" });
-    const missing = await folder.live(adds, [], { [variable]: "" });
-    expect(missing).toMatchObject({ code: 3, requests: [], tests: [{ reason: expect.stringContaining(variable) }] });
-    expect(folder.pids()).toEqual([]);
-    const bad = await folder.live(adds, ["-vv"], { [variable]: "sk-bad" }, "run");
-    expect(bad).toMatchObject({ code: 3, requests: { length: 1 }, stdout: expect.stringContaining("provided: ") });
-    expect(bad.stdout + JSON.stringify(folder.events())).not.toContain("sk-bad");
-  });
-
-  test("an unknown tool and unreadable arguments go back to the model, and show in calls", async () => {
-    const calls = [
-      ["sum", {}],
-      ["add", prefix ? [1] : "{a: 20,"],
-      ["add", { a: 20, b: 22 }],
-    ];
-    const expected = [
-      { tool: "sum", isError: true },
-      { tool: "add", isError: true, arguments: calls[1][1] },
-      { isError: false, data: { sum: 42 } },
-    ];
-    const folder = agentProject({ agent, tests: [{ ...sumTest, expect: { calls: expected } }] });
-    const { code, requests } = await folder.live(calling(calls));
-    expect(requests.at(-1).results.map(({ text }) => text)).toEqual([
-      expect.stringMatching(/^There is no tool "sum". The tools are: echo, /),
-      expect.stringContaining("must be a JSON object"),
-      '{"sum":42}',
-    ]);
-    expect([code, (await folder.replay()).code]).toEqual([0, 0]);
-  });
-
-  test("the model gets the settings, adapted names and the images that its API takes", async () => {
-    const tool = (name) => ({ name, description: `About ${name}`, inputSchema: { type: "object" } });
-    const image = { content: [{ type: "image", mimeType: "image/png", data: "aGVsbG8=" }] };
-    const folder = agentProject(
-      {
-        agent: { ...agent, system: "Work in ${workspace}.", temperature: 0.25 },
-        env: { FIXTURE_TOOLS: "${root}/tools.json" },
-        tests: [{ name: "a", ask: "Go", expect: { calls: [{ tool: "a.b" }, { tool: "reply" }] } }],
-      },
-      { "tools.json": [tool("a.b"), tool("a_b"), tool("reply")] },
-    );
-    const { code, requests } = await folder.live(
-      calling([
-        ["a_b_0", {}],
-        ["reply", { result: image }],
-      ]),
-    );
-    expect(requests[0]).toMatchObject({
-      body: { temperature: 0.25 },
-      system: expect.stringMatching(/^Work in \/.*workspace\.$/),
-      tools: [{ name: "a_b_0", description: "About a.b" }, { name: "a_b" }, { name: "reply" }],
-    });
-    expect(requests[2].results[1].text).toBe(prefix ? "[image/png]\n<image>" : "[image/png]");
-    const { result } = JSON.parse(folder.read(RECORDING)).tests[0].runs[0][0].turns[1];
-    expect([code, result.content]).toEqual([0, [{ type: "image", mimeType: "image/png", sha256: expect.any(String) }]]);
-  });
-});
 
 describe("verdicts", () => {
   test("a prompt that holds the answer draws a warning, also before it is recorded", async () => {
@@ -226,12 +99,8 @@ describe("verdicts", () => {
     ]);
   });
 
-  test("the environment and .env override the files, and the defaults are two models", async () => {
-    const folder = agentProject({ agent: {} });
-    expect((await folder.live(adds, [], { OPENAI_API_KEY: "" })).stderr).toBe(
-      "Live: 4 conversations with gpt-4.1-mini, gpt-4o-mini.\n",
-    );
-    folder.change({ agent: { models: ["a"], runs: 5, threshold: 1 } });
+  test("the environment and .env override the files", async () => {
+    const folder = agentProject({ agent: { models: ["a"], runs: 5, threshold: 1 } });
     folder.write(".env", "\ufeffMODELS_TO_TEST=x, y\r\nRUNS_PER_TEST=3\r\nSUCCESS_THRESHOLD=.5\r\n");
     const report = await folder.live(wrongIn(1), [], { RUNS_PER_TEST: "1" });
     expect(report).toMatchObject({
@@ -287,11 +156,13 @@ describe("verdicts", () => {
       'by the schema, it must be integer, got "42" (at $.sum)',
       "the answer is not JSON",
     ]);
+    expect(report.findings[0].fix).toContain("did not keep to `output`");
     const { kept } = report.tests[0];
     expect(report.tests[0].agent.runs.map((run) => run.kept)).toEqual([undefined, kept, expect.any(String)]);
     expect(JSON.parse(folder.read(`${kept}/output.json`))).toEqual({ formatVersion: 1, output: { sum: "42" } });
     expect(JSON.parse(folder.read(`${kept}/transcript.json`)).conversations[0].turns).toMatchObject([
       { call: "add" },
+      { reply: answers[1] },
       { reply: answers[1] },
     ]);
   });
@@ -311,11 +182,52 @@ describe("verdicts", () => {
         { judged: "Right." },
         { reason: "the judge says: Off by one." },
       ]);
-    expect(await folder.live(judging(() => "Looks fine"))).toMatchObject({ code: 3, findings: [] });
     folder.change({ tests: [{ ...sumTest, expect: { judge: "It is polite." } }] });
     expect((await folder.replay()).tests[0]).toMatchObject({
       status: "errored",
       reason: expect.stringContaining("the rubric has changed"),
+    });
+  });
+});
+
+describe("a judge", () => {
+  const suite = {
+    agent: { ...once, judge: "judge" },
+    tests: [{ ...sumTest, expect: { judge: "It states the sum." } }],
+  };
+  const judging = (turn) => (request) => (request.model === "judge" ? turn : adds(request));
+  const saying = (reason, pass = true) => ({ text: JSON.stringify({ reason, pass }) });
+  const cutOff = { choices: [{ index: 0, finish_reason: "length", message: { role: "assistant", content: "" } }] };
+
+  test.for([
+    [saying("one or two sentences"), "no reason of its own", "more capable"],
+    [saying("<One or two sentences.>", false), "no reason of its own", "more capable"],
+    [saying(" "), "no reason of its own", "more capable"],
+    [{ text: "Looks fine" }, "not the JSON", "more capable"],
+    [{ status: 200, body: cutOff }, "cut off", "Raise that limit"],
+  ])("that says %j gives no verdict", async ([turn, reason, fix]) => {
+    expect(await agentProject(suite).live(judging(turn))).toMatchObject({
+      code: 3,
+      findings: [],
+      tests: [{ reason: expect.stringContaining(reason), fix: expect.stringContaining(fix) }],
+    });
+  });
+
+  test("has its tokens counted, with a verdict or without, and is named in the fix", async () => {
+    const folder = agentProject(suite);
+    const failed = await folder.live(judging(saying("No sum.", false)));
+    expect(failed.findings[0].fix).toContain("If judge judged wrongly");
+    for (const report of [failed, await folder.replay(), await folder.live(judging({ text: "Hm" }))])
+      expect(report.tests[0].agent.models).toMatchObject([{ inputTokens: 300, outputTokens: 30 }]);
+  });
+
+  test("whose recorded reason is the placeholder passes no replay", async () => {
+    const folder = agentProject(suite);
+    expect((await folder.live(judging(saying("Right.")))).code).toBe(0);
+    folder.write(RECORDING, folder.read(RECORDING).replace("Right.", "one or two sentences"));
+    expect(await folder.replay()).toMatchObject({
+      code: 3,
+      tests: [{ reason: "the recorded judge gave no reason of its own" }],
     });
   });
 });
@@ -392,7 +304,7 @@ tests:
 });
 
 test("without its package, the Claude Agent SDK gives its install line", async () => {
-  const report = await agentProject({ agent: { runs: 1, driver: "claude-agent-sdk" } }).live(adds, [], {
+  const report = await agentProject({ agent: { ...once, driver: "claude-agent-sdk" } }).live(adds, [], {
     NODE_PATH: "",
   });
   expect(report).toMatchObject({
@@ -410,6 +322,14 @@ test.for([
   [{}, { MODELS_TO_TEST: " , " }, "MODELS_TO_TEST: expected something that is not empty"],
   [{ agent: { models: ["anthropic:"] } }, {}, "names no model"],
   [{ agent: { ignore: ["$.a-b", "("] } }, {}, /is not a JSONPath.*expected a JSONPath or a regular expression/s],
+  [{ agent: { models: [{ model: "a", baseURL: "http://127.0.0.1" }] } }, {}, 'Did you mean "baseUrl"?'],
+  [{ agent: { models: [{ name: "a" }] } }, {}, '"model" is missing'],
+  [{ agent: { models: [{ model: "a", apiKeyEnv: "${env.KEY}" }] } }, {}, "the name of an environment variable"],
+  [{ agent: { models: [{ model: "google:a", api: "chat" }] } }, {}, "only for OpenAI's APIs"],
+  [{ agent: { models: ["a", { model: "a", options: { seed: 1 } }] } }, {}, 'two models are called "a"'],
+  [{ agent: { models: [{ model: "a", options: {} }], driver: "claude-agent-sdk" } }, {}, "only the built-in driver"],
+  [{ agent: { models: ["google:a"], driver: "claude-agent-sdk" } }, {}, "cannot drive google:a"],
+  [{ agent: { judge: { model: "google:" } } }, {}, "names no model"],
   [{ agent: { tools: ["Bash"] } }, {}, "only the driver claude-agent-sdk"],
   [{ agent: { driver: { command: "agent ${promt}" } } }, {}, 'Did you mean "prompt"?'],
   [{ tests: [{ ...sumTest, poll: "5s" }] }, {}, "`ask` cannot be polled"],

@@ -1,6 +1,6 @@
 import { devNull } from "node:os";
 import { parse } from "yaml";
-import { adds, sumTest } from "../agent/harness.mjs";
+import { adds, once, sumTest } from "../agent/harness.mjs";
 import { calling } from "../fixtures/scripted-model.mjs";
 import { add, fixturePath } from "../harness.mjs";
 import { marked } from "./manual.mjs";
@@ -69,7 +69,7 @@ export const PROJECTS = {
   },
   "docs/running.md": failing,
   "docs/environments.md": failing,
-  "docs/agents.md": { files: { "a.mcp.yaml": { agent: { runs: 1 }, tests: [sumTest] } }, model: adds },
+  "docs/agents.md": { files: { "a.mcp.yaml": { agent: once, tests: [sumTest] } }, model: adds },
   "docs/call.md": {
     files: { "server.js": serving("shop.mjs") },
     after: ["cat shop.mcp.yaml", "wiretrial run shop.mcp.yaml"],

@@ -5,7 +5,7 @@ import { NoVerdict } from "../../core/errors.js";
 import { at, isObject, type Json, type JsonObject, listAt, objectAt, parseJson, textAt } from "../../core/json.js";
 import { removeFolder } from "../../environment/workspace.js";
 import type { Conversation } from "../conversation.js";
-import { parseModel, withoutKeys } from "../models.js";
+import { parseModel, vendorKeysIn, withoutKeys } from "../models.js";
 import { type Driver, type DriverInput, outOfSteps } from "./driver.js";
 import { outputOf, runExternalAgent, SERVER_NAME } from "./external-agent.js";
 
@@ -50,7 +50,7 @@ export const claudeAgentSdk: Driver = async (driverInput, conversation) => {
   }).finally(() => removeFolder(home));
   const { result } = reader;
   const fail = (why: string, evidence?: string, fix?: string) =>
-    new NoVerdict(`${driverInput.model} through the Claude Agent SDK ${why}`, { evidence, fix });
+    new NoVerdict(`${driverInput.model.name} through the Claude Agent SDK ${why}`, { evidence, fix });
   if (!result) throw fail("ended without a result", completion && outputOf(completion, driverInput));
   if (!reader.connected) throw fail("could not connect to the server");
   const tokens = (...keys: string[]) => keys.reduce((sum, key) => sum + Number(at(result, "usage", key) ?? 0), 0);
@@ -63,7 +63,7 @@ export const claudeAgentSdk: Driver = async (driverInput, conversation) => {
     const status = result.api_error_status ? ` (HTTP ${result.api_error_status})` : "";
     throw fail(
       `gave an error${status}`,
-      withoutKeys([result.result ?? [], ...listAt(result, "errors")].flat().join("\n"), env),
+      withoutKeys([result.result ?? [], ...listAt(result, "errors")].flat().join("\n"), vendorKeysIn(env)),
       result.api_error_status === 401 ? "Check ANTHROPIC_API_KEY." : undefined,
     );
   } else
@@ -77,7 +77,7 @@ function queryOf({ model, prompt, system, output, options }: DriverInput, url: s
   return {
     prompt,
     options: {
-      model: parseModel(model).id,
+      model: parseModel(model.model).id,
       systemPrompt: system,
       maxTurns: options.maxSteps,
       outputFormat: output && { type: "json_schema", schema: output },

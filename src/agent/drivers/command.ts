@@ -22,7 +22,10 @@ export function commandDriver(command: Command): Driver {
     ];
     await environment.prepare(words);
     // Passed as captures, so that a `${` in the prompt is not filled in.
-    const captures = new Map([...variables.bindings.captures, ...Object.entries({ prompt, mcpConfig, model })]);
+    const captures = new Map([
+      ...variables.bindings.captures,
+      ...Object.entries({ prompt, mcpConfig, model: model.model }),
+    ]);
     const own = new Variables({ ...variables.bindings, captures }, variables.vars);
     const filled = environment.locate(
       words.map((word) => own.text(word)),

@@ -1,11 +1,12 @@
 import type { EnvVars } from "../../config/variables.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Conversation } from "../conversation.js";
+import type { Model } from "../models.js";
 import type { Options } from "../options.js";
 
 /** The prompt, model and settings of one conversation. */
 export interface DriverInput {
-  model: string;
+  model: Model;
   prompt: string;
   system?: string;
   output?: JsonObject;
@@ -16,7 +17,7 @@ export interface DriverInput {
 /** Runs a conversation until the model answers, or sets `conversation.stopped`. Throws `NoVerdict` on an outage. */
 export type Driver = (driverInput: DriverInput, conversation: Conversation) => Promise<void>;
 
-/** Asks for the output schema in the prompt. Endpoints differ in which schemas they accept, and whether together with tools. */
+/** Asks for the output schema in the prompt, which any model can be given, and which holds the whole schema. */
 export function outputInstruction(output: JsonObject | undefined): string | undefined {
   return output && `Give your final answer as JSON of this schema, and nothing else:\n${JSON.stringify(output)}`;
 }

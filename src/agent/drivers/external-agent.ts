@@ -6,7 +6,7 @@ import { lastLines } from "../../core/text.js";
 import type { Launch } from "../../environment/child-process-group.js";
 import { type Completion, runToEnd } from "../../environment/run-to-end.js";
 import type { Conversation } from "../conversation.js";
-import { withoutKeys } from "../models.js";
+import { vendorKeysIn, withoutKeys } from "../models.js";
 import { conversationHandler, TooManyCalls } from "./conversation-handler.js";
 
 /** The server's name in an external agent's MCP config. */
@@ -53,5 +53,5 @@ export async function runExternalAgent(conversation: Conversation, { launch, onL
 }
 
 export function outputOf({ stderr }: Pick<Completion, "stderr">, { env }: Pick<Launch, "env">): string | undefined {
-  return withoutKeys(lastLines(stderr), env) || undefined;
+  return withoutKeys(lastLines(stderr), vendorKeysIn(env)) || undefined;
 }
