@@ -14,7 +14,7 @@ const shared = {
 
 const project = (name, include) => ({
   define: { WIRETRIAL_VERSION: '"0.0.0-test"' },
-  test: { ...shared, name, include, exclude: ["test/{real,fixtures}/**"] },
+  test: { ...shared, name, include, exclude: ["test/{real,model,fixtures}/**"] },
 });
 
 export default defineConfig({

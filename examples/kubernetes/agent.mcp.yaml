@@ -1,7 +1,7 @@
 name: An agent at the cluster
 agent:
   driver: claude-agent-sdk
-  models: ["${env.CLAUDE_INT_MODEL:-claude-sonnet-4-5}"]
+  models: ["${env.CLAUDE_INT_MODEL:-claude-sonnet-5-5}"]
   runs: 1
   ignore: ["$..createdAt", "$..creationTimestamp", "$..uid", "$..resourceVersion"] # new with each control plane
 tests:

@@ -109,8 +109,7 @@ function record(modelRuns: ModelRun[], { options, recording }: AskContext): void
   const runsOf = (model: Model) =>
     modelRuns.filter((each) => each.model === model).map(({ transcripts }) => transcripts);
   try {
-    const runs = new Map(options.models.map((model) => [model.name, runsOf(model)]));
-    recording.save(runs, options.modelsFrom === "environment");
+    recording.save(new Map(options.models.map((model) => [model.name, runsOf(model)])), options.overridden);
   } catch (error) {
     throw new NoVerdict(`cannot write ${recording.shown}: ${describeFileError(error)}`);
   }

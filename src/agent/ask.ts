@@ -75,7 +75,7 @@ async function ask(
     temperature,
     tools: tools.length > 0 ? tools : undefined,
     // A model that only the recording names has no entry that could have changed.
-    model: options.modelsFrom === "recording" ? recorded?.asked.model : recordedPartOf(model),
+    model: options.fromRecording ? recorded?.asked.model : recordedPartOf(model),
   };
   const offered = await conversation.offered();
   const clock = new Deadline(0);

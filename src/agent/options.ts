@@ -32,8 +32,10 @@ export interface Options extends Required<Omit<AgentSettings, "models" | "judge"
   judge?: Model;
   system?: string;
   temperature?: number;
-  /** What chose the models: the settings, MODELS_TO_TEST, or else the recording. */
-  modelsFrom: "settings" | "environment" | "recording";
+  /** MODELS_TO_TEST replaced the models that the files name. */
+  overridden: boolean;
+  /** Nothing names a model, so `models` are those in the recording. */
+  fromRecording: boolean;
   /** The folder that a relative program path of the driver is resolved against. */
   folder: string;
 }
@@ -90,7 +92,8 @@ export function optionsOf(settings: Settings, project: Project, recorded: string
     ...agent,
     ...overrides,
     models: first && !own ? named : labels.map((name) => ({ name, model: name })),
-    modelsFrom: chosen ? "environment" : first || own ? "settings" : "recording",
+    overridden: chosen !== undefined && listed.length > 0,
+    fromRecording: !first && !own,
     driver,
     tools,
     judge,

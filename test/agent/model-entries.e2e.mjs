@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
+import { guideBlocks, servers } from "../code/in-code.mjs";
 import { calling, KEY, scriptedModel } from "../fixtures/scripted-model.mjs";
 import { adds, agentProject, RECORDING, sumTest } from "./harness.mjs";
 
@@ -37,6 +38,9 @@ describe("without `models`", () => {
     const replayed = await unnamed.replay();
     expect([replayed.code, namesIn(replayed)]).toEqual([0, ["a", "b"]]);
     expect(await unnamed.live(adds)).toMatchObject({ code: 3, requests: [] });
+    // Otherwise the runs of a retired model could never be replaced.
+    await unnamed.live(adds, [], { MODELS_TO_TEST: "c" });
+    expect(namesIn(await unnamed.replay())).toEqual(["c"]);
   });
 
   test("a command's judge must be named", async () => {
@@ -69,6 +73,18 @@ describe("an entry", () => {
       folder.change({ agent: { models: [{ ...models[0], ...change }], runs: 1, temperature: 1 } });
       expect((await folder.replay()).tests[0].reason).toBe("the model's entry has changed since it was recorded");
     }
+  });
+
+  test("of each kind in the guide works", async () => {
+    const other = await endpoint(adds, { key: null });
+    const files = {
+      "b.mcp.yaml": guideBlocks("entries", "docs/agents.md")[0],
+      "server.js": servers["stdio.js"],
+      "package.json": { type: "module" },
+    };
+    const env = { GATEWAY_URL: `${other.url}/v1`, GATEWAY_KEY: KEY, LOCAL_URL: `${other.url}/v1`, RUNS_PER_TEST: 1 };
+    const report = await agentProject({ tests: [] }, files).live(adds, [], env);
+    expect([report.code, namesIn(report)]).toEqual([0, ["sonnet-low", "gpt-5.6-terra", "llama3:8b"]]);
   });
 
   test("with a `baseUrl` is not sent the vendor's key", async () => {

@@ -9,7 +9,11 @@ import { blocks, isPrinted, isQuotation, marked, pages, textOf } from "./manual.
 
 /** The file of the tests that takes up each block with a mark of its own, and how many such blocks there are if not one. */
 const RUN_BY = {
-  "docs/agents.md": { "yaml ask": "agent/replay.e2e.mjs", "ts agent": "agent/replay-in-vitest.e2e.mjs" },
+  "docs/agents.md": {
+    "yaml ask": "agent/replay.e2e.mjs",
+    "yaml entries": "agent/model-entries.e2e.mjs",
+    "ts agent": "agent/replay-in-vitest.e2e.mjs",
+  },
   "docs/auth.md": {
     "yaml auth": "auth/sign-in.e2e.mjs",
     "yaml steps": "auth/sign-in.e2e.mjs",

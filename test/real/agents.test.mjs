@@ -53,10 +53,15 @@ test("falcon: the question passes with the right query, and fails with the right
   expect(await example.replay()).toMatchObject({ code: 3, tests: [{ reason: "it has no recording" }] });
   const passed = { code: 0, findings: [], tests: [{ agent: { models: [{ passed: 2 }, { passed: 2 }] } }] };
   expect(
-    await example.live(calling([["falcon_search_detections", { sort: "severity.desc", limit: 3 }]], names)),
+    await example.live(calling([["falcon_search_detections", { sort: "severity.desc", limit: 3 }]], names), {
+      MODELS_TO_TEST: "a,b",
+    }),
   ).toMatchObject(passed);
   expect(await example.replay()).toMatchObject(passed);
-  const unsorted = await example.live(calling([["falcon_search_detections", {}]], names), { RUNS_PER_TEST: "1" });
+  const unsorted = await example.live(calling([["falcon_search_detections", {}]], names), {
+    MODELS_TO_TEST: "a",
+    RUNS_PER_TEST: "1",
+  });
   expect(unsorted).toMatchObject({ code: 1, findings: [{ rule: "agent-threshold" }] });
 });
 
