@@ -18,6 +18,7 @@ tests:
       - tool: create_entities
         arguments:
           entities: [{ name: Kettle, entityType: appliance, observations: [stands in the pantry] }]
+        expect: { data: { entities: [{ name: Kettle }] } }
       - ask: Search the knowledge graph for "Kettle". In which room does it stand?
         expect:
           calls: { $includes: { tool: search_nodes, isError: false } }

@@ -122,7 +122,7 @@ async function ask(
     unmet.push({
       at: ["expect", "judge"],
       message: `the judge says: ${judge.reason}`,
-      fix: `If ${judge.model} judged wrongly, reword the rubric, or name a more capable model in \`agent.judge\`.`,
+      fix: `Read the transcripts in the kept folders. If ${judge.model} judged wrongly, reword the rubric, or name a more capable model in \`agent.judge\`.`,
     });
   return observation;
 }

@@ -248,6 +248,14 @@ test("a current OpenAI model behind a proxy is told to use Responses, which stor
   expect(await folder.live(adds)).toMatchObject({ code: 0, requests: [{ body: { store: false } }, {}] });
 });
 
+test("an error inside a reply of Responses is shown in the provider's words", async () => {
+  const error = { type: "invalid_prompt", code: "invalid_prompt", message: "The prompt was flagged." };
+  const folder = agentProject({ agent: { runs: 1, models: [{ model: "a", api: "responses" }] } });
+  expect((await folder.live(() => ({ status: 200, body: { error } }))).tests).toMatchObject([
+    { status: "errored", evidence: expect.stringMatching(/responses: The prompt was flagged\.$/) },
+  ]);
+});
+
 test("Google's pause is read from its reply, and a malformed call fails the run", async () => {
   const limit = { error: { code: 429, message: "", status: "RESOURCE_EXHAUSTED", details: [{ retryDelay: "1s" }] } };
   const replies = [

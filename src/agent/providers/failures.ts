@@ -19,12 +19,15 @@ const FORMAT_FIELD = /response_?(format|schema|mime)|text\.format|output_config|
 /** How long to wait before another try, if one can help. */
 export function pauseAfter(error: unknown, tries: number): number | undefined {
   if (tries >= MAX_TRIES || !APICallError.isInstance(error)) return undefined;
-  const { responseBody = "", responseHeaders = {} } = error;
-  const { "x-should-retry": advice, "retry-after-ms": ms = "", "retry-after": after = "" } = responseHeaders;
-  if (OUT_OF_QUOTA.test(responseBody) || (advice === undefined ? !error.isRetryable : advice === "false"))
-    return undefined;
+  const body = bodyOf(error);
+  const {
+    "x-should-retry": advice,
+    "retry-after-ms": ms = "",
+    "retry-after": after = "",
+  } = error.responseHeaders ?? {};
+  if (OUT_OF_QUOTA.test(body) || (advice === undefined ? !error.isRetryable : advice === "false")) return undefined;
   // Google gives the seconds in the body, as "37s".
-  const delays = listAt(parseJson(responseBody), "error", "details").map((each) => textAt(each, "retryDelay") ?? "");
+  const delays = listAt(parseJson(body), "error", "details").map((each) => textAt(each, "retryDelay") ?? "");
   const asked = [
     Number.parseFloat(ms),
     ...[after, ...delays].map((seconds) => Number.parseFloat(seconds) * 1000),
@@ -36,16 +39,16 @@ export function pauseAfter(error: unknown, tries: number): number | undefined {
 /** Says why a model gave no turn, and which setting to check. */
 export function explain(endpoint: Endpoint, error: unknown, tries: number): NoVerdict {
   const [cause, fix] = causeOf(endpoint, error);
-  const said = APICallError.isInstance(error) ? `${error.url}: ${bodyOf(error) || error.message}` : messageOf(error);
+  const said = APICallError.isInstance(error) ? `${error.url}: ${bodyOf(error)}` : messageOf(error);
   return new NoVerdict(`${endpoint.model.name} ${cause}${tries > 1 ? `, in ${count(tries, "try", "tries")}` : ""}`, {
     fix,
     evidence: clip(withoutKeys(said, endpoint.key ? [endpoint.key.value] : []), 1000),
   });
 }
 
-/** For an error in a reply with status 200, OpenAI's library gives the parsed body in place of its text. */
-function bodyOf({ responseBody = "" }: APICallError): string {
-  return typeof responseBody === "string" ? responseBody.trim() : JSON.stringify(responseBody);
+/** For an error inside a reply of status 200, OpenAI's library has no text, and puts the provider's words in `message`. */
+function bodyOf({ responseBody, message }: APICallError): string {
+  return (typeof responseBody === "string" && responseBody.trim()) || message;
 }
 
 function causeOf({ model, api, urlSetting, key }: Endpoint, error: unknown): [cause: string, fix: string] {
