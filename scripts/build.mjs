@@ -2,6 +2,7 @@ import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "rolldown";
+import { minifySync } from "rolldown/utils";
 import { buildViewer } from "./build-viewer.mjs";
 import { buildVocabulary } from "./build-vocabulary.mjs";
 import { licencesOf } from "./licences.mjs";
@@ -15,11 +16,22 @@ const installed = Object.keys({ ...dependencies, ...peerDependencies });
  */
 const LOADED_LATER = /^(ajv|jiti|jsonpath-rfc9535|@modelcontextprotocol\/client)/;
 
+/** The models' libraries are large, and are in both the library and the command. Other chunks stay readable, for stack traces. */
+const minifyModelLibraries = {
+  name: "minify-model-libraries",
+  generateBundle({ format }, chunks) {
+    for (const chunk of Object.values(chunks))
+      if (chunk.moduleIds?.some((id) => id.includes("@ai-sdk")))
+        chunk.code = minifySync(chunk.fileName, chunk.code, { module: format === "es", compress: false }).code;
+  },
+};
+
 /** Builds in every package but the `external` ones, and gives the files that it read. */
 async function bundle(input, { external, alias, ...output }) {
   const built = await build({
     input,
     platform: "node",
+    plugins: [minifyModelLibraries],
     external: external.map((name) => new RegExp(`^${name}(/|$)`)),
     resolve: { mainFields: ["module", "main"], alias },
     // hdr-histogram-js loads zlib through `eval("require(…)")`, which works in the CommonJS command.
