@@ -12,6 +12,7 @@ const LAYERS = [
   ["suite"],
   ["mutate", "load", "agent", "init", "report"],
   ["record", "call"],
+  ["hosts"],
   ["cli", "code"],
 ];
 

@@ -84,6 +84,10 @@ export interface LoadFlags extends RunFlags {
   maxP95?: number;
 }
 
+export interface HostsFlags extends SharedFlags {
+  calls?: string[];
+}
+
 export interface ReportFlags extends Pick<SharedFlags, "config" | "out" | "reporter" | "verbose"> {
   open?: boolean;
   coverage?: boolean;

@@ -16,18 +16,18 @@ import { flagWords, rerunCommand } from "./flags.js";
 import type { Invocation, LoadFlags } from "./invocation.js";
 import { DEFAULT_CLIENTS, DEFAULT_LOAD_SECONDS } from "./load-flags.js";
 import { type Loaded, planSuites, reportNoTests } from "./plan-suites.js";
+import { withSuites } from "./run.js";
 import { planServer } from "./server-plan.js";
 
 /** A generated call that takes longer would hold up the clients for most of the load. */
 const SLOWEST_GENERATED_MS = 2000;
 
-/** `wiretrial load`, once the suites have been read. */
-export async function loadSuites(
-  loaded: Loaded,
-  paths: string[],
-  flags: LoadFlags,
-  invocation: Invocation,
-): Promise<number> {
+/** `wiretrial load`. */
+export function loadCommand(paths: string[], flags: LoadFlags, invocation: Invocation): Promise<number> {
+  return withSuites(paths, flags, invocation, "load", (loaded) => loadSuites(loaded, paths, flags, invocation));
+}
+
+async function loadSuites(loaded: Loaded, paths: string[], flags: LoadFlags, invocation: Invocation): Promise<number> {
   const { project, over } = loaded;
   const { clients, rate, duration: durationMs = DEFAULT_LOAD_SECONDS * 1000, maxP95, replicas, grep, tag } = flags;
   const inMs = (ms?: number) => (ms === undefined ? undefined : ms % 1000 === 0 ? `${ms / 1000}s` : `${ms}ms`);

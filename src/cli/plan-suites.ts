@@ -24,7 +24,7 @@ import { rerunCommand } from "./flags.js";
 import type { Invocation, RunFlags } from "./invocation.js";
 import type { WatchRun } from "./watch/watch-run.js";
 
-export type SuiteCommand = "run" | "mutate" | "load";
+export type SuiteCommand = "run" | "mutate" | "load" | "hosts";
 
 export interface Loaded {
   command: SuiteCommand;

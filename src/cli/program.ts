@@ -8,6 +8,7 @@ import type {
   ConformanceFlags,
   DiffFlags,
   FuzzFlags,
+  HostsFlags,
   InspectFlags,
   Invocation,
   LoadFlags,
@@ -131,7 +132,7 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
   withSharedFlags(
     withLoadFlags(onSuites("load", "run suites from many clients at once; find leaks, slow tools and replica bugs")),
   ).action(async (paths: string[], flags: LoadFlags) => {
-    setExitCode(await (await import("./run.js")).runCommand(paths, flags, invocation, "load"));
+    setExitCode(await (await import("./load.js")).loadCommand(paths, flags, invocation));
   });
 
   withSharedFlags(
@@ -141,6 +142,17 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
       .usage("[options] [-- command arg...]"),
   ).action(async (flags: SharedFlags) => {
     setExitCode(await (await import("./check.js")).checkCommand(flags, invocation));
+  });
+
+  withSharedFlags(
+    program
+      .command("hosts")
+      .description("run real hosts against the server, and show what their model would get")
+      .usage("[options] [id...] [-- command arg...]")
+      .argument("[id...]", "claude-code, codex, gemini-cli or opencode (default: all that are installed)")
+      .option("--calls <path>", "also make the tool calls of these suites through each host (repeatable)", collect),
+  ).action(async (ids: string[], flags: HostsFlags) => {
+    setExitCode(await (await import("./hosts.js")).hostsCommand(ids, flags, invocation));
   });
 
   withSharedFlags(

@@ -9,12 +9,25 @@ import type { Invocation, RunFlags } from "./invocation.js";
 import type { Loaded, SuiteCommand } from "./plan-suites.js";
 import type { WatchRun } from "./watch/watch-run.js";
 
-/** The part of `run`, `mutate` and `load` that comes before the first server boots. Slow modules load after that. */
-export async function runCommand(
+/** `wiretrial run` and `mutate`. */
+export function runCommand(
   paths: string[],
   flags: RunFlags,
   invocation: Invocation,
   command: SuiteCommand = "run",
+  watchRun?: WatchRun,
+): Promise<number> {
+  const perform = async (loaded: Loaded) => (await import("./run-suites.js")).runSuites(loaded, flags, invocation);
+  return withSuites(paths, flags, invocation, command, perform, watchRun);
+}
+
+/** Reads the suites for `perform`. This is all that comes before the first server boots, and slow modules load after that. */
+export async function withSuites(
+  paths: string[],
+  flags: RunFlags,
+  invocation: Invocation,
+  command: SuiteCommand,
+  perform: (loaded: Loaded) => Promise<number>,
   watchRun?: WatchRun,
 ): Promise<number> {
   const { cwd } = invocation;
@@ -41,7 +54,7 @@ export async function runCommand(
   try {
     for (const [index, { file, lines, position }] of chosen.entries()) {
       try {
-        const early = index === 0 && !filtered && command !== "load" && lines.length === 0;
+        const early = index === 0 && !filtered && (command === "run" || command === "mutate") && lines.length === 0;
         const head = early ? readHead(file, project) : undefined;
         if (head) earlyStart = await boot(head);
         const place = await readSource(file, project);
@@ -66,8 +79,7 @@ export async function runCommand(
       shard: part?.shard,
       watchRun,
     };
-    if (command === "load") return await (await import("./load.js")).loadSuites(loaded, paths, flags, invocation);
-    return await (await import("./run-suites.js")).runSuites(loaded, flags, invocation);
+    return await perform(loaded);
   } finally {
     await earlyStart?.discard();
   }

@@ -164,6 +164,8 @@ export interface HostVerdict {
   /** `unknown` means that the host uses a part of the server that could not be judged. */
   verdict: "compatible" | "degraded" | "unknown" | "incompatible";
   reasons: HostReason[];
+  /** The version of the real program that `hosts` ran, or that a profile was measured on. */
+  version?: string;
 }
 
 /** One part of a split run, with the facts about the whole run that a merge needs. */

@@ -118,7 +118,7 @@ export class ReportBuilder {
         this.load = event.load;
         break;
       case "host":
-        this.hosts.push({ host: event.host, verdict: event.verdict, reasons: event.reasons });
+        this.hosts.push({ host: event.host, verdict: event.verdict, reasons: event.reasons, version: event.version });
         break;
       case "agent":
         this.agents.set(event.test, event.agent);

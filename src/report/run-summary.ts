@@ -22,6 +22,7 @@ export const MARKS: Record<Outcome, [string, Style]> = {
 /** The commands that have their own format for findings. */
 const VERDICTS: Record<string, typeof formatVerdict> = {
   check: formatVerdict,
+  hosts: formatVerdict,
   "contract diff": formatChanges,
   fuzz: formatFuzzed,
 };

@@ -10,6 +10,7 @@ import { HOSTS } from "./hosts/profiles.js";
 import { LOAD_RULES, latencyThreshold } from "./load.js";
 import { openRefused } from "./open-refused.js";
 import { PROBED_RULES, type ProbedId, probedRule } from "./probed.js";
+import { hostAltered, hostDropped } from "./real-hosts.js";
 import type { Rule } from "./rule.js";
 import { serviceExit } from "./service-exit.js";
 import { sessionLost } from "./session-lost.js";
@@ -27,6 +28,7 @@ export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
   { title: "Authorization", rules: [authAccepted, authRefused, authStatus] },
   { title: "Generated calls, in fuzz", rules: Object.values(FUZZ_RULES) },
   { title: "Load and replicas", rules: LOAD_RULES },
+  { title: "Real hosts", rules: [hostDropped, hostAltered] },
   { title: "Agent tests", rules: [agentThreshold, agentResultChanged, answerInPrompt] },
   { title: "Contracts", rules: Object.values(CONTRACT_RULES) },
   { title: "Mutation, coverage and repetition", rules: [weakTest, mutationThreshold, coverageThreshold, flakyTest] },

@@ -11,7 +11,7 @@ import type { LastVerdict } from "../runner/last-verdicts.js";
 import type { Scope } from "../runner/scope.js";
 import type { Group, Test } from "../runner/test-group.js";
 import type { TestSpec } from "../runner/test-run.js";
-import { testId } from "../runner/test-run.js";
+import { type TestRun, testId } from "../runner/test-run.js";
 import type { PrestartedServer } from "../server/prestarted-server.js";
 import type { ReplicaPlan } from "../server/replicas.js";
 import { replicasProblem } from "../server/replicas.js";
@@ -22,7 +22,7 @@ import { checkRecordings } from "../server/stub-apis.js";
 import { countedStubs, type StubUsage, unusedStubFinding } from "../server/unused-stubs.js";
 import { isAsk } from "../steps/kinds/ask.js";
 import { stepsOf } from "../steps/parse-hooks.js";
-import { flatten, offerFor, whyUnsupported } from "../steps/step.js";
+import { flatten, offerFor, type Step, whyUnsupported } from "../steps/step.js";
 import type { StepPlan } from "../steps/step-hooks.js";
 import type { PlanAgentTest, RunOnce } from "./agent-feature.js";
 import { checkUses, ownLayers } from "./check-references.js";
@@ -76,7 +76,11 @@ export const NO_SERVER = {
 
 /** A group of a suite's tests, with what it was planned from. */
 export interface SuiteGroup extends Group<Session> {
-  tests: (Test<Session> & { instance: Instance })[];
+  tests: (Test<Session> & {
+    instance: Instance;
+    /** Runs the test with other steps in place of its own. */
+    runSteps(session: Session, test: TestRun, steps: Step[]): Promise<void>;
+  })[];
   plan: SessionPlan;
 }
 
@@ -276,6 +280,8 @@ function planGroup(
       failsAt,
       skip: member.skip,
       instance: member,
+      runSteps: (session, test, steps) =>
+        runSuiteTest({ ...member, definition: { ...member.definition, steps } }, session, test, more),
       run: (session, test) => runSuiteTest(member, session, test, more),
     };
   });

@@ -3,6 +3,7 @@ import https from "node:https";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { endToEnd } from "../../backends/upstream.js";
+import type { Credentials } from "../../connection/http-client.js";
 import { explainFailure } from "../../connection/http-client.js";
 import { NoVerdict } from "../../core/errors.js";
 import { describeFileError } from "../../environment/file-error.js";
@@ -14,6 +15,8 @@ export interface HttpTarget {
   url: URL;
   /** Added to each request that has no header of that name. */
   headers: Record<string, string>;
+  /** For a client that does not sign in by itself. */
+  credentials?: Credentials;
 }
 
 /**
@@ -43,7 +46,12 @@ export async function proxyHttp(
     const body = await buffer(request);
     const { method = "GET" } = request;
     const path = request.url === url.pathname ? url.pathname + url.search : request.url;
-    const headers = { ...target.headers, ...endToEnd(request.headers), host: url.host };
+    const headers = {
+      ...target.headers,
+      ...(await target.credentials?.())?.headers,
+      ...endToEnd(request.headers),
+      host: url.host,
+    };
     const exchange = watcher.begin({ method, path, headers, body, clientLeft: clientLeft.signal });
     const reply = await new Promise<IncomingMessage | NoVerdict>((resolve) => {
       const sized = body.length > 0 ? { ...headers, "content-length": body.length } : headers;

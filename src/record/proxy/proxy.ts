@@ -1,3 +1,4 @@
+import type { Credentials } from "../../connection/http-client.js";
 import type { ServerTarget } from "../../connection/server-link.js";
 import { NoVerdict } from "../../core/errors.js";
 import type { WireEvent } from "../../core/events.js";
@@ -53,7 +54,7 @@ export class RecordingProxy {
   }
 
   /** Takes any number of HTTP clients, until the listener is closed. Starts the server first, if the settings have its command. */
-  async listen(port = 0): Promise<Listener> {
+  async listen(port = 0, credentials?: Credentials): Promise<Listener> {
     const { environment, server } = this.session;
     const { launch, url, headers } = this.target;
     if (!url) throw new NoVerdict(`${server.label} is no HTTP server`);
@@ -64,9 +65,14 @@ export class RecordingProxy {
       this.onOpen = rpc.emit;
     }
     const { proxyHttp } = await import("./http-proxy.js");
-    return proxyHttp({ url, headers }, port, this.watch(environment.timeoutMs), (failure) => {
+    return proxyHttp({ url, headers, credentials }, port, this.watch(environment.timeoutMs), (failure) => {
       this.verdict.unreachable = failure;
     });
+  }
+
+  /** Why no client has got a result, if none has. */
+  get connectError(): Error | undefined {
+    return this.verdict.error;
   }
 
   /** Throws the reason if no client got a result. Call it when the clients have left. */

@@ -37,3 +37,20 @@ export const MEASURED_HOSTS: HostProfile[] = [
     ],
   },
 ];
+
+/** The keywords that say which values an argument may have, or has by default. */
+export const VALUE_CONSTRAINTS = [
+  "minimum",
+  "maximum",
+  "exclusiveMinimum",
+  "exclusiveMaximum",
+  "multipleOf",
+  "minLength",
+  "maxLength",
+  "pattern",
+  "format",
+  "minItems",
+  "maxItems",
+  "uniqueItems",
+  "default",
+];
