@@ -25,7 +25,9 @@ export function inspectDefinitions(
         const entry = merged.get(key) ?? { details, sources: new Map<string, string[]>() };
         merged.set(key, entry);
         entry.sources.set(source, [...(entry.sources.get(source) ?? []), host.id]);
-        if (hosts.enforced.has(host)) entry.details.severity = "error";
+        // A measured host is judged as `wiretrial hosts` judges it, where a tool that still works is no error.
+        if (hosts.enforced.has(host) && !(host.version && limit.effect === "degraded"))
+          entry.details.severity = "error";
       }
     }
   }

@@ -71,7 +71,7 @@ export function judgeHost(host: HostProfile, { contract }: Inventory, all: Revis
     return { effect: "unknown", message: `the server has an error in its ${surface}, which the host may use` };
   });
   const distinct = new Map(reasons.map((reason) => [JSON.stringify(reason), reason]));
-  return verdictOf(host.id, [...checkHost(contract, host).reasons, ...distinct.values()]);
+  return { ...verdictOf(host.id, [...checkHost(contract, host).reasons, ...distinct.values()]), version: host.version };
 }
 
 function errorsOf({ testRuns, inventory }: RevisionResult): Problem[] {

@@ -1,11 +1,12 @@
 import { type Finding, listAsEvidence } from "../core/finding.js";
 import { type Json, type JsonObject, partsOf, textAt } from "../core/json.js";
-import { CUT, clip, count, grouped, shortList, show } from "../core/text.js";
+import { CUT, clip, count, grouped, show } from "../core/text.js";
 import { hostAltered, hostDropped } from "../rules/real-hosts.js";
 import { findingOf } from "../rules/rule.js";
 import type { HostAdapter } from "./adapters/adapter.js";
 import type { SeenTool } from "./apis/model-api.js";
 import { lostFacts } from "./lost-constraints.js";
+import { plainName } from "./match-tools.js";
 
 /** How much of the start of `text` is found in `seen`. */
 export function keptLength(text: string, seen: string): number {
@@ -48,13 +49,22 @@ function cutText(id: string, what: string, subject: string, whole: string | unde
   ];
 }
 
-/** How a tool that the model gets differs from the server's. Without `seen`, the host has dropped it. */
-export function compareTool(tool: JsonObject, seen: SeenTool | undefined, { id, prefix }: HostAdapter): Finding[] {
+/** The finding for a tool that the model does not get. `others` are the tools that it gets. */
+export function droppedTool(tool: JsonObject, others: JsonObject[], { id }: HostAdapter): Finding {
   const subject = textAt(tool, "name") ?? "";
-  if (!seen) {
-    const evidence = `its name has ${count(subject.length, "character")}, and its input schema is ${show(tool.inputSchema, 300)}`;
-    return [findingOf(hostDropped, { subject, message: `${id} does not offer this tool to the model`, evidence })];
-  }
+  const twin = others
+    .map((other) => textAt(other, "name") ?? "")
+    .find((name) => plainName(name) === plainName(subject));
+  const evidence =
+    twin === undefined
+      ? `its name has ${count(subject.length, "character")}, and its input schema is ${show(tool.inputSchema, 300)}`
+      : `with its characters replaced, its name is the same as that of ${twin}`;
+  return findingOf(hostDropped, { subject, message: `${id} does not offer this tool to the model`, evidence });
+}
+
+/** How a tool that the model gets differs from the server's. */
+export function compareTool(tool: JsonObject, seen: SeenTool, { id, prefix }: HostAdapter): Finding[] {
+  const subject = textAt(tool, "name") ?? "";
   const findings = cutText(id, "the description", subject, textAt(tool, "description"), seen.description);
   const lost = lostFacts(tool.inputSchema, seen);
   if (lost.length > 0) {
@@ -70,7 +80,7 @@ export function compareTool(tool: JsonObject, seen: SeenTool | undefined, { id, 
     findings.push(
       findingOf(hostAltered, {
         subject,
-        message: `${id} leaves out part of the input schema: ${shortList([...new Set(lost.map(({ kind }) => kind))].sort(), 8)}`,
+        message: `${id} leaves out a part of the input schema`,
         evidence: `${evidence}\nthe server's: ${show(tool.inputSchema, 400)}\nthe model's:  ${model}`,
         items,
       }),
@@ -89,10 +99,11 @@ export function compareTool(tool: JsonObject, seen: SeenTool | undefined, { id, 
   return findings;
 }
 
-/** A host may put the instructions anywhere in its request. */
+/** A host may put the instructions anywhere in its request, or into the description of each tool. */
 export function compareInstructions(
   instructions: string | undefined,
   request: JsonObject,
+  tools: SeenTool[],
   { id }: HostAdapter,
 ): Finding[] {
   const textsIn = (value: Json): string[] =>
@@ -104,6 +115,6 @@ export function compareInstructions(
     "the server's instructions",
     "instructions",
     instructions && unindented(instructions),
-    unindented(textsIn(request).join("\n")),
+    unindented([...textsIn(request), tools[0]?.description].join("\n")),
   );
 }

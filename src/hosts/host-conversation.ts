@@ -9,7 +9,7 @@ import { findingOf } from "../rules/rule.js";
 import type { Session } from "../server/session.js";
 import type { Attempt } from "../steps/step.js";
 import type { SeenTool } from "./apis/model-api.js";
-import { compareInstructions, compareTool } from "./compare-definitions.js";
+import { compareInstructions, compareTool, droppedTool } from "./compare-definitions.js";
 import { compareResult } from "./compare-result.js";
 import type { InstalledHost } from "./host-process.js";
 import { matchTools } from "./match-tools.js";
@@ -53,9 +53,12 @@ export class HostConversation {
     const tools = (traffic.tools ?? []).filter(isForModel);
     const matches = matchTools(tools, seen, adapter.prefix);
     for (const [tool, { name }] of matches) this.names.set(textAt(tool, "name"), name);
-    const findings = tools.flatMap((tool) => compareTool(tool, matches.get(tool), adapter));
+    const findings = tools.flatMap((tool) => {
+      const match = matches.get(tool);
+      return match ? compareTool(tool, match, adapter) : droppedTool(tool, [...matches.keys()], adapter);
+    });
     // A server with no tools may have nothing that its instructions are about.
-    if (matches.size > 0) findings.push(...compareInstructions(traffic.instructions, model.request, adapter));
+    if (matches.size > 0) findings.push(...compareInstructions(traffic.instructions, model.request, seen, adapter));
     for (const finding of findings) reportTo(owner, finding);
     this.host = host;
   }

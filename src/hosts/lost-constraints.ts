@@ -5,10 +5,8 @@ import { formatPath, type Json, listAt, objectAt, textAt } from "../core/json.js
 import { escapeRegExp, show } from "../core/text.js";
 import { canonicalJson } from "../protocol/canonical-json.js";
 import { subschemasOf } from "../protocol/schema-walk.js";
-import { VALUE_CONSTRAINTS } from "../rules/hosts/measured-profiles.js";
+import { ALTERNATIVES, VALUE_CONSTRAINTS } from "../rules/hosts/measured-profiles.js";
 import type { SeenTool } from "./apis/model-api.js";
-
-const ROOT_COMBINATORS = ["anyOf", "oneOf", "allOf"];
 
 /** One thing that a schema says. */
 export interface Fact {
@@ -29,12 +27,15 @@ function factsOf(root: Json | undefined): Fact[] {
     const allowed = [...listAt(schema, "enum"), ...(schema.const === undefined ? [] : [schema.const])];
     const description = path.length > 0 ? textAt(schema, "description")?.trim() : undefined;
     return [
-      ...Object.keys(objectAt(schema, "properties")).map((name) => fact("argument", name, "properties")),
+      ...Object.keys(objectAt(schema, "properties")).map((name) => ({
+        ...fact("argument", name),
+        shown: formatPath([...path, "properties", name]),
+      })),
       ...listAt(schema, "required").map((name) => fact("required", name)),
       ...allowed.map((value) => fact("enum", value)),
       ...(description ? [fact("description", description)] : []),
       ...VALUE_CONSTRAINTS.flatMap((keyword) => (schema[keyword] === undefined ? [] : fact(keyword, schema[keyword]))),
-      ...ROOT_COMBINATORS.flatMap((keyword) =>
+      ...ALTERNATIVES.flatMap((keyword) =>
         path.length === 0 && schema[keyword] ? { ...fact(keyword, schema[keyword]), value: true } : [],
       ),
     ];
@@ -61,9 +62,9 @@ function isDeclared({ kind, value }: Fact, declaration: string): boolean {
   if (kind === "required") return member("");
   if (kind === "enum") return declaration.includes(JSON.stringify(value));
   if (kind === "description") return `${value}`.split("\n").every((line) => declaration.includes(line.trim()));
-  // A combinator is a union, and what is lost with it shows in the other facts.
+  // Alternatives become a union, and what is lost on the way shows in the other facts.
   return (
-    ROOT_COMBINATORS.includes(kind) ||
+    ALTERNATIVES.includes(kind) ||
     new RegExp(`\\b${kind}\\W{1,3}${escapeRegExp(JSON.stringify(value).replace(/^"|"$/g, ""))}`).test(declaration)
   );
 }

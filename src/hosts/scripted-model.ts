@@ -13,8 +13,7 @@ import type { ModelApi, SeenResult, SeenTool, ToolCall } from "./apis/model-api.
 export class ScriptedModel {
   /** The host's latest request. */
   request: JsonObject = {};
-  /** The hosts that it tried to reach, and was refused. */
-  readonly refused = new Set<string>();
+
   listener!: Listener;
   private waiting?: ServerResponse;
   private calls = 0;
@@ -27,8 +26,7 @@ export class ScriptedModel {
     model.listener = await serveOnLoopback(
       (request, response) => model.serve(request, response),
       (server) =>
-        server.on("connect", ({ url = "" }, socket) => {
-          model.refused.add(url);
+        server.on("connect", (_, socket) => {
           socket.on("error", () => {}).end("HTTP/1.1 403 Forbidden\r\n\r\n");
         }),
     );
@@ -68,11 +66,8 @@ export class ScriptedModel {
 
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { url = "" } = request;
-    const elsewhere = URL.parse(url);
-    if (elsewhere) {
-      this.refused.add(elsewhere.host);
-      return void response.writeHead(403).end();
-    }
+    // Only a request to a proxy has a whole URL.
+    if (URL.parse(url)) return void response.writeHead(403).end();
     const body = parseJson(await text(request));
     if (!this.api.path.test(url.replace(/\?.*/, "")) || !isObject(body)) return void response.writeHead(404).end();
     if (this.api.toolsOf(body).length === 0) return this.answer(undefined, response);

@@ -4,7 +4,7 @@ import { groupBy } from "../core/group-by.js";
 import type { Report, ReportedFinding } from "../core/report-builder.js";
 import { clip, count, shortList } from "../core/text.js";
 import { describeCosts } from "../core/token-costs.js";
-import { HEADS } from "./failures.js";
+import { formatFindings, HEADS } from "./failures.js";
 import { inert, inertLines, type Paint, type Style } from "./paint.js";
 import { paragraphs, rows } from "./text-blocks.js";
 
@@ -31,6 +31,24 @@ export function formatVerdict(report: Report, paint: Paint): string[] {
     server && formatSkips(report, paint),
   ];
   return all.filter((block) => typeof block === "string" && block !== "") as string[];
+}
+
+/** The result of `hosts`. Each fault is shown, since it is one host's, and a test's own failure is shown as in `run`. */
+export function formatHostRuns(report: Report, paint: Paint): string[] {
+  const { findings, hosts = [] } = report;
+  const isOwn = ({ rule }: ReportedFinding) => rule.startsWith("host-");
+  const entries = groupBy(findings.filter(isOwn), ({ severity, message }) => [severity, message]).map((group) =>
+    formatRule(group, report, paint),
+  );
+  return [
+    ...formatFindings(
+      findings.filter((each) => !isOwn(each)),
+      report,
+      paint,
+    ),
+    ...entries,
+    ...(hosts.length > 0 ? [formatHosts(hosts, paint)] : []),
+  ];
 }
 
 function formatServer(server: ServerFacts, paint: Paint): string {
@@ -77,8 +95,10 @@ function formatRule(findings: [ReportedFinding, ...ReportedFinding[]], { tests }
 }
 
 function formatHosts(hosts: HostVerdict[], paint: Paint): string {
-  const width = Math.max(...hosts.map(({ host }) => host.length));
-  const lines = hosts.flatMap(({ host, verdict, reasons }) => {
+  const titleOf = ({ host, version }: HostVerdict) => inert(version ? `${host} ${version}` : host);
+  const width = Math.max(...hosts.map((each) => titleOf(each).length));
+  const lines = hosts.flatMap((each) => {
+    const { verdict, reasons } = each;
     const whys = groupBy(reasons, ({ rule, message }) => rule ?? message).map((same) => {
       const { rule, message, date } = same[0];
       const subjects = [...new Set(same.flatMap((each) => each.subjects ?? []).map((subject) => clip(subject, 80)))];
@@ -90,7 +110,7 @@ function formatHosts(hosts: HostVerdict[], paint: Paint): string {
       );
     });
     const [first = "", ...rest] = whys;
-    const head = `  ${inert(host).padEnd(width)}  ${paint(VERDICTS[verdict], verdict.padEnd("incompatible".length))}  ${first}`;
+    const head = `  ${titleOf(each).padEnd(width)}  ${paint(VERDICTS[verdict], verdict.padEnd("incompatible".length))}  ${first}`;
     return [head.trimEnd(), ...rest.map((why) => " ".repeat(width + 18) + why)];
   });
   return paragraphs([paint("bold", "Hosts"), ...lines]);

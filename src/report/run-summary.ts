@@ -2,7 +2,7 @@ import { formatDuration } from "../core/duration.js";
 import type { Outcome } from "../core/events.js";
 import type { Report } from "../core/report-builder.js";
 import { count } from "../core/text.js";
-import { formatVerdict } from "./check-result.js";
+import { formatHostRuns, formatVerdict } from "./check-result.js";
 import { partOf } from "./conclusions.js";
 import { formatChanges } from "./contract-changes.js";
 import { formatCoverage } from "./coverage.js";
@@ -22,7 +22,7 @@ export const MARKS: Record<Outcome, [string, Style]> = {
 /** The commands that have their own format for findings. */
 const VERDICTS: Record<string, typeof formatVerdict> = {
   check: formatVerdict,
-  hosts: formatVerdict,
+  hosts: formatHostRuns,
   "contract diff": formatChanges,
   fuzz: formatFuzzed,
 };

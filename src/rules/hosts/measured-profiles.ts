@@ -1,42 +1,4 @@
-import { type HostProfile, reported } from "./profile.js";
-
-/** The hosts that can be run without an account, so that their profiles can be held to the real programs. */
-export const MEASURED_HOSTS: HostProfile[] = [
-  {
-    id: "claude-code",
-    limits: [
-      {
-        rule: "root-combinator",
-        keywords: ["oneOf", "anyOf", "allOf"],
-        ...reported("zereight/gitlab-mcp/issues/552", "2026-06"),
-      },
-      { rule: "schema-dialect", schema: "input", ...reported("hyperdxio/hyperdx/pull/2925", "2026-08") },
-      {
-        rule: "property-name",
-        pattern: "^[a-zA-Z0-9_.-]{1,64}$",
-        ...reported("anthropics/claude-code/issues/92648", "2026-09"),
-      },
-      {
-        rule: "tool-name",
-        pattern: "^[a-zA-Z0-9_-]{1,128}$",
-        ...reported("github/copilot-cli/issues/1879", "2026-03"),
-      },
-      {
-        rule: "description-length",
-        most: 2048,
-        effect: "degraded",
-        ...reported("anthropics/claude-code/issues/87650", "2026-08"),
-      },
-      {
-        rule: "description-length",
-        most: 2048,
-        effect: "degraded",
-        text: "instructions",
-        ...reported("nexu-io/open-design/issues/7098", "2026-08"),
-      },
-    ],
-  },
-];
+import type { HostLimit, HostProfile } from "./profile.js";
 
 /** The keywords that say which values an argument may have, or has by default. */
 export const VALUE_CONSTRAINTS = [
@@ -53,4 +15,31 @@ export const VALUE_CONSTRAINTS = [
   "maxItems",
   "uniqueItems",
   "default",
+];
+
+/** A flat `allOf` says all that the original did, but a flat `anyOf` or `oneOf` does not. */
+export const ALTERNATIVES = ["anyOf", "oneOf"];
+
+const measured = (id: string, version: string, limits: HostLimit[]): HostProfile => ({
+  id,
+  version,
+  limits: limits.map((limit) => ({ ...limit, source: `measured on version ${version}` })),
+});
+
+/** What the real programs do with a server's definitions. `npm run test:hosts` holds these profiles to them. */
+export const MEASURED_HOSTS: HostProfile[] = [
+  measured("claude-code", "2.1.358", [
+    // It allows 128 characters with its prefix, which is `mcp__server__` for a server that the user has named "server".
+    { rule: "tool-name", pattern: "^.{1,115}$" },
+    { rule: "property-name", pattern: "^[a-zA-Z0-9_.-]{1,64}$" },
+    { rule: "root-combinator", effect: "degraded", keywords: ALTERNATIVES },
+    { rule: "description-length", effect: "degraded", most: 4096 },
+    { rule: "description-length", effect: "degraded", most: 4096, text: "instructions" },
+  ]),
+  measured("codex", "0.177.3", [
+    { rule: "schema-keyword", keywords: ["items list"] },
+    { rule: "schema-keyword", effect: "degraded", keywords: [...VALUE_CONSTRAINTS, "properties beside alternatives"] },
+  ]),
+  measured("gemini-cli", "0.72.0", []),
+  measured("opencode", "1.19.5", []),
 ];

@@ -67,6 +67,8 @@ export interface ResultLimit extends Partial<Record<SizeUnit, number>> {
 /** What a host can do. Anything that a profile leaves out is unknown, and is not judged. */
 export interface HostProfile {
   id: string;
+  /** Set if the profile is held to this version of the real program. */
+  version?: string;
   revisions?: Revision[];
   /** The parts of a server that it uses. */
   surfaces?: Surface[];

@@ -26,6 +26,7 @@ const OPENS_AT: Record<string, string> = {
   check: "findings",
   "contract diff": "changes",
   fuzz: "fuzz",
+  hosts: "hosts",
   load: "load",
   mutate: "mutation",
 };

@@ -30,17 +30,19 @@ function Reason({ same }: { same: [HostReason, ...HostReason[]] }) {
   );
 }
 
-export function HostsView({ page: { hosts = [] } }: ViewProps) {
+export function HostsView({ page: { hosts = [], command } }: ViewProps) {
   return (
     <>
       <h2>Hosts</h2>
       <p class="quiet">
-        Whether each host can use the server, judged by what it is known to support and by what the check found.
+        {command === "hosts"
+          ? "What each real host gave a scripted model. The findings have both versions."
+          : "Whether each host can use the server, judged by what it is known to support and by what the check found."}
       </p>
       <Table heads={["Host", "Verdict", "Why"]} rows={hosts}>
-        {({ host, verdict, reasons }) => [
+        {({ host, version, verdict, reasons }) => [
           <b key="host" class="whole">
-            {host}
+            {host} <small>{version}</small>
           </b>,
           <span key="verdict" class="whole">
             <Mark status={MARKS[verdict]} silent /> {verdict}

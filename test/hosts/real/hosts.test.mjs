@@ -1,0 +1,213 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { MEASURED_HOSTS } from "../../../src/rules/hosts/measured-profiles.js";
+import { add, fixturePath, httpFixture, project, repository } from "../../harness.mjs";
+import { cache } from "../../real/parts.mjs";
+
+const PATH = [
+  ...MEASURED_HOSTS.map(({ id, version }) => join(cache, `${id}-${version}/node_modules/.bin`)),
+  process.env.PATH,
+].join(delimiter);
+const object = (properties = {}, more = {}) => ({ type: "object", properties, ...more });
+const string = { type: "string" };
+const text = (value) => ({ content: [{ type: "text", text: value }] });
+const words = (length) =>
+  "word "
+    .repeat(length)
+    .slice(0, length - 1)
+    .concat(".");
+const replying = { command: ["node", fixturePath("replying.mjs")] };
+
+/** Each case, with the hosts in which it is not simply compatible. */
+const DEFINITIONS = {
+  plain: [
+    {
+      inputSchema: object(
+        { query: { ...string, description: "What to find." }, kind: { enum: ["a", "b"] } },
+        { required: ["query"] },
+      ),
+    },
+  ],
+  "dotted.name": [{}],
+  ["a".repeat(115)]: [{}],
+  ["b".repeat(116)]: [{}, { "claude-code": "incompatible" }],
+  ["c".repeat(125)]: [{}, { "claude-code": "incompatible" }],
+  described_in_3000: [{ description: words(3000) }],
+  described_in_4096: [{ description: words(4096) }],
+  described_in_4097: [{ description: words(4097) }, { "claude-code": "degraded" }],
+  root_any_of: [
+    { inputSchema: object({ a: string, b: string }, { anyOf: [{ required: ["a"] }, { required: ["b"] }] }) },
+    { "claude-code": "degraded", codex: "degraded" },
+  ],
+  root_one_of: [
+    { inputSchema: { type: "object", oneOf: ["a", "b"].map((key) => object({ [key]: string }, { required: [key] })) } },
+    { "claude-code": "degraded" },
+  ],
+  root_all_of: [
+    { inputSchema: { type: "object", allOf: ["a", "b"].map((key) => object({ [key]: string }, { required: [key] })) } },
+  ],
+  bounded: [{ inputSchema: object({ limit: { type: "integer", minimum: 1 } }) }, { codex: "degraded" }],
+  patterned: [{ inputSchema: object({ code: { ...string, pattern: "^[A-Z]+$" } }) }, { codex: "degraded" }],
+  referring: [
+    {
+      inputSchema: object(
+        { item: { $ref: "#/$defs/item" } },
+        { $defs: { item: object({ id: { type: ["string", "null"] } }) } },
+      ),
+    },
+  ],
+  odd_argument: [{ inputSchema: object({ "filter[name]": string }) }, { "claude-code": "incompatible" }],
+  tuple: [
+    {
+      inputSchema: object(
+        { pair: { type: "array", items: [string, string] } },
+        { $schema: "http://json-schema.org/draft-07/schema#" },
+      ),
+    },
+    { codex: "incompatible" },
+  ],
+};
+const toolsOf = (cases) =>
+  Object.entries(cases).map(([name, [tool]]) => ({
+    name,
+    description: `About ${name.slice(0, 20)}.`,
+    inputSchema: object(),
+    ...tool,
+  }));
+
+const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
+const everywhere = (effect) => Object.fromEntries(MEASURED_HOSTS.map(({ id }) => [id, effect]));
+const RESULTS = {
+  quoted: [{ result: text('A "text"\nof two lines, é.') }],
+  copied: [{ result: { ...text('{ "sum": 3 }'), structuredContent: { sum: 3 } } }],
+  pictured: [{ result: { content: [{ type: "image", mimeType: "image/png", data: PNG }] } }],
+  structured: [{ result: { content: [], structuredContent: { sum: 3 } } }, { "gemini-cli": "incompatible" }],
+  both: [{ result: { ...text("Mind the currency."), structuredContent: { sum: 3 } } }, { "claude-code": "degraded" }],
+  long: [{ result: text(words(200_000)) }, everywhere("degraded")],
+};
+
+/** The worst effect on each tool. */
+function effectsOf({ hosts }, id) {
+  const { reasons } = hosts.find(({ host }) => host === id);
+  return Object.fromEntries(
+    reasons.toReversed().flatMap(({ effect, subjects = [] }) => subjects.map((subject) => [subject, effect])),
+  );
+}
+const expectedOf = (cases, id) =>
+  Object.fromEntries(
+    Object.entries(cases).flatMap(([name, [, effects]]) => (effects?.[id] ? [[name, effects[id]]] : [])),
+  );
+
+const contentsOf = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .sort()
+    .map((name) => {
+      const stats = statSync(join(folder, name));
+      return [name, stats.mtimeMs, stats.isFile() && readFileSync(join(folder, name), "utf8")];
+    });
+
+describe.for(MEASURED_HOSTS)("$id", ({ id, version }) => {
+  const hosts = (folder, args = [], env = {}) => folder.report(["hosts", id, ...args], { env: { PATH, ...env } });
+
+  test("it and its profile agree on each definition, and on the exit code", async () => {
+    const folder = project({
+      "wiretrial.yaml": { server: replying },
+      "tools.json": { tools: toolsOf(DEFINITIONS), instructions: words(5000) },
+    });
+    const real = await hosts(folder);
+    expect(folder.events().filter(({ message }) => message?.method === "tools/call")).toEqual([]);
+    const profile = await folder.report(["check", "--host", id]);
+    const expected = { ...expectedOf(DEFINITIONS, id), ...(id === "claude-code" && { instructions: "degraded" }) };
+    expect(effectsOf(real, id)).toEqual(expected);
+    expect(effectsOf(profile, id)).toEqual(expected);
+    expect(real.hosts).toMatchObject([
+      { host: id, version, verdict: profile.hosts.find(({ host }) => host === id).verdict },
+    ]);
+    expect(real.code).toBe(profile.code);
+  });
+
+  test("--calls shows what becomes of each result", async () => {
+    const tests = Object.keys(RESULTS).map((tool) => ({ name: tool, tool }));
+    const folder = project({ "a.mcp.json": { server: replying, tests }, "tools.json": { tools: toolsOf(RESULTS) } });
+    const report = await hosts(folder, ["--calls", "a.mcp.json"]);
+    expect(effectsOf(report, id)).toEqual(expectedOf(RESULTS, id));
+    expect(report.code).toBe(id === "gemini-cli" ? 1 : 0);
+  });
+
+  test("a healthy server on the SDK passes with its captures, and the user's home and keys are left alone", async () => {
+    const broken = "this is neither JSON nor TOML";
+    const settings = [
+      ".claude.json",
+      ".claude/settings.json",
+      ".codex/config.toml",
+      ".codex/auth.json",
+      ".gemini/settings.json",
+      ".config/opencode/opencode.json",
+    ];
+    const home = project(Object.fromEntries(settings.map((name) => [name, broken])));
+    const env = {
+      HOME: home.root,
+      CLAUDE_CONFIG_DIR: home.path(".claude"),
+      CODEX_HOME: home.path(".codex"),
+      GEMINI_CLI_HOME: home.root,
+      XDG_CONFIG_HOME: home.path(".config"),
+      XDG_DATA_HOME: home.path("data"),
+      XDG_CACHE_HOME: home.path("cache"),
+      ANTHROPIC_BASE_URL: "http://127.0.0.1:1",
+    };
+    const steps = [
+      {
+        tool: "create_entities",
+        arguments: { entities: [{ name: "${unique}", entityType: "note", observations: [] }] },
+        capture: { name: "$.entities[0].name" },
+      },
+      {
+        tool: "open_nodes",
+        arguments: { names: ["${name}"] },
+        expect: { data: { entities: [{ name: "${unique}" }] } },
+      },
+    ];
+    const server = {
+      command: ["node", join(repository, "node_modules/@modelcontextprotocol/server-memory/dist/index.js")],
+      env: { MEMORY_FILE_PATH: "${workspace}/memory.jsonl" },
+    };
+    const folder = project({
+      "a.mcp.json": { server, tests: [{ name: "keeps a note", steps }] },
+      ".mcp.json": broken,
+      "opencode.json": broken,
+    });
+    const before = contentsOf(home.root);
+    const report = await hosts(folder, ["--calls", "a.mcp.json"], env);
+    expect([report.code, report.counts.passed, report.hosts[0].verdict]).toEqual([
+      0,
+      2,
+      expect.stringMatching(/compatible|degraded/),
+    ]);
+    expect(contentsOf(home.root)).toEqual(before);
+  });
+
+  test("over HTTP it gets in with our token, which it never sees", async () => {
+    const server = { ...httpFixture(), env: { ISSUER: "${issuer}" } };
+    const tests = [{ name: "adds", ...add, expect: { data: { sum: 3 } } }];
+    const report = await hosts(project({ "a.mcp.json": { server, auth: { kind: "oauth" }, tests } }), [
+      "--calls",
+      "a.mcp.json",
+    ]);
+    expect(report.test(`${id} › adds`).status).toBe("passed");
+    expect(report.findings.filter(({ severity }) => severity === "error")).toEqual([]);
+  });
+
+  test("a server that it cannot connect to is host-dropped", async () => {
+    const replies = { "initialize 0": { error: { code: -32603, message: "no database" } } };
+    const report = await hosts(project({ "offer.json": { replies } }), ["--", "node", fixturePath("offering.mjs")]);
+    expect([report.code, report.hosts[0].verdict]).toEqual([1, "incompatible"]);
+    expect(report.findings).toMatchObject([
+      {
+        rule: "host-dropped",
+        message: `${id} cannot connect to the server`,
+        evidence: expect.stringContaining("no database"),
+      },
+    ]);
+  });
+});
