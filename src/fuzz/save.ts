@@ -1,15 +1,13 @@
 import { accessSync, constants, existsSync, lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { stringify } from "yaml";
-import { writtenSettings } from "../config/flags-to-config.js";
 import type { Project } from "../config/project.js";
-import { withSecretsAsVariables } from "../config/secrets-to-variables.js";
+import { savedSettings } from "../config/saved-settings.js";
 import { type Layer, mergeLayers } from "../config/settings.js";
 import { literal } from "../config/variable-syntax.js";
 import { InvalidInput } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
-import { at, type Json, type JsonObject, listAt, mapScalars, objectAt, partsOf } from "../core/json.js";
-import { REDACTED } from "../core/redactor.js";
+import { type Json, type JsonObject, listAt, partsOf } from "../core/json.js";
 import { describeFileError } from "../environment/file-error.js";
 import { WATCHED_RULES } from "../rules/watcher.js";
 import { LISTENER, LISTENER_BACKEND, LISTENER_PORT } from "./url-listener.js";
@@ -61,7 +59,7 @@ export function saveSuite(file: string, regressions: Regression[], typed: Layer[
   );
   const suite = {
     name: `Found by wiretrial fuzz --seed ${seed}`,
-    ...settingsOf(typed, dirname(file), project),
+    ...savedSettings(typed, dirname(file), project),
     backends: listens ? LISTENER_BACKEND : undefined,
     isolate: "test",
     tests: project.redactor.value(tests),
@@ -106,7 +104,7 @@ function setUpOf(
     backends[name] = Array.isArray(given) ? [...given, ...listAt(backends[name])] : given;
   const placesServer = own.some(({ values }) => (values.server ?? values.env ?? values.workspace) !== undefined);
   return {
-    ...(placesServer && settingsOf([...own, ...typed], folder, project)),
+    ...(placesServer && savedSettings([...own, ...typed], folder, project)),
     requires: joined("requires"),
     vars: filled({ ...vars, ...stepVars }),
     backends: filled(backends),
@@ -117,23 +115,4 @@ function setUpOf(
     setup: joined("setup"),
     teardown: joined("teardown", own.toReversed()),
   };
-}
-
-/** The settings of the command line, with variables for their secrets. */
-function settingsOf(typed: Layer[], folder: string, { env, redactor }: Project): JsonObject {
-  const written = writtenSettings(typed, folder);
-  const { server, listed } = withSecretsAsVariables(objectAt(written.server), env);
-  // `--env` sets a variable for the steps and for the server, so reuse the server's form of each value.
-  const shared = partsOf(written.env).map(([name]) => [name, at(server.env, name)]);
-  const settings = {
-    ...written,
-    server: written.server && server,
-    env: written.env && Object.fromEntries(shared),
-    secrets: listed,
-  };
-  // The remaining secrets are known only from the config's `secrets`, so they get numbered variables.
-  let unnamed = 0;
-  const numbered = (word: Json) =>
-    typeof word === "string" ? word.replaceAll(REDACTED, () => `\${env.SECRET_${++unnamed}}`) : word;
-  return objectAt(mapScalars(redactor.value(settings), numbered));
 }

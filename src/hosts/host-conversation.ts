@@ -1,3 +1,5 @@
+import { NetworkFailure } from "../connection/http-client.js";
+import { AuthRefused } from "../connection/http-refusals.js";
 import { Deadline } from "../core/deadline.js";
 import { TestFailed, TestSkipped } from "../core/errors.js";
 import { at, type JsonObject, objectAt, textAt } from "../core/json.js";
@@ -31,7 +33,7 @@ export class HostConversation {
 
   /** Starts the host, and reports how the model's tools differ from the server's. */
   async judgeDefinitions(owner: Owner): Promise<void> {
-    const host = await RunningHost.start(this.installed, this.session);
+    const host = await RunningHost.start(this.installed, this.session, owner);
     const { adapter, traffic, model } = host;
     const dropped = (subject: string, message: string, evidence?: string) =>
       reportTo(owner, findingOf(hostDropped, { subject, message, evidence, fix: FIX }));
@@ -40,12 +42,13 @@ export class HostConversation {
       if (error instanceof HostExited && traffic.wasTried && !traffic.tools) return [];
       throw error;
     });
-    if (!traffic.isConnected)
-      return dropped(
-        "connection",
-        `${adapter.id} cannot connect to the server`,
-        [host.whyNotConnected, host.endOfOutput].filter(Boolean).join("\n"),
-      );
+    if (!traffic.isConnected) {
+      // A server that is down, or wants credentials, says nothing about the host.
+      if (host.connectError instanceof AuthRefused || host.connectError instanceof NetworkFailure)
+        throw host.connectError;
+      const evidence = [host.connectError?.message, host.endOfOutput].filter(Boolean).join("\n");
+      return dropped("connection", `${adapter.id} cannot connect to the server`, evidence);
+    }
     if (!traffic.tools && traffic.declaresTools)
       return dropped("tools/list", `${adapter.id} connects, but gets no list of tools`, host.endOfOutput || undefined);
     if (traffic.hasUnreadPage) dropped("tools/list", `${adapter.id} does not read the last page of the tools`);
@@ -76,6 +79,7 @@ export class HostConversation {
     const seen = await host.call(
       name,
       objectAt(fields, "arguments"),
+      owner,
       new Deadline(deadline.limitMs + HOST_MS, owner.signal),
     );
     const { reply } = calls.findLast((each) => each.name === tool) ?? {};

@@ -33,24 +33,19 @@ export class RunningHost {
     readonly model: ScriptedModel,
     private readonly child: ChildProcessGroup,
     private readonly output: LineBuffer,
+    /** The proxy's owner of the host's requests. It is changed to that of each step. */
+    private readonly owner: Owner,
   ) {}
 
-  static async start(host: InstalledHost, session: Session): Promise<RunningHost> {
+  static async start(host: InstalledHost, session: Session, starter: Owner): Promise<RunningHost> {
     const { scope, environment } = session;
     const { project, workspace } = environment;
-    // The host's requests belong to whichever test is running.
-    const owner: Owner = {
-      get test() {
-        return scope.activeOwner.test;
-      },
-      step: () => scope.activeOwner.step?.() ?? {},
-      signal: scope.run.signal,
-    };
+    const owner = { ...starter };
     const home = makeScratchHome();
     scope.defer(() => removeFolder(home));
     const traffic = new ServerTraffic();
     const proxy = new RecordingProxy(session, owner, () => traffic.connection());
-    const gateway = await openGateway(proxy, session, home, owner);
+    const gateway = await openGateway(proxy, session, home);
     scope.defer(() => gateway.close());
     const model = await ScriptedModel.start(host.adapter.api);
     scope.defer(() => model.listener.close());
@@ -65,7 +60,7 @@ export class RunningHost {
     child.endInput();
     const output = workspace.outputOf(host.adapter.id);
     for (const stream of [child.stdout, child.stderr]) stream.listen((line) => output.add(line));
-    return new RunningHost(host.adapter, traffic, proxy, model, child, output);
+    return new RunningHost(host.adapter, traffic, proxy, model, child, output, owner);
   }
 
   get endOfOutput(): string {
@@ -73,8 +68,8 @@ export class RunningHost {
   }
 
   /** What the server did with the host's first request. */
-  get whyNotConnected(): string | undefined {
-    return this.proxy.connectError?.message;
+  get connectError(): Error | undefined {
+    return this.proxy.connectError;
   }
 
   /** The server's tools as the model gets them. */
@@ -86,8 +81,9 @@ export class RunningHost {
   }
 
   /** `name` is the one that the model knows. */
-  call(name: string, args: JsonObject, deadline: Deadline): Promise<SeenResult> {
+  call(name: string, args: JsonObject, owner: Owner, deadline: Deadline): Promise<SeenResult> {
     const { adapter, model } = this;
+    Object.assign(this.owner, owner);
     return this.whileRunning(adapter.callTool?.(model, name, args) ?? model.call(name, args), deadline);
   }
 

@@ -2,7 +2,6 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { NoVerdict } from "../core/errors.js";
-import type { Owner } from "../core/request-owner.js";
 import type { RecordingProxy } from "../record/proxy/proxy.js";
 import type { Session } from "../server/session.js";
 import type { ServerAddress } from "./adapters/adapter.js";
@@ -19,9 +18,8 @@ export interface Gateway {
 /** Lets a host reach the session's server through the recording proxy, over the server's own transport. */
 export async function openGateway(
   proxy: RecordingProxy,
-  { environment, server }: Session,
+  { environment, server, scope }: Session,
   home: string,
-  owner: Owner,
 ): Promise<Gateway> {
   const { url, transport, create } = environment.settings.server;
   if (create)
@@ -36,19 +34,21 @@ export async function openGateway(
   }
 
   const path = process.platform === "win32" ? join("\\\\?\\pipe", home, "server") : join(home, "server.sock");
-  const stop = new AbortController();
+
   const serving: Promise<void>[] = [];
   // A host may start its server more than once.
   const listener = createServer({ allowHalfOpen: true }, (socket) => {
-    const served = proxy.serveStdio({ input: socket, output: socket, stop: stop.signal, watchesFirst: true });
-    serving.push(served.catch((error: unknown) => owner.test.stoppedBy(error)).finally(() => socket.destroy()));
+    const served = proxy.serveStdio({ input: socket, output: socket, stop: scope.run.signal, watchesFirst: true });
+    serving.push(
+      served.catch((error: unknown) => scope.activeOwner.test.stoppedBy(error)).finally(() => socket.destroy()),
+    );
   });
   await once(listener.listen(path), "listening");
   return {
     address: { command: process.execPath, args: ["--eval", RELAY, path] },
     async close() {
       listener.close();
-      if (owner.signal.aborted) stop.abort();
+
       await Promise.all(serving);
     },
   };

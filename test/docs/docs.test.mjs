@@ -27,6 +27,7 @@ const RUN_BY = {
   "docs/code.md": { "ts test": "code/in-code.mjs", "js script": ["code/code.e2e.mjs", 2] },
   "docs/contracts.md": { "yaml workflow": "docs/projects.mjs", "js assert": "contract/contract.e2e.mjs" },
   "docs/coverage.md": { "yaml code": ["real/code-coverage.test.mjs", 2] },
+  "docs/hosts.md": { "sh hosts": ["hosts/real/hosts.test.mjs", 2] },
   "docs/load.md": { "yaml crowd": "load/load.e2e.mjs" },
   "docs/migrating.md": {
     "ts harness": "docs/projects.mjs",

@@ -2,14 +2,12 @@ import { join } from "node:path";
 import { anthropicApi } from "../apis/anthropic.js";
 import { DUMMY_KEY, type HostAdapter, PROMPT, SERVER_NAME } from "./adapter.js";
 
-const prefix = `mcp__${SERVER_NAME}__`;
-
 export const claudeCode: HostAdapter = {
   id: "claude-code",
   program: "claude",
   package: "@anthropic-ai/claude-code",
   api: anthropicApi,
-  prefix,
+  prefix: `mcp__${SERVER_NAME}__`,
   launch: ({ home, modelUrl, server }) => ({
     args: [
       "--print",
@@ -25,6 +23,8 @@ export const claudeCode: HostAdapter = {
       ANTHROPIC_API_KEY: DUMMY_KEY,
       CLAUDE_CONFIG_DIR: join(home, ".claude"),
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      // Not every model or gateway has tool search. Without it, descriptions are cut sooner, so that is the case to judge.
+      ENABLE_TOOL_SEARCH: "false",
     },
     files: {
       "mcp.json": {
@@ -32,11 +32,4 @@ export const claudeCode: HostAdapter = {
       },
     },
   }),
-  /** The model is told only the names, each on a line of its own, until it selects them. */
-  async revealTools(model) {
-    const names = JSON.stringify(model.request.messages).match(new RegExp(`(?<=\\\\n)${prefix}[\\w-]+`, "g")) ?? [];
-    if (names.length > 0)
-      await model.call("ToolSearch", { query: `select:${names.join(",")}`, max_results: names.length });
-    return model.tools;
-  },
 };

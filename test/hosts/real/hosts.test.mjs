@@ -1,7 +1,9 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { MEASURED_HOSTS } from "../../../src/rules/hosts/measured-profiles.js";
+import { marked } from "../../docs/manual.mjs";
+import { USUAL_FILES } from "../../docs/projects.mjs";
 import { add, fixturePath, httpFixture, project, repository } from "../../harness.mjs";
 import { cache } from "../../real/parts.mjs";
 
@@ -190,12 +192,21 @@ describe.for(MEASURED_HOSTS)("$id", ({ id, version }) => {
   test("over HTTP it gets in with our token, which it never sees", async () => {
     const server = { ...httpFixture(), env: { ISSUER: "${issuer}" } };
     const tests = [{ name: "adds", ...add, expect: { data: { sum: 3 } } }];
-    const report = await hosts(project({ "a.mcp.json": { server, auth: { kind: "oauth" }, tests } }), [
-      "--calls",
-      "a.mcp.json",
-    ]);
+    const report = await hosts(
+      project({ "a.mcp.json": { server, auth: { kind: "oauth", scopes: ["read"] }, tests } }),
+      ["--calls", "a.mcp.json"],
+    );
     expect(report.test(`${id} › adds`).status).toBe("passed");
     expect(report.findings.filter(({ severity }) => severity === "error")).toEqual([]);
+  });
+
+  test("a server that is down leaves it without a verdict", async () => {
+    const report = await hosts(project(), ["--url", "http://127.0.0.1:1/mcp"]);
+    expect([report.code, report.findings, report.test(id).reason]).toEqual([
+      3,
+      [],
+      expect.stringContaining("the connection was refused"),
+    ]);
   });
 
   test("a server that it cannot connect to is host-dropped", async () => {
@@ -210,4 +221,17 @@ describe.for(MEASURED_HOSTS)("$id", ({ id, version }) => {
       },
     ]);
   });
+});
+
+test("the guide's lines pass, with the host in node_modules/.bin", async () => {
+  const folder = project(USUAL_FILES);
+  mkdirSync(folder.path("node_modules/.bin"), { recursive: true });
+  symlinkSync(join(PATH.split(delimiter)[0], "claude"), folder.path("node_modules/.bin/claude"));
+  const lines = marked("docs/hosts.md", "hosts").flatMap((block) => block.match(/(?<=^npx wiretrial ).*/gm));
+  expect(lines).toHaveLength(2);
+  for (const line of lines)
+    expect(await folder.run(line.split(" "))).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/claude-code [\d.]+ +compatible/),
+    });
 });
