@@ -94,7 +94,7 @@ function groupOf(
 }
 
 /** Why a model cannot take these steps, if it cannot. */
-export function whyNotThroughHost(steps: Step[], fails: string | undefined): string | undefined {
+function whyNotThroughHost(steps: Step[], fails: string | undefined): string | undefined {
   const all = flatten(steps);
   if (fails !== undefined) return `it is known to fail: ${fails}`;
   if (!all.some(({ kind }) => kind.key === "tool")) return "it calls no tool";
