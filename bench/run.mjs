@@ -4,9 +4,12 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { casesIn } from "./cases.mjs";
+import { loadCasesIn } from "./load.mjs";
 
 const folder = mkdtempSync(join(tmpdir(), "wiretrial-bench-"));
 const words = process.argv.slice(2);
+const chosen = (cases) =>
+  Object.entries(cases).filter(([name]) => words.length === 0 || words.some((word) => name.includes(word)));
 
 function time([program, ...args], expected = 0, times = 1) {
   const start = performance.now();
@@ -55,9 +58,8 @@ function measure(
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);
 try {
-  for (const [name, prepare] of Object.entries(casesIn(folder))) {
-    if (words.length === 0 || words.some((word) => name.includes(word))) measure(name, prepare());
-  }
+  for (const [name, prepare] of chosen(casesIn(folder))) measure(name, prepare());
+  for (const [name, describe] of chosen(loadCasesIn(folder))) console.log(`${name}: ${await describe()}`);
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }

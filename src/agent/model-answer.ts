@@ -12,11 +12,12 @@ import {
 } from "../core/json.js";
 import { FIXED_LIMITS } from "../core/limits.js";
 import { count, shortList, show } from "../core/text.js";
+import { totalOf } from "../core/token-costs.js";
+import { countDefinitions } from "../environment/tokenizer.js";
 import { judge } from "../expectations/judge.js";
 import { matchValue } from "../expectations/match-value.js";
 import type { Observation, UnmetExpectation } from "../expectations/observation.js";
 import { toUnmet } from "../expectations/to-unmet.js";
-import { estimateTokens } from "../protocol/contract.js";
 import type { Conversation } from "./conversation.js";
 
 /** Parses the JSON in an answer. Models often put it in a code fence, sometimes with text around it. */
@@ -101,8 +102,8 @@ function namesNone(matcher: Json | undefined): boolean {
   );
 }
 
-/** A lower bound on the tokens that the tools take. Half of the estimate allows for any way to format them. */
+/** A lower bound on the tokens that the tools take. Half of our count allows for any way to format them. */
 function leastTokensOf(offered: JsonObject): number {
   const tools = partsOf(offered.tools).map(([name, tool]) => ({ ...objectAt(tool), name }));
-  return estimateTokens({ tools, revisions: [], capabilities: {}, resources: [], templates: [], prompts: [] }) / 2;
+  return totalOf(countDefinitions({ tools })) / 2;
 }

@@ -14,6 +14,12 @@ import { inputErrorsOf } from "./validate.js";
 
 const TERMS = new Set<keyof HostLimit>(Object.values(LIMIT_KEYS).flat());
 
+const regExp = word.superRefine(
+  refineWith((source) =>
+    /^\(\?[ims]/.test(source) || checkRegExp(source) ? "expected a JavaScript regular expression" : undefined,
+  ),
+);
+
 const limitSchema = z
   .strictObject({
     rule: z.enum(Object.keys(LIMIT_KEYS) as HostLimit["rule"][]),
@@ -22,13 +28,8 @@ const limitSchema = z
     date: word.optional(),
     keywords: z.array(word).optional(),
     required: z.array(word).optional(),
-    pattern: word
-      .superRefine(
-        refineWith((source) =>
-          /^\(\?[ims]/.test(source) || checkRegExp(source) ? "expected a JavaScript regular expression" : undefined,
-        ),
-      )
-      .optional(),
+    pattern: regExp.optional(),
+    replaces: regExp.optional(),
     syntax: z.array(word).optional(),
     schema: z.enum(["input", "output"]).optional(),
     text: z.enum(["descriptions", "instructions"]).optional(),

@@ -32,7 +32,10 @@ export function findHost(adapter: HostAdapter, { cwd, root, env }: Project): str
 const foldersUpFrom = (folder: string): string[] =>
   dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
 
-/** It lies outside the project, since hosts read settings from every folder above the one that they run in. */
+/**
+ * It lies outside the project, since hosts read settings from the folders above the one that they run in. The temporary folder may
+ * still lie in the user's home, so each adapter also turns that off.
+ */
 export const makeScratchHome = () => realpathSync(mkdtempSync(join(tmpdir(), "wiretrial-host-")));
 
 /** Writes the host's settings into its home. All its HTTP traffic but that to loopback goes to the scripted model, which refuses it. */

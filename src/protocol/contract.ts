@@ -50,11 +50,3 @@ export function viewOf(tool: JsonObject): string | undefined {
   const uri = at(tool, "_meta", "ui", "resourceUri") ?? at(tool, "_meta", "ui/resourceUri");
   return uri === undefined ? undefined : `${uri}`;
 }
-
-/** Hosts give a model the instructions, and each tool's name, description and input schema. Four characters make a token. */
-export function estimateTokens({ tools, instructions = "" }: Contract): number {
-  const sizes = tools.map(
-    ({ name, description, inputSchema }) => JSON.stringify({ name, description, inputSchema }).length,
-  );
-  return Math.round(sizes.reduce((sum, size) => sum + size, instructions.length) / 4);
-}

@@ -286,7 +286,7 @@ test("with OAuth, each replica gets a token for its own address", async () => {
   const server = { ...httpFixture(), env: { ISSUER: "${issuer}" } };
   const suite = {
     server,
-    auth: { kind: "oauth" },
+    auth: { kind: "oauth", scopes: ["read"] },
     protocol: "2026-07-28",
     tests: [{ name: "adds", ...add, repeat: 4 }],
   };

@@ -172,7 +172,7 @@ test("the tarball passes publint, and holds the build and nothing else", async (
   expect(messages).toEqual([]);
   const files = execFileSync("tar", ["-tf", tarball], { encoding: "utf8" }).trim().split("\n");
   expect(files.filter((file) => !/^package\/dist\/.*\.(c?js|json|d\.ts)$/.test(file)).sort()).toEqual(
-    ["LICENSE", "README.md", "dist/licences.txt", "dist/sitecustomize.py", "package.json"].map(
+    ["LICENSE", "README.md", "dist/licences.txt", "dist/o200k_base.bin", "dist/sitecustomize.py", "package.json"].map(
       (name) => `package/${name}`,
     ),
   );

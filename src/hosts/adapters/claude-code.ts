@@ -12,6 +12,8 @@ export const claudeCode: HostAdapter = {
     args: [
       "--print",
       PROMPT,
+      "--setting-sources",
+      "user",
       "--strict-mcp-config",
       "--mcp-config",
       join(home, "mcp.json"),
@@ -22,6 +24,7 @@ export const claudeCode: HostAdapter = {
       ANTHROPIC_BASE_URL: modelUrl,
       ANTHROPIC_API_KEY: DUMMY_KEY,
       CLAUDE_CONFIG_DIR: join(home, ".claude"),
+      CLAUDE_CODE_DISABLE_CLAUDE_MDS: "1",
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
       // Not every model or gateway has tool search. Without it, descriptions are cut sooner, so that is the case to judge.
       ENABLE_TOOL_SEARCH: "false",

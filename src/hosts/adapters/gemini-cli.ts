@@ -18,6 +18,8 @@ export const geminiCli: HostAdapter = {
       GEMINI_FORCE_FILE_STORAGE: "true",
     },
     files: {
+      // It loads the nearest one in the folders above, which must not be the user's.
+      ".env": "",
       ".gemini/settings.json": {
         security: { auth: { selectedType: "gemini-api-key" } },
         privacy: { usageStatisticsEnabled: false },

@@ -9,8 +9,17 @@ export const opencode: HostAdapter = {
   prefix: `${SERVER_NAME}_`,
   launch: ({ modelUrl, server }) => ({
     args: ["run", "--model", "scripted/model", PROMPT],
-    env: { OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_AUTOUPDATE: "1" },
+    env: {
+      OPENCODE_DISABLE_MODELS_FETCH: "1",
+      OPENCODE_DISABLE_AUTOUPDATE: "1",
+      OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+      OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
+    },
     files: {
+      // It reads the settings of each folder up to the root of a repository, whatever its variables say.
+      "project/.git/HEAD": "ref: refs/heads/main\n",
+      "project/.git/objects/.keep": "",
+      "project/.git/refs/.keep": "",
       ".config/opencode/opencode.json": {
         provider: {
           scripted: {

@@ -1,4 +1,5 @@
-import type { Contract } from "../../protocol/contract.js";
+import { groupBy } from "../../core/group-by.js";
+import { type Contract, nameOfItem } from "../../protocol/contract.js";
 import { specPage } from "../../protocol/revisions.js";
 import type { DefinitionRule } from "../rule.js";
 import { inTools } from "./in-schemas.js";
@@ -10,6 +11,14 @@ const outside = (contract: Contract, pattern = "") =>
       typeof name === "string" && !new RegExp(pattern).test(name) && { message: `the name does not match ${pattern}` },
   );
 
+/** Of the names that become equal, the host keeps one. */
+function colliding({ tools }: Contract, replaces: string) {
+  const renamed = (name: string) => name.replace(new RegExp(replaces, "g"), "_");
+  return groupBy([...new Set(tools.map(nameOfItem))], renamed).flatMap(([first, ...others]) =>
+    others.map((subject) => ({ subject, message: `the host gives this tool and "${first}" the same name` })),
+  );
+}
+
 export const toolName: DefinitionRule = {
   id: "tool-name",
   severity: "warning",
@@ -17,5 +26,8 @@ export const toolName: DefinitionRule = {
   fix: "Keep names to 64 letters, digits, `_` and `-`.",
   source: specPage("2026-07-28", "server/tools#tool-names"),
   inspect: (contract) => outside(contract, "^[a-zA-Z0-9_.-]{1,128}$"),
-  breaks: (contract, { pattern }) => outside(contract, pattern),
+  breaks: (contract, { pattern, replaces }) => [
+    ...outside(contract, pattern),
+    ...(replaces ? colliding(contract, replaces) : []),
+  ],
 };

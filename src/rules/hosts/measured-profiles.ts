@@ -20,6 +20,8 @@ export const VALUE_CONSTRAINTS = [
 /** A flat `allOf` says all that the original did, but a flat `anyOf` or `oneOf` does not. */
 export const ALTERNATIVES = ["anyOf", "oneOf"];
 
+const RENAMES: HostLimit = { rule: "tool-name", replaces: "[^a-zA-Z0-9_-]" };
+
 const measured = (id: string, version: string, limits: HostLimit[]): HostProfile => ({
   id,
   version,
@@ -31,6 +33,7 @@ export const MEASURED_HOSTS: HostProfile[] = [
   measured("claude-code", "2.1.358", [
     // It allows 128 characters with its prefix, which is `mcp__server__` for a server that the user has named "server".
     { rule: "tool-name", pattern: "^.{1,115}$" },
+    RENAMES,
     { rule: "property-name", pattern: "^[a-zA-Z0-9_.-]{1,64}$" },
     { rule: "root-combinator", effect: "degraded", keywords: ALTERNATIVES },
     { rule: "description-length", effect: "degraded", most: 4096 },
@@ -41,5 +44,5 @@ export const MEASURED_HOSTS: HostProfile[] = [
     { rule: "schema-keyword", effect: "degraded", keywords: [...VALUE_CONSTRAINTS, "properties beside alternatives"] },
   ]),
   measured("gemini-cli", "0.72.0", []),
-  measured("opencode", "1.19.5", []),
+  measured("opencode", "1.19.5", [RENAMES]),
 ];

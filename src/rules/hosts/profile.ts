@@ -10,7 +10,7 @@ export type Surface = (typeof SURFACES)[number];
 export const LIMIT_KEYS = {
   "array-items": [],
   "root-combinator": ["keywords", "required"],
-  "tool-name": ["pattern"],
+  "tool-name": ["pattern", "replaces"],
   "property-name": ["pattern"],
   "schema-dialect": ["schema"],
   "schema-pattern": ["syntax"],
@@ -41,6 +41,8 @@ export interface HostLimit {
   required?: string[];
   /** The regular expression that names must match. */
   pattern?: string;
+  /** A regular expression for the characters that the host turns into `_`. No two names may then be equal. */
+  replaces?: string;
   /** Text that no `pattern` may hold. */
   syntax?: string[];
   schema?: "input" | "output";

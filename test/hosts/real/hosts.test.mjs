@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { MEASURED_HOSTS } from "../../../src/rules/hosts/measured-profiles.js";
@@ -79,14 +79,27 @@ const toolsOf = (cases) =>
   }));
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg==";
-const everywhere = (effect) => Object.fromEntries(MEASURED_HOSTS.map(({ id }) => [id, effect]));
 const RESULTS = {
   quoted: [{ result: text('A "text"\nof two lines, é.') }],
   copied: [{ result: { ...text('{ "sum": 3 }'), structuredContent: { sum: 3 } } }],
   pictured: [{ result: { content: [{ type: "image", mimeType: "image/png", data: PNG }] } }],
   structured: [{ result: { content: [], structuredContent: { sum: 3 } } }, { "gemini-cli": "incompatible" }],
   both: [{ result: { ...text("Mind the currency."), structuredContent: { sum: 3 } } }, { "claude-code": "degraded" }],
-  long: [{ result: text(words(200_000)) }, everywhere("degraded")],
+};
+const cutBy = (...ids) => Object.fromEntries(ids.map((id) => [id, "degraded"]));
+const LONG_RESULTS = {
+  of_39500: [{ result: text(words(39_500)) }],
+  of_40001: [{ result: text(words(40_001)) }, cutBy("codex", "gemini-cli")],
+  of_50000: [{ result: text(words(50_000)) }, cutBy("codex", "gemini-cli")],
+  of_51200: [{ result: text(words(51_200)) }, cutBy("codex", "gemini-cli", "claude-code")],
+  of_51201: [{ result: text(words(51_201)) }, cutBy("codex", "gemini-cli", "claude-code", "opencode")],
+  of_2000_lines: [{ result: text("line\n".repeat(2000).trim()) }],
+  of_2001_lines: [{ result: text("line\n".repeat(2001).trim()) }, cutBy("opencode")],
+  of_more_bytes: [{ result: text("déjà ".repeat(7600).trim()) }, cutBy("codex", "opencode")],
+  raised: [
+    { _meta: { "anthropic/maxResultSizeChars": 300_000 }, result: text(words(200_000)) },
+    cutBy("codex", "gemini-cli", "opencode"),
+  ],
 };
 
 /** The worst effect on each tool. */
@@ -101,12 +114,14 @@ const expectedOf = (cases, id) =>
     Object.entries(cases).flatMap(([name, [, effects]]) => (effects?.[id] ? [[name, effects[id]]] : [])),
   );
 
-const contentsOf = (folder) =>
+/** When each file was last read and written, and when each folder was. The temporary folder is ours. */
+const timesIn = (folder) =>
   readdirSync(folder, { recursive: true })
+    .filter((name) => !name.startsWith("tmp"))
     .sort()
     .map((name) => {
       const stats = statSync(join(folder, name));
-      return [name, stats.mtimeMs, stats.isFile() && readFileSync(join(folder, name), "utf8")];
+      return [name, stats.mtimeMs, stats.isFile() && stats.atimeMs];
     });
 
 describe.for(MEASURED_HOSTS)("$id", ({ id, version }) => {
@@ -129,12 +144,23 @@ describe.for(MEASURED_HOSTS)("$id", ({ id, version }) => {
     expect(real.code).toBe(profile.code);
   });
 
-  test("--calls shows what becomes of each result", async () => {
-    const tests = Object.keys(RESULTS).map((tool) => ({ name: tool, tool }));
-    const folder = project({ "a.mcp.json": { server: replying, tests }, "tools.json": { tools: toolsOf(RESULTS) } });
+  test("it and its profile agree on names that differ only in a dot", async () => {
+    const tools = toolsOf({ "a.b": [{}], a_b: [{}] });
+    const folder = project({ "wiretrial.yaml": { server: replying }, "tools.json": { tools } });
+    const [real, profile] = [await hosts(folder), await folder.report(["check", "--host", id])];
+    const dropped = ["claude-code", "opencode"].includes(id) ? ["incompatible"] : [];
+    expect([real, profile].map((report) => Object.values(effectsOf(report, id)))).toEqual([dropped, dropped]);
+  });
+
+  test("--calls shows what becomes of each result, and result-size foresees each cut", async () => {
+    const cases = { ...RESULTS, ...LONG_RESULTS };
+    const tests = Object.keys(cases).map((tool) => ({ name: tool, tool }));
+    const folder = project({ "a.mcp.json": { server: replying, tests }, "tools.json": { tools: toolsOf(cases) } });
     const report = await hosts(folder, ["--calls", "a.mcp.json"]);
-    expect(effectsOf(report, id)).toEqual(expectedOf(RESULTS, id));
+    expect(effectsOf(report, id)).toEqual(expectedOf(cases, id));
     expect(report.code).toBe(id === "gemini-cli" ? 1 : 0);
+    const foreseen = report.findings.filter(({ rule, message }) => rule === "result-size" && message.includes(id));
+    expect(foreseen.map(({ subject }) => subject).sort()).toEqual(Object.keys(expectedOf(LONG_RESULTS, id)).sort());
   });
 
   test("a healthy server on the SDK passes with its captures, and the user's home and keys are left alone", async () => {
@@ -146,10 +172,20 @@ describe.for(MEASURED_HOSTS)("$id", ({ id, version }) => {
       ".codex/auth.json",
       ".gemini/settings.json",
       ".config/opencode/opencode.json",
+      ".claude/CLAUDE.md",
+      ".env",
+      ".mcp.json",
+      "AGENTS.md",
+      "CLAUDE.md",
+      "GEMINI.md",
+      "opencode.json",
+      "tmp/other",
     ];
     const home = project(Object.fromEntries(settings.map((name) => [name, broken])));
     const env = {
       HOME: home.root,
+      // As on Windows.
+      TMPDIR: home.path("tmp"),
       CLAUDE_CONFIG_DIR: home.path(".claude"),
       CODEX_HOME: home.path(".codex"),
       GEMINI_CLI_HOME: home.root,
@@ -179,14 +215,20 @@ describe.for(MEASURED_HOSTS)("$id", ({ id, version }) => {
       ".mcp.json": broken,
       "opencode.json": broken,
     });
-    const before = contentsOf(home.root);
-    const report = await hosts(folder, ["--calls", "a.mcp.json"], env);
+    for (const name of settings) utimesSync(home.path(name), 1, 2);
+    const before = timesIn(home.root);
+    const report = await folder.report(["hosts", id, "--calls", "a.mcp.json"], {
+      env: { PATH, ...env },
+      program: [process.execPath, join(repository, "dist/cli.cjs")],
+    });
     expect([report.code, report.counts.passed, report.hosts[0].verdict]).toEqual([
       0,
       2,
       expect.stringMatching(/compatible|degraded/),
     ]);
-    expect(contentsOf(home.root)).toEqual(before);
+    expect(timesIn(home.root)).toEqual(before);
+    readFileSync(home.path(".env"));
+    expect(timesIn(home.root), "this file system must record reads").not.toEqual(before);
   });
 
   test("over HTTP it gets in with our token, which it never sees", async () => {
