@@ -1,14 +1,12 @@
 import { HttpClient } from "../connection/http-client.js";
 import type { SignIn } from "../connection/oauth-feature.js";
 import { firstHttpRequest, isSuccessStatus } from "../connection/raw-http-requests.js";
-import { type Fetched, fetchMetadata, metadataAddressIn } from "../connection/resource-metadata.js";
+import { type Fetched, fetchMetadata, metadataAddressIn, wellKnownAddresses } from "../connection/resource-metadata.js";
 import { NoVerdict } from "../core/errors.js";
 import { type JsonObject, listAt } from "../core/json.js";
 import { DEFAULT_LIMITS } from "../core/limits.js";
 import { show } from "../core/text.js";
 import type { FindingDetails } from "../rules/rule.js";
-
-const WELL_KNOWN = "/.well-known/oauth-protected-resource";
 
 export interface DiscoveryClient extends Pick<SignIn, "url" | "headers" | "emit" | "deadline"> {
   /** Also fetches metadata from another host than the server's. */
@@ -41,13 +39,13 @@ export async function discover(client: DiscoveryClient): Promise<Discovery> {
   const { status, challenge: said } = await knock(client);
   const [challenge, open] = [status === 401 ? said : undefined, isSuccessStatus(status)];
   const named = metadataAddressIn(challenge ?? "");
-  const usual = url.origin + WELL_KNOWN + url.pathname.replace(/\/$/, "");
+  const [usual, root] = wellKnownAddresses(url);
   let address = named ?? usual;
   const get = (each: string) => fetchMetadata(each, "resource", (anyHost && URL.parse(each)) || url, deadline(), emit);
   let fetched: Fetched = await get(address);
   if (named === undefined && !("document" in fetched)) {
-    const atRoot = await get(url.origin + WELL_KNOWN);
-    if ("document" in atRoot) [address, fetched] = [url.origin + WELL_KNOWN, atRoot];
+    const atRoot = await get(root);
+    if ("document" in atRoot) [address, fetched] = [root, atRoot];
   }
   const found = { challenge, open, address, announced: named !== undefined, authorizationServers: [], scopes: [] };
   if ("document" in fetched) {

@@ -6,6 +6,7 @@ import { largestOf, totalOf } from "../core/token-costs.js";
 import { countDefinitions } from "../environment/tokenizer.js";
 import { STATELESS } from "../protocol/revisions.js";
 import { DEFINITION_RULES } from "../rules/definitions/all.js";
+import { directoryCriterion } from "../rules/directories/criterion.js";
 import { probedRule } from "../rules/probed.js";
 import { type FindingDetails, findingOf, type Rule } from "../rules/rule.js";
 import { tokenBudget } from "../rules/watched/token-budget.js";
@@ -20,6 +21,7 @@ import { labelOf } from "../server/server-target.js";
 import { lockOf, openSession, type ServerPlan } from "../server/session.js";
 import { type Hosts, incompatibilities, inspectDefinitions } from "./definitions.js";
 import { definitionsOverBudget } from "./definitions-budget.js";
+import { DIRECTORIES, missedCriteria, submissionOf, withCriteria } from "./directories.js";
 import { judgeHost } from "./host-verdicts.js";
 import { type Inventory, isReportedLater, takeInventory } from "./inventory.js";
 import { INVENTORY_RULES } from "./inventory-rules.js";
@@ -144,8 +146,15 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
     callsUnproved: testRuns.has("unknown-tool") && !facts.callable.has(inventory),
   }));
   // An interrupted check has not seen enough for any verdict.
-  const verdicts = newest && !run.signal.aborted ? hosts.all.map((host) => judgeHost(host, newest, results)) : [];
+  const verdicts =
+    newest && !run.signal.aborted
+      ? hosts.all.map((host) => withCriteria(judgeHost(host, newest, results), submissionOf(newest, facts.signIn)))
+      : [];
+  const directories = hosts.all.filter(({ id }) => DIRECTORIES.has(id));
+  const criteriaMissedBy = (inventory: Inventory) =>
+    directories.flatMap(({ id }) => missedCriteria(id, submissionOf(inventory, facts.signIn)));
   await each((revisionCheck) => [
+    ...(directories.length > 0 ? [inventoryTest(directoryCriterion, revisionCheck, criteriaMissedBy)] : []),
     inventoryTest(probedRule("host-incompatible"), revisionCheck, (inventory) => {
       const found = incompatibilities(inventory, hosts);
       if (found.length === 0 && settings.rules["host-incompatible"] !== "off") requireVerdicts(verdicts, hosts);

@@ -1,7 +1,8 @@
 import { shortList } from "../core/text.js";
-import { checkHost, limitViolations } from "../rules/hosts/check-host.js";
+import { limitViolations } from "../rules/hosts/check-host.js";
 import type { HostProfile } from "../rules/hosts/profile.js";
 import type { DefinitionRule, FindingDetails } from "../rules/rule.js";
+import { hostReasons } from "./host-verdicts.js";
 import type { Inventory } from "./inventory.js";
 
 export interface Hosts {
@@ -40,10 +41,10 @@ export function inspectDefinitions(
 }
 
 /** Why the server is incompatible with the hosts that the user named. Limits are left out: they have rules of their own. */
-export function incompatibilities({ contract }: Inventory, { enforced }: Hosts): FindingDetails[] {
+export function incompatibilities(inventory: Inventory, { enforced }: Hosts): FindingDetails[] {
   return [...enforced].flatMap((host) =>
-    checkHost(contract, { ...host, limits: [] }).reasons.flatMap(({ effect, message }) =>
-      effect === "incompatible" ? { subject: host.id, message } : [],
+    hostReasons({ ...host, limits: [] }, inventory).flatMap(({ effect, message, subjects }) =>
+      effect === "incompatible" ? { subject: host.id, message, evidence: subjects && shortList(subjects, 10) } : [],
     ),
   );
 }

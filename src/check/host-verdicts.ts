@@ -1,5 +1,6 @@
 import type { HostReason, HostVerdict } from "../core/events.js";
 import type { Finding } from "../core/finding.js";
+import { textAt } from "../core/json.js";
 import { count } from "../core/text.js";
 import { nameOfItem, viewOf } from "../protocol/contract.js";
 import { LIST_NAMES, LISTS } from "../protocol/messages.js";
@@ -61,8 +62,17 @@ const SURFACE_OF_PREFIX = new Map<string | undefined, Surface>([
 ]);
 const surfaceOfMethod = (method: string) => SURFACE_OF_PREFIX.get(method.split("/")[0]);
 
+/** The reasons that follow from what the server lists. */
+export function hostReasons(host: HostProfile, { contract, listings }: Inventory): HostReason[] {
+  const { reasons } = checkHost(contract, host);
+  const first = new Set(listings.tools?.pages[0]?.map((tool) => textAt(tool, "name")));
+  const subjects = host.firstPageOnly ? contract.tools.map(nameOfItem).filter((name) => !first.has(name)) : [];
+  const message = "the host reads only the first page of the tools";
+  return subjects.length > 0 ? [...reasons, { effect: "incompatible", message, subjects }] : reasons;
+}
+
 /** A host's verdict from the server's definitions, its errors, and what the check could not judge. */
-export function judgeHost(host: HostProfile, { contract }: Inventory, all: RevisionResult[]): HostVerdict {
+export function judgeHost(host: HostProfile, inventory: Inventory, all: RevisionResult[]): HostVerdict {
   const spoken = all.filter(({ revision }) => host.revisions?.some((each) => each === revision));
   const problems = (spoken.length > 0 ? spoken : all).flatMap((each) => [...errorsOf(each), ...unknownsOf(each)]);
   const reasons = problems.flatMap(({ surface, ...reason }): HostReason | [] => {
@@ -71,7 +81,7 @@ export function judgeHost(host: HostProfile, { contract }: Inventory, all: Revis
     return { effect: "unknown", message: `the server has an error in its ${surface}, which the host may use` };
   });
   const distinct = new Map(reasons.map((reason) => [JSON.stringify(reason), reason]));
-  return { ...verdictOf(host.id, [...checkHost(contract, host).reasons, ...distinct.values()]), version: host.version };
+  return { ...verdictOf(host.id, [...hostReasons(host, inventory), ...distinct.values()]), version: host.version };
 }
 
 function errorsOf({ testRuns, inventory }: RevisionResult): Problem[] {

@@ -17,6 +17,7 @@ import { completionParams, type Samples, samplePrompts, sampleResources } from "
 export interface Inventory {
   handshake: Handshake;
   transport: TransportName;
+  url?: URL;
   startMs: number;
   contract: Contract;
   listings: Listings;
@@ -80,7 +81,8 @@ export async function takeInventory({ server, environment, scope }: Session, tim
     resources: await sampleResources(unread, declared.forSample()),
   }));
   const transport = link.rpc.transport.name;
-  return { handshake, transport, startMs, contract, listings, advertised, views, undeclaredCompletion, samples };
+  const { url } = link.target;
+  return { handshake, transport, url, startMs, contract, listings, advertised, views, undeclaredCompletion, samples };
 }
 
 async function completeUndeclared({ capabilities, revision }: Handshake, prompts: JsonObject[], asker: Asker) {

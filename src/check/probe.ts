@@ -1,4 +1,5 @@
 import { STATELESS } from "../protocol/revisions.js";
+import type { SignIn } from "../rules/directories/criterion.js";
 import type { ProbedId } from "../rules/probed.js";
 import type { FindingDetails } from "../rules/rule.js";
 import type { Inventory } from "./inventory.js";
@@ -14,6 +15,7 @@ export interface ProbeFacts {
   listed?: string[];
   /** The inventories of the revisions in which a call showed that the server has `tools/call`. */
   callable: Set<Inventory | undefined>;
+  signIn?: SignIn;
 }
 
 /** The input of a probe. */

@@ -49,7 +49,7 @@ export function withSharedFlags(command: Command): Command {
     .option("--timeout <duration>", "the limit for one try of a step (default: 30s)")
     .option("--strict", "warnings fail")
     .option("--rule <ID=off|note|warning|error>", "set a rule's severity (repeatable)", collect)
-    .option("--host <id|file>", "make this host's limits errors (repeatable)", collect)
+    .option("--host <id|file>", "make this host's limits, or this directory's criteria, errors (repeatable)", collect)
     .option("--keep", "keep the folders of tests that pass too")
     .option("--out <folder>", "where logs and kept folders go (default: .wiretrial)");
   return withReporterFlags(command);

@@ -5,7 +5,7 @@ import { checkRegExp } from "../core/operators.js";
 import { CLIENT_FEATURES } from "../protocol/contract.js";
 import { REVISIONS } from "../protocol/revisions.js";
 import { type HostLimit, type HostProfile, LIMIT_KEYS, SIZE_UNITS, SURFACES } from "../rules/hosts/profile.js";
-import { HOSTS } from "../rules/hosts/profiles.js";
+import { NAMEABLE_HOSTS } from "../rules/hosts/profiles.js";
 import type { ReadOptions } from "./files/read-source.js";
 import { readSource } from "./files/read-source.js";
 import { refineWith, word } from "./schema-parts.js";
@@ -73,13 +73,14 @@ const profileSchema = z.strictObject({
   features: z.array(z.enum(CLIENT_FEATURES)).optional(),
   limits: z.array(limitSchema).optional(),
   resultLimit: resultLimitSchema.optional(),
+  firstPageOnly: z.boolean().optional(),
 }) satisfies z.ZodType<HostProfile>;
 
 /** The profiles of the hosts that the user named, by id. One from a file replaces the built-in one with its id. */
 export async function readNamedHosts(paths: RelativePath[], options: ReadOptions): Promise<Map<string, HostProfile>> {
   const named = new Map<string, HostProfile>();
   for (const { path, folder } of paths) {
-    const builtIn = HOSTS.find(({ id }) => id === path);
+    const builtIn = NAMEABLE_HOSTS.find(({ id }) => id === path);
     const host = builtIn ?? (await readProfile(resolve(folder, path), options));
     if (!builtIn || !named.has(host.id)) named.set(host.id, host);
   }

@@ -5,7 +5,7 @@ import { nearest } from "../core/nearest-name.js";
 import { CLIENT_FEATURES } from "../protocol/contract.js";
 import { REVISIONS } from "../protocol/revisions.js";
 import { ADJUSTABLE_RULE_IDS, FIXED_RULE_IDS } from "../rules/catalog.js";
-import { HOSTS } from "../rules/hosts/profiles.js";
+import { NAMEABLE_HOSTS } from "../rules/hosts/profiles.js";
 import { agentSchema } from "./agent-settings.js";
 import { authSchema } from "./auth-settings.js";
 import { callersSchema } from "./caller-settings.js";
@@ -103,7 +103,7 @@ const rules = z
   );
 
 function hostErrors(host: string): InputError[] {
-  const ids = HOSTS.map(({ id }) => id);
+  const ids = NAMEABLE_HOSTS.map(({ id }) => id);
   if (ids.includes(host) || /[./\\]/.test(host)) return [];
   return [{ at: [], message: `unknown host "${host}"`, fix: nearest(host, ids) }];
 }

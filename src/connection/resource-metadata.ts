@@ -19,6 +19,12 @@ export function metadataAddressIn(challenge: string): string | undefined {
   return quoted ?? bare;
 }
 
+/** Where clients look for the resource metadata if no challenge names it, in their order. */
+export function wellKnownAddresses({ origin, pathname }: URL): [forPath: string, atRoot: string] {
+  const atRoot = `${origin}/.well-known/oauth-protected-resource`;
+  return [atRoot + pathname.replace(/\/$/, ""), atRoot];
+}
+
 /** Fetches a server's metadata, which must have `key`. Sends no credentials, and follows no redirect to another origin. */
 export async function fetchMetadata(
   address: string,

@@ -166,6 +166,8 @@ export interface HostVerdict {
   reasons: HostReason[];
   /** The version of the real program that `hosts` ran, or that a profile was measured on. */
   version?: string;
+  /** For a directory, the criteria that only a person can judge. The verdict says nothing about these. */
+  manual?: string[];
 }
 
 /** One part of a split run, with the facts about the whole run that a merge needs. */

@@ -118,7 +118,13 @@ export class ReportBuilder {
         this.load = event.load;
         break;
       case "host":
-        this.hosts.push({ host: event.host, verdict: event.verdict, reasons: event.reasons, version: event.version });
+        this.hosts.push({
+          host: event.host,
+          verdict: event.verdict,
+          reasons: event.reasons,
+          version: event.version,
+          manual: event.manual,
+        });
         break;
       case "agent":
         this.agents.set(event.test, event.agent);

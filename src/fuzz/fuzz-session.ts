@@ -20,6 +20,7 @@ import type { TestRun, TestSpec } from "../runner/test-run.js";
 import type { RevisionChoice } from "../server/revisions.js";
 import { openSession, plainUse, type ServerPlan, type Session, waitForDelay } from "../server/session.js";
 import type { Abort } from "./actions.js";
+import { BehaviourLog } from "./behaviours.js";
 import { RUNES } from "./input/long-text.js";
 import type { StoredData } from "./judges/error-as-success.js";
 import { type SideEffects, SideEffectWatcher } from "./side-effects.js";
@@ -36,6 +37,7 @@ export interface SendOptions {
 /** A new workspace with its server, on which fuzz makes its calls. It holds findings back, so that each is reported once it has been shrunk. */
 export class FuzzSession {
   readonly scope: Scope;
+  readonly behaviours = new BehaviourLog();
   session!: Session;
   timeoutMs = 0;
   /** The last request got no answer, and the server may still be stuck in it. */

@@ -127,7 +127,7 @@ async function fuzzOn(assignment: Assignment, round: Round, deadline: Deadline, 
       outcome.regressions.push({ finding, ...stepsOf(fault, environment), revision, own: start.own });
   }
   for (const finding of fuzzSession.take()) scope.host.record(finding);
-  outcome.tools.push(...tests.conclude(stop));
+  outcome.tools.push(...tests.conclude(stop, fuzzSession.behaviours));
 
   // If the server started but no tool was allowed, its folder explains nothing, so it is not kept.
   await scope.close(recorder !== undefined && tests.runs.length === 0 ? "on-request" : "on-failure");

@@ -23,6 +23,9 @@ export interface FuzzedTool {
   /** The user has not allowed it to write, so it gets only arguments that are known to read. */
   restricted: boolean;
   effect: Effect;
+  /** What the verb in its name says that it does. */
+  verb?: Effect;
+  annotations?: Json;
   /** It writes, and has `idempotentHint`. */
   idempotent: boolean;
   /** It runs only as a task. */
@@ -78,6 +81,8 @@ export function targetOf(name: string, tool: JsonObject, restricted: boolean): F
     readOnly,
     restricted,
     effect,
+    verb: verb?.[0],
+    annotations: tool.annotations,
     idempotent: !readOnly && at(tool, "annotations", "idempotentHint") === true,
     task: needsTask(tool),
     inputSchema: tool.inputSchema,

@@ -14,7 +14,9 @@ export async function findRace(writer: ToolFuzzer, readers: ToolFuzzer[], record
   const reads = readers.flatMap(readPatterns).sort((a, b) => a.places.length - b.places.length);
   for (const write of writePatterns(writer).slice(0, MAX_WRITES_TRIED)) {
     const read = await findRead(write, reads.slice(0, MAX_READS_TRIED), recorder);
-    if (read) return (rounds: number) => raceWrites(write, read, rounds, recorder);
+    if (!read) continue;
+    recorder.fuzzSession.behaviours.add(writer.target.name, "stores");
+    return (rounds: number) => raceWrites(write, read, rounds, recorder);
   }
   return undefined;
 }

@@ -5,13 +5,14 @@ import { callOnlyReads } from "../protocol/read-only.js";
 import { FUZZ_RULES } from "../rules/fuzz.js";
 import { findingOf } from "../rules/rule.js";
 import type { FuzzCall } from "./actions.js";
+import { behaviourOfChange, behaviourOfRequest } from "./behaviours.js";
 import type { FuzzSession, SendOptions } from "./fuzz-session.js";
 import { withFlaw } from "./input/flaws.js";
 import type { Exchange } from "./judges/exchange.js";
 import { errorText, isSuccess } from "./judges/failure-text.js";
 import { BROKEN_QUOTING, hasQuotingError, mayHaveBrokenQuoting, SEARCH_SYNTAX_ERROR } from "./judges/internal-error.js";
 import { judgeExchange } from "./judges/judge-exchange.js";
-import { changesBetween } from "./workspace-state.js";
+import { changesBetween, type FileChange, type WorkspaceState } from "./workspace-state.js";
 
 /** A server to play actions on. `localize` rewrites the first run's paths, ports and ids for it. */
 export interface ReplaySession {
@@ -46,19 +47,29 @@ export function shows(reply: Observation | undefined, marker: string): boolean {
 
 export async function callAndJudge(call: FuzzCall, replaySession: ReplaySession): Promise<Observation | undefined> {
   const { fuzzSession } = replaySession;
-  const before = call.target.markedReadOnly ? fuzzSession.readWorkspace() : undefined;
+  const { name, markedReadOnly } = call.target;
+  const before = markedReadOnly || !replaySession.isShrinking ? fuzzSession.readWorkspace() : undefined;
   const exchange = await exchangeOf(call, replaySession);
   // The TypeScript SDK refuses a task's invalid arguments as if the tool had built a bad result.
   if (call.flaw && call.target.task) fuzzSession.withdraw(({ kind }) => kind === "refused-task");
   if (exchange && !(await reportBrokenQuoting(exchange, replaySession)))
     for (const finding of judgeExchange(exchange, fuzzSession.storedData)) fuzzSession.report(finding);
-  const after = before && fuzzSession.readWorkspace();
-  if (!after || changesBetween(before, after, []).length === 0) return exchange?.reply;
-  const changes = changesBetween(before, after, await fuzzSession.logFiles());
-  const message = `the tool is marked read-only, but it ${shortList(changes, 3)}`;
-  if (changes.length > 0)
-    fuzzSession.report(findingOf(FUZZ_RULES.readOnlyWrote, { subject: call.target.name, message, variant: "" }));
+  const changes = before ? await changesSince(before, fuzzSession) : [];
+  const requests = exchange?.upstream ?? [];
+  fuzzSession.behaviours.add(name, ...new Set(changes.map(behaviourOfChange)), ...requests.map(behaviourOfRequest));
+  if (markedReadOnly && changes.length > 0) {
+    const described = changes.map(({ kind, path }) => `${kind} ${path}`);
+    const message = `the tool is marked read-only, but it ${shortList(described, 3)}`;
+    fuzzSession.report(findingOf(FUZZ_RULES.readOnlyWrote, { subject: name, message, variant: "" }));
+  }
   return exchange?.reply;
+}
+
+async function changesSince(before: WorkspaceState, fuzzSession: FuzzSession): Promise<FileChange[]> {
+  const after = fuzzSession.readWorkspace();
+  // Finding the logs takes time, and most calls change nothing.
+  if (changesBetween(before, after, []).length === 0) return [];
+  return changesBetween(before, after, await fuzzSession.logFiles());
 }
 
 async function exchangeOf(call: FuzzCall, replaySession: ReplaySession): Promise<Exchange | undefined> {

@@ -8,7 +8,7 @@ export interface SideEffects {
   /** The last lines that it wrote to stderr. */
   stderr: string[];
   /** Its requests to backends. `foreseen` is false if no stub of the user's answered, so the reply was one that we made up. */
-  upstream: { failed: boolean; foreseen: boolean }[];
+  upstream: { method: string; toListener: boolean; failed: boolean; foreseen: boolean }[];
 }
 
 const MAX_LINES = 400;
@@ -30,6 +30,8 @@ export class SideEffectWatcher {
       if (event.type === "stderr" && stderr.push(event.text) > MAX_LINES) stderr.shift();
       if (event.type === "backend")
         upstream.push({
+          method: event.request.method,
+          toListener: event.name === LISTENER,
           failed: event.status === 0 || event.status >= 400,
           foreseen: event.name !== LISTENER && !event.unmatched,
         });

@@ -6,6 +6,7 @@ import type { Scope } from "../runner/scope.js";
 import type { TestSpec } from "../runner/test-run.js";
 import { judgeAtOnce, type TestRun } from "../runner/test-run.js";
 import { callsOf, type Fault } from "./actions.js";
+import { type BehaviourLog, suggestHints } from "./behaviours.js";
 import { requiredSlots } from "./input/argument-slot.js";
 import type { ToolFuzzer } from "./tool-fuzzer.js";
 
@@ -62,7 +63,7 @@ export class ToolTests {
   }
 
   /** A tool passes only if all its calls were made, and one of them succeeded. `stop` is what ended the run early. */
-  conclude(stop: unknown): ToolTally[] {
+  conclude(stop: unknown, behaviours: BehaviourLog): ToolTally[] {
     if (stop instanceof TestSkipped && this.runs.length + this.leftOut === 0) this.leaveOut("all tools", stop);
     else if (stop) this.scope.host.stoppedBy(stop);
     return this.runs.map((run) => {
@@ -85,7 +86,8 @@ export class ToolTests {
         ...(untried.length > 0 ? [`sent only with --all-tools, as not known to read: ${untried.join(", ")}`] : []),
         ...(tally.succeeded > 0 ? tally.doubts : []),
       ];
-      return { test: test.info.id, ...tally, doubts };
+      const seen = tally.succeeded > 0 ? behaviours.of(target.name) : undefined;
+      return { test: test.info.id, ...tally, doubts, seen, suggested: seen && suggestHints(target, seen) };
     });
   }
 }

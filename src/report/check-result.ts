@@ -28,6 +28,7 @@ export function formatVerdict(report: Report, paint: Paint): string[] {
     server && formatServer(server, paint),
     ...entries,
     hosts.length > 0 && formatHosts(hosts, paint),
+    ...hosts.map((host) => formatManualCriteria(host, paint)),
     server && formatSkips(report, paint),
   ];
   return all.filter((block) => typeof block === "string" && block !== "") as string[];
@@ -99,7 +100,9 @@ function formatHosts(hosts: HostVerdict[], paint: Paint): string {
   const width = Math.max(...hosts.map((each) => titleOf(each).length));
   const lines = hosts.flatMap((each) => {
     const { verdict, reasons } = each;
-    const whys = groupBy(reasons, ({ rule, message }) => rule ?? message).map((same) => {
+    // One rule has all of a directory's criteria, so its name would say nothing.
+    const named = each.manual ? reasons.map((reason) => ({ ...reason, rule: undefined })) : reasons;
+    const whys = groupBy(named, ({ rule, message }) => rule ?? message).map((same) => {
       const { rule, message, date } = same[0];
       const subjects = [...new Set(same.flatMap((each) => each.subjects ?? []).map((subject) => clip(subject, 80)))];
       const what = subjects.length > 2 ? count(subjects.length, "tool") : subjects.join(", ");
@@ -114,6 +117,14 @@ function formatHosts(hosts: HostVerdict[], paint: Paint): string {
     return [head.trimEnd(), ...rest.map((why) => " ".repeat(width + 18) + why)];
   });
   return paragraphs([paint("bold", "Hosts"), ...lines]);
+}
+
+function formatManualCriteria({ host, manual }: HostVerdict, paint: Paint): string {
+  if (!manual) return "";
+  return paragraphs([
+    paint("bold", `Check these yourself for ${inert(host)}`),
+    ...manual.map((line) => `  - ${inert(line)}`),
+  ]);
 }
 
 function formatSkips({ tests }: Report, paint: Paint): string {

@@ -3,7 +3,7 @@
 import type { AgentResult, ModelRate } from "../core/agent-events.js";
 import { formatDuration } from "../core/duration.js";
 import type { Outcome } from "../core/events.js";
-import type { ToolTally } from "../core/fuzz-events.js";
+import { BEHAVIOURS, type ToolTally } from "../core/fuzz-events.js";
 import { groupBy } from "../core/group-by.js";
 import type { LoadResult, LoadRun } from "../core/load-events.js";
 import type { Report, ReportedFinding, ReportedTest } from "../core/report-builder.js";
@@ -43,6 +43,20 @@ export function fuzzedTools<Test extends ReportedTest>({ fuzz, tests, findings }
     const mark: Outcome | "warning" = warned ? "warning" : test.status;
     return { ...tally, test, mark, faults: groupBy(own, ({ rule }) => rule).map(([first]) => first) };
   });
+}
+
+/** What the tools were seen to do, and the annotations to set. Tools that are alike in both share an entry. */
+export function fuzzedBehaviours<Test extends ReportedTest>(report: Fuzzed<Test>) {
+  const all = fuzzedTools(report).flatMap(({ test, seen, suggested = {} }) => {
+    const did = seen?.map((each) => BEHAVIOURS[each]).join(", ") || "no effect was seen";
+    const hints = Object.entries(suggested).map(([hint, value]) => `${hint}: ${value}`);
+    return seen ? { test, did, hints: hints.join(", ") } : [];
+  });
+  return groupBy(all, ({ did, hints }) => [did, hints]).map((same) => ({
+    tests: same.map(({ test }) => test),
+    did: same[0].did,
+    hints: same[0].hints,
+  }));
 }
 
 /** Each reason why `fuzz` proved little, with the tools that it applies to. */

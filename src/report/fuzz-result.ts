@@ -1,7 +1,7 @@
 import { groupBy } from "../core/group-by.js";
 import type { Report, ReportedFinding } from "../core/report-builder.js";
 import { clip, count, shortList } from "../core/text.js";
-import { fuzzDoubts, fuzzedTools } from "./conclusions.js";
+import { fuzzDoubts, fuzzedBehaviours, fuzzedTools } from "./conclusions.js";
 import { formatFindings, HEADS, titleOf } from "./failures.js";
 import { inert, type Paint } from "./paint.js";
 import { abbreviate, paragraphs, rows } from "./text-blocks.js";
@@ -33,9 +33,13 @@ export function formatFuzzed(report: Report, paint: Paint): string[] {
     seed: fuzz?.tools.length ? `${seed}` : undefined,
     saved: saved?.tests ? `${count(saved.tests, "test")}: ${saved.run}` : nothing,
   };
-  return [formatTable(report, paint), ...byRule, formatDoubts(report, paint), paragraphs(rows(footer, paint))].filter(
-    Boolean,
-  );
+  return [
+    formatTable(report, paint),
+    ...byRule,
+    formatBehaviours(report, paint),
+    formatDoubts(report, paint),
+    paragraphs(rows(footer, paint)),
+  ].filter(Boolean);
 }
 
 function formatTable(report: Report, paint: Paint): string {
@@ -74,6 +78,17 @@ function formatBriefly(findings: ReportedFinding[], paint: Paint): string {
     ]);
   if (others.length > 0) lines.push(`  also in ${shortList(others, 12)}; --reporter json has them all`);
   return paragraphs([`${paint(style, paint("bold", word))}  ${paint("bold", first.rule)}`, ...lines]);
+}
+
+function formatBehaviours(report: Report, paint: Paint): string {
+  const lines = fuzzedBehaviours(report).flatMap(({ tests, did, hints }) => {
+    const names = tests.map((test) => clip(titleOf(test), 80));
+    return [
+      `  ${inert(shortList(names, 12))}: ${did}`,
+      ...(hints ? [`    ${paint("dim", "consider")}  ${hints}`] : []),
+    ];
+  });
+  return lines.length > 0 ? paragraphs([paint("bold", "What the tools were seen to do"), ...lines]) : "";
 }
 
 function formatDoubts(report: Report, paint: Paint): string {

@@ -4,6 +4,7 @@ import { BACKEND_RULES } from "./backends.js";
 import { conformance } from "./conformance.js";
 import { CONTRACT_RULES } from "./contract.js";
 import { DEFINITION_RULES } from "./definitions/all.js";
+import { directoryCriterion } from "./directories/criterion.js";
 import { expectation } from "./expectation.js";
 import { FUZZ_RULES } from "./fuzz.js";
 import { HOSTS } from "./hosts/profiles.js";
@@ -28,7 +29,7 @@ export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
   { title: "Authorization", rules: [authAccepted, authRefused, authStatus] },
   { title: "Generated calls, in fuzz", rules: Object.values(FUZZ_RULES) },
   { title: "Load and replicas", rules: LOAD_RULES },
-  { title: "Real hosts", rules: [hostDropped, hostAltered] },
+  { title: "Real hosts and directories", rules: [hostDropped, hostAltered, directoryCriterion] },
   { title: "Agent tests", rules: [agentThreshold, agentResultChanged, answerInPrompt] },
   { title: "Contracts", rules: Object.values(CONTRACT_RULES) },
   { title: "Mutation, coverage and repetition", rules: [weakTest, mutationThreshold, coverageThreshold, flakyTest] },

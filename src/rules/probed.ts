@@ -145,8 +145,8 @@ export const PROBED_RULES = {
   "host-incompatible": {
     severity: "error",
     summary:
-      "A host that you named shares no revision with the server, or lacks a client feature in its `needs`. If its verdict is `unknown`, the check has none either.",
-    fix: "Speak one of the host's revisions, and make the feature optional.",
+      "A host that you named shares no revision with the server, lacks a client feature in its `needs`, or does not read all pages of its tools. If its verdict is `unknown`, the check has none either.",
+    fix: "Speak one of the host's revisions, make the feature optional, or list all tools on one page.",
   },
 } satisfies Record<string, Omit<Rule, "id">>;
 

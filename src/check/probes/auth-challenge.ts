@@ -1,5 +1,5 @@
 import { firstHttpRequest } from "../../connection/raw-http-requests.js";
-import { fetchMetadata, metadataAddressIn } from "../../connection/resource-metadata.js";
+import { fetchMetadata, metadataAddressIn, wellKnownAddresses } from "../../connection/resource-metadata.js";
 import type { ServerTarget } from "../../connection/server-link.js";
 import { TestSkipped } from "../../core/errors.js";
 import { isSecretName } from "../../core/secret-detection.js";
@@ -17,26 +17,30 @@ export const authChallenge: Probe = {
   sends: "a request without credentials",
   // Runs even if the handshake failed, since a 401 may be the cause.
   skip: (context) => (context.overHttp ? context.inventory && runsOnce(context) : FOR_HTTP),
-  async run(probeClient, { inventory }) {
+  async run(probeClient, { inventory, facts }) {
     const link = await probeClient.link({ change: withoutCredentials, stream: false });
     const response = await probeClient.exchange(
       link,
       firstHttpRequest(inventory?.transport, inventory?.handshake.revision),
     );
+    if (response && response.status < 500) facts.signIn = response.status < 400 ? "none" : "other";
     if (!link.client || response?.status !== 401)
       throw new TestSkipped(inventory ? "the server asks for no credentials" : NOT_OPEN);
+    const { url } = link.client;
+    const get = (address: string, key = "resource") =>
+      fetchMetadata(address, key, url, probeClient.deadline(link), link.rpc.emit);
     const subject = "WWW-Authenticate";
     const challenge = response.stream.headers["www-authenticate"];
-    if (!challenge) return [{ subject, message: "a 401 has no WWW-Authenticate header" }];
-    const address = metadataAddressIn(challenge);
-    if (address === undefined) return [];
-    const fetched = await fetchMetadata(
-      address,
-      "resource",
-      link.client.url,
-      probeClient.deadline(link),
-      link.rpc.emit,
-    );
+    const address = challenge && metadataAddressIn(challenge);
+    if (!address) {
+      // Before 2025-06-18, the server itself publishes its issuer's metadata.
+      const issuer = get(`${url.origin}/.well-known/oauth-authorization-server`, "authorization_endpoint");
+      const all = await Promise.all([...wellKnownAddresses(url).map((each) => get(each)), issuer]);
+      if (all.some((each) => "document" in each)) facts.signIn = "oauth";
+      return challenge ? [] : [{ subject, message: "a 401 has no WWW-Authenticate header" }];
+    }
+    const fetched = await get(address);
+    if ("document" in fetched || fetched.elsewhere) facts.signIn = "oauth";
     if ("document" in fetched) return [];
     const where = `the resource metadata at ${address}`;
     return fetched.elsewhere

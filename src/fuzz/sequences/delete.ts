@@ -14,6 +14,7 @@ export async function readAfterDelete({ call, thing }: Delete, replaySession: Re
   if (!before || !shows(before, marker) || !isSuccess(await send(call, replaySession))) return;
   const isStillThere = async () => {
     const after = await send(thing.read, replaySession);
+    if (after && !shows(after, marker)) fuzzSession.behaviours.add(call.target.name, "deletes");
     // A time of deletion is a change too, although `lastingView` leaves times out.
     const mentions = (text: string) => text.match(/delet|remov|trash|archiv|null/gi)?.length;
     const [old, now] = [before, after].map((reply) => mentions(`${reply?.text} ${JSON.stringify(reply?.data)}`));

@@ -1,3 +1,4 @@
+import { annotations } from "./annotations.js";
 import { arrayItems } from "./array-items.js";
 import { descriptionLength } from "./description-length.js";
 import { duplicateName } from "./duplicate-name.js";
@@ -18,6 +19,7 @@ export const DEFINITION_RULES = [
   toolName,
   requiredUndefined,
   missingDescription,
+  annotations,
   arrayItems,
   rootCombinator,
   propertyName,

@@ -43,6 +43,6 @@ export const MEASURED_HOSTS: HostProfile[] = [
     { rule: "schema-keyword", keywords: ["items list"] },
     { rule: "schema-keyword", effect: "degraded", keywords: [...VALUE_CONSTRAINTS, "properties beside alternatives"] },
   ]),
-  measured("gemini-cli", "0.72.0", []),
+  { ...measured("gemini-cli", "0.72.0", []), firstPageOnly: true },
   measured("opencode", "1.19.5", [RENAMES]),
 ];

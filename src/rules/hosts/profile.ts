@@ -78,4 +78,6 @@ export interface HostProfile {
   features?: ClientFeature[];
   limits?: HostLimit[];
   resultLimit?: ResultLimit;
+  /** It does not follow the cursor of `tools/list`. */
+  firstPageOnly?: boolean;
 }

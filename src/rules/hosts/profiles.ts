@@ -120,3 +120,8 @@ export const HOSTS: HostProfile[] = [
     ],
   },
 ];
+
+export const DIRECTORY_IDS = ["claude-directory", "chatgpt-directory"] as const;
+
+/** A directory is judged only if the user names it, since most servers are not meant for one. */
+export const NAMEABLE_HOSTS: HostProfile[] = [...HOSTS, ...DIRECTORY_IDS.map((id) => ({ id }))];

@@ -3,7 +3,7 @@ import { configSchema, severity } from "../../config/schema.js";
 import { DURATION, DURATION_FORM } from "../../core/duration.js";
 import { type JsonObject, listAt, objectAt, partsOf } from "../../core/json.js";
 import { ADJUSTABLE_RULE_IDS, RULES } from "../../rules/catalog.js";
-import { HOSTS } from "../../rules/hosts/profiles.js";
+import { NAMEABLE_HOSTS } from "../../rules/hosts/profiles.js";
 import { STEP_KINDS } from "../../steps/kinds/all.js";
 import { ASK_KEYS, COMMON_STEP_KEYS } from "../../steps/parse-step.js";
 import type { StepKind } from "../../steps/step.js";
@@ -104,6 +104,6 @@ function valueDefinitions(): JsonObject {
     rules: closed(
       Object.fromEntries(adjustable.map(({ id, summary }) => [id, { description: summary, ...convert(severity) }])),
     ),
-    host: { anyOf: [{ enum: HOSTS.map(({ id }) => id) }, { type: "string", pattern: "[./\\\\]" }] },
+    host: { anyOf: [{ enum: NAMEABLE_HOSTS.map(({ id }) => id) }, { type: "string", pattern: "[./\\\\]" }] },
   };
 }

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { MEASURED_HOSTS } from "../../../src/rules/hosts/measured-profiles.js";
 import { marked } from "../../docs/manual.mjs";
 import { USUAL_FILES } from "../../docs/projects.mjs";
-import { add, fixturePath, httpFixture, project, repository } from "../../harness.mjs";
+import { add, fixture, fixturePath, httpFixture, project, repository } from "../../harness.mjs";
 import { cache } from "../../real/parts.mjs";
 
 const PATH = [
@@ -239,7 +239,11 @@ describe.for(MEASURED_HOSTS)("$id", ({ id, version }) => {
       ["--calls", "a.mcp.json"],
     );
     expect(report.test(`${id} › adds`).status).toBe("passed");
-    expect(report.findings.filter(({ severity }) => severity === "error")).toEqual([]);
+    // This server has several pages of tools.
+    const errors = report.findings.filter(({ severity }) => severity === "error").map(({ message }) => message);
+    expect(errors).toEqual(id === "gemini-cli" ? ["gemini-cli does not read the last page of the tools"] : []);
+    const profile = await project().report(["check", "--host", id, "--", ...fixture()]);
+    expect(profile.code).toBe(report.code);
   });
 
   test("a server that is down leaves it without a verdict", async () => {

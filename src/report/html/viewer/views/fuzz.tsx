@@ -1,5 +1,5 @@
 import { count } from "../../../../core/text.js";
-import { fuzzDoubts, fuzzedTools } from "../../../conclusions.js";
+import { fuzzDoubts, fuzzedBehaviours, fuzzedTools } from "../../../conclusions.js";
 import { Share } from "../parts/bar.js";
 import { advice, copyable, Facts, Tiles } from "../parts/facts.js";
 import { Names } from "../parts/many.js";
@@ -15,6 +15,7 @@ export function FuzzView({ page }: ViewProps) {
   if (!fuzz) return null;
   const { seed, doubts, saved } = fuzz;
   const rows = fuzzedTools(page).sort((a, b) => ORDER.indexOf(a.mark) - ORDER.indexOf(b.mark));
+  const behaviours = fuzzedBehaviours(page);
   const toolDoubts = fuzzDoubts(page);
   const elsewhere = findings.filter(
     ({ severity, tests }) => severity === "error" && !rows.some(({ test }) => tests.includes(test.id)),
@@ -46,6 +47,15 @@ export function FuzzView({ page }: ViewProps) {
           ]}
         </Table>
       )}
+      {behaviours.length > 0 && <h3>What the tools were seen to do</h3>}
+      {behaviours.map(({ tests, did, hints }) => (
+        <p key={did + hints}>
+          <code>
+            <Names names={tests.map(nameOf)} first={20} />
+          </code>
+          : {did}. {hints && advice(`Consider \`${hints}\`.`)}
+        </p>
+      ))}
       {saved && saved.tests > 0 && <Facts of={{ [`${count(saved.tests, "test")} saved`]: copyable(saved.run) }} />}
       {doubts.length + toolDoubts.length > 0 && <h3>Where this run proved little</h3>}
       {doubts.map((doubt) => (

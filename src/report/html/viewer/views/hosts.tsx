@@ -52,6 +52,19 @@ export function HostsView({ page: { hosts = [], command } }: ViewProps) {
           )),
         ]}
       </Table>
+      {hosts.map(
+        ({ host, manual }) =>
+          manual && (
+            <section key={host}>
+              <h3>Check these yourself for {host}</h3>
+              <ul>
+                {manual.map((line) => (
+                  <li key={line}>{advice(line)}</li>
+                ))}
+              </ul>
+            </section>
+          ),
+      )}
     </>
   );
 }
