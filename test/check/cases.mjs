@@ -140,21 +140,23 @@ export const DEFINED = [
       "tuple",
       object({ a: { type: "array", items: [{}] } }, { $schema: "http://json-schema.org/draft-07/schema#" }),
     ),
+    "note schema-keyword",
     "warning schema-dialect",
   ],
   [
     tool("old_output", object(), { outputSchema: object({}, { $schema: "http://json-schema.org/draft-07/schema#" }) }),
     "warning schema-dialect",
   ],
-  [tool("letters", object({ a: { pattern: "^\\p{L}+$" } })), "warning schema-pattern"],
-  [tool("runaway", object({ a: { pattern: "^id-(\\w+\\s?)*$" } })), "warning schema-pattern"],
-  [tool("python", object({ a: { pattern: "(?P<a>b)" } })), "warning schema-pattern"],
-  [tool("wordy", object(), { description: "x".repeat(2049) }), "warning description-length"],
+  [tool("letters", object({ a: { pattern: "^\\p{L}+$" } })), "note schema-keyword", "warning schema-pattern"],
+  [tool("runaway", object({ a: { pattern: "^id-(\\w+\\s?)*$" } })), "note schema-keyword", "warning schema-pattern"],
+  [tool("python", object({ a: { pattern: "(?P<a>b)" } })), "note schema-keyword", "warning schema-pattern"],
+  [tool("wordy", object(), { description: "x".repeat(4097) }), "warning description-length"],
   [tool("closed", object({}, { additionalProperties: false })), "note schema-keyword"],
   [tool("view_gone", object(), view("ui://gone")), "error app-view"],
   [tool("view_plain", object(), view("ui://plain")), "error app-view"],
   [tool("view_elsewhere", object(), { _meta: { "ui/resourceUri": "https://example.com" } }), "error app-view"],
-  // These only look like faults.
+  [tool("torn", object(), { annotations: { readOnlyHint: true, destructiveHint: true } }), "warning annotations"],
+  // These only look like faults. Codex does not pass on some of their keywords, which is a note.
   [tool("view_good", object(), view("ui://good"))],
   [
     tool(
@@ -170,7 +172,14 @@ export const DEFINED = [
       "keyword_names",
       object({ type: { type: "string", default: { type: "array" } }, const: {}, $ref: undefined, required: {} }),
     ),
+    "note schema-keyword",
   ],
-  [tool("composed", object({ a: object({ b: {} }, { anyOf: [{ properties: {}, required: ["b"] }] }) }))],
-  [tool("slug", object({ a: { pattern: "^[a-z]+(-[a-z]+)*$" } }), { description: "x".repeat(2048) })],
+  [
+    tool("composed", object({ a: object({ b: {} }, { anyOf: [{ properties: {}, required: ["b"] }] }) })),
+    "note schema-keyword",
+  ],
+  [
+    tool("slug", object({ a: { pattern: "^[a-z]+(-[a-z]+)*$" } }), { description: "x".repeat(4096) }),
+    "note schema-keyword",
+  ],
 ];

@@ -60,15 +60,18 @@ test("the healthy server: the verdict, and no tool is run", async () => {
   largest add 41, reply 34, fail 34, log 34, fetch 34
 
 Hosts
-  tools-only      degraded      the host does not use the server's resources, prompts, logging
-  full            compatible
-  apps            compatible
-  anthropic       compatible
-  claude-desktop  compatible
-  claude-code     compatible
-  openai          compatible
-  gemini          compatible
-  vscode          compatible
+  tools-only           degraded      the host does not use the server's resources, prompts, logging
+  full                 compatible
+  apps                 compatible
+  anthropic            compatible
+  claude-desktop       compatible
+  claude-code 2.1.358  compatible
+  codex 0.177.3        compatible
+  gemini-cli 0.72.0    incompatible  10 tools: the host reads only the first page of the tools
+  opencode 1.19.5      compatible
+  openai               compatible
+  gemini               compatible
+  vscode               compatible
 
 Skipped
   http-origin, http-session, client-isolation, http-response, auth-challenge: it is for HTTP
@@ -76,7 +79,7 @@ Skipped
   subscription: the server declares no change notifications in 2026-07-28
   http-headers: it is for Streamable HTTP
 
-55 passed, 21 skipped in <time>
+57 passed, 21 skipped in <time>
 `);
   expect(code).toBe(0);
   expect(folder.read("received").match(/"tools\/call","params":\{"name":"[^"]*"/g)).toEqual(

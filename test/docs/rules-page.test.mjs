@@ -7,7 +7,8 @@ import { CHECKED, UNCHECKED } from "../rules/musts.mjs";
 function section(rule) {
   const { id, severity, summary, fix, source } = rule;
   const limits = limitsOf(rule).map(
-    ({ host, terms, source, date }) => `- \`${host}\`${terms && `: \`${terms}\``} ([${date}](${source}))`,
+    ({ host, terms, source, date }) =>
+      `- \`${host}\`${terms && `: \`${terms}\``} (${date ? `[${date}](${source})` : source})`,
   );
   return [
     `### ${id}`,

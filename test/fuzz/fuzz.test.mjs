@@ -192,6 +192,10 @@ Stopping the server after one call of each
 ? get_note 0 of N N of N
 ✓ list_notes N of N N of N
 
+What the tools were seen to do
+  list_notes: no effect was seen
+    consider  destructiveHint: false
+
 Where this run proved little
   create_note, toggle_sync, delete_note: not marked read-only; allow it with --tools or --all-tools
 
