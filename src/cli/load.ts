@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { placeWithoutFile } from "../config/files/located-value.js";
 import { earlyVariables } from "../config/project.js";
 import type { Settings } from "../config/settings.js";
@@ -24,6 +25,8 @@ const SLOWEST_GENERATED_MS = 2000;
 
 /** `wiretrial load`. */
 export function loadCommand(paths: string[], flags: LoadFlags, invocation: Invocation): Promise<number> {
+  // Left to itself, V8 lets garbage grow to several times the live heap, so a long load would take more memory than a short one.
+  setFlagsFromString("--heap-growing-percent=50");
   return withSuites(paths, flags, invocation, "load", (loaded) => loadSuites(loaded, paths, flags, invocation));
 }
 

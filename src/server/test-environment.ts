@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { BackendProxy } from "../backends/proxy.js";
@@ -26,7 +26,7 @@ const ESSENTIAL =
   /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|TMPDIR|TEMP|PATHEXT|SYSTEMROOT|COMSPEC|USERPROFILE|APPDATA)$/i;
 
 /** A value for `${unique}`. It is short, and valid as the name of a table, a bucket or a namespace. */
-export const newUnique = () => `u${randomBytes(4).toString("hex").slice(1)}`;
+export const newUnique = () => `u${randomUUID().slice(0, 7)}`;
 
 /** A workspace with its variables: all that is needed to start a server in it. */
 export class TestEnvironment {

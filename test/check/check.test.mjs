@@ -24,7 +24,7 @@ describe("definitions", () => {
   test.for(DEFINED.map(([{ name }, ...expected]) => [name, expected]))("%j draws %j", ([name, expected]) => {
     const findings = report.findings.filter(({ subject }) => subject === name);
     expect(summary({ findings })).toEqual(expected.map((each) => `${each} ${name}`).sort());
-    for (const { fix, source } of findings) expect(`${fix} ${source}`).toMatch(/\. https:/);
+    for (const { fix, source } of findings) expect(`${fix} ${source}`).toMatch(/\. (https:|measured on version \d)/);
   });
 
   test("the list as a whole", () => {
