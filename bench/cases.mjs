@@ -138,7 +138,11 @@ export function casesIn(folder) {
       target: 1.2,
       rounds: 21,
     }),
-    "10,000 calls through record": () => ({ ...recording(), target: 1.6 }),
+    "10,000 calls through record": () => ({
+      ...recording(),
+      peers: { "a bare pipe": raw(here("pipe.cjs"), 10_000, everything) },
+      target: 1.6,
+    }),
     "10,000 calls through record --save": () => ({ ...recording("--save", ".wiretrial/saved.mcp.yaml"), rounds: 3 }),
     "--version": () => ({ ours: [...cli, "--version"], floor: [node, "-e", "0"], target: 2.5, rounds: 31 }),
     "a start with an origin against one without": () => ({
