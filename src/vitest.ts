@@ -45,7 +45,7 @@ export function createTest<Backends extends string = string>(
     const revisionChoices = revisionChoicesOf(mergeLayers([...project.config, layer]));
     const variants = revisionChoices.map((revisionChoice): [string, Vitest.TestAPI<Fixtures>] => [
       `${revisionChoice.revision}`,
-      withFixtures(base, { layer, revisionChoice }, callSite),
+      withFixtures(base, { layers: [layer], revisionChoice }, callSite),
     ]);
     const [only, second] = variants;
     return (only && !second ? only[1] : multiplex(variants)) as Vitest.TestAPI<Fixtures<Backends>>;

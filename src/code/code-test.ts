@@ -39,6 +39,8 @@ export interface CodeTestOptions extends TestIdentity {
   signal?: AbortSignal;
   /** Makes the test runner skip the test, by throwing. */
   skip?(reason: string): void;
+  /** How the test's language spells a method, for messages. */
+  spell?(method: string): string;
   /** Set for one run of an agent test. This test is the host of `scope`, and the agent test closes it. */
   agentRun?: { scope: Scope; ask: Ask };
 }
@@ -114,7 +116,8 @@ export class CodeTest {
   }
 
   /** Runs a step. `name` is the step's name in messages. `kind` is given for steps that only the code API has. */
-  async step(callSite: CallSite, name: string, options: object, kind?: StepKind): Promise<Observation> {
+  async step(callSite: CallSite, method: string, options: object, kind?: StepKind): Promise<Observation> {
+    const name = this.options.spell?.(method) ?? method;
     const label = `call ${++this.calls}`;
     const { signal, given } = takeSignal(options);
     signal?.throwIfAborted();
@@ -163,6 +166,18 @@ export class CodeTest {
   /** For a test that its runner skipped after it had begun. */
   skip(reason: string): void {
     this.test.stoppedBy(new TestSkipped(reason));
+  }
+
+  /** For a call that was never made, in a language where only `await` starts it. */
+  neverAwaited(name: string): void {
+    this.waitingFor ??= name;
+  }
+
+  /** Explains the errors of rules so far, for a runner that needs a verdict before the clean-up. `finish` will not repeat them. */
+  takeFaults(): string | undefined {
+    const faults = this.rejected.takeFaults().map(toLogged);
+    if (faults.length === 0) return undefined;
+    return this.redact(explain(faults, [], { stderr: this.stderr.peek(this.test.info.id) }));
   }
 
   /** Cleans up. `failure` is the runner's message if the test failed, `false` if it passed, and undefined if that is unknown. */
@@ -255,7 +270,8 @@ export class CodeTest {
     const { test, step } = this.session.scope.activeOwner;
     const request = test === this.test ? step?.().request : undefined;
     if (this.running.size > 0) this.waitingFor ??= request ? describeRequest(request) : this.calling;
-    this.interruption.abort(new TestFailed("the test ended while this call was still waiting"));
+    const Reason = this.test.skipped === undefined ? TestFailed : TestSkipped;
+    this.interruption.abort(new Reason("the test ended while this call was still waiting"));
   }
 
   private async begin(): Promise<TestContext> {

@@ -43,9 +43,9 @@ export function runPlanOf(project: Project): StepPlan {
   return { project, hooks, strict };
 }
 
-export function planOf(runPlan: StepPlan, layer: Layer): ServerPlan {
+export function planOf(runPlan: StepPlan, ...layers: Layer[]): ServerPlan {
   const { project } = runPlan;
-  const settings = mergeLayers([...project.config, layer]);
+  const settings = mergeLayers([...project.config, ...layers]);
   refuse(checkUses(settings, [], true, project, runPlan.hooks));
   if (!settings.server.origin)
     throw new InvalidInput("no server is named: give `server.create`, `server.command` or `server.url`");
@@ -57,9 +57,14 @@ export function refuse(problems: Problem[]): void {
   if (problems.length > 0) throw new InvalidInput(...problems);
 }
 
+/** The errors that say that the API was used wrongly, and not that the server failed. */
+export const usageErrors = new WeakSet<Error>();
+
 /** Turns `InvalidInput` into an error at the user's line. Other errors are returned unchanged. */
 export function atCallSite(error: unknown, callSite: CallSite, project?: Project): unknown {
   if (!(error instanceof InvalidInput)) return error;
   const text = [...new Set(error.problems.map(formatProblem))].join("\n");
-  return callSite.error(project?.redactor.text(text) ?? text);
+  const usageError = callSite.error(project?.redactor.text(text) ?? text);
+  usageErrors.add(usageError);
+  return usageError;
 }

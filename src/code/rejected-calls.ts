@@ -23,6 +23,13 @@ export class RejectedCalls {
     return this.thrown.has(finding);
   }
 
+  /** The errors that rules have found so far, which from now on count as thrown. */
+  takeFaults(): Finding[] {
+    const faults = this.test.faults.filter(({ rule }) => rule !== "expectation");
+    for (const fault of faults) this.thrown.add(fault);
+    return faults;
+  }
+
   /** Notes the error of the call with this label, and returns what explains it. */
   add(error: unknown, label: string): { findings: LoggedFinding[]; causes: Cause[] } {
     const { faults: all } = this.test;

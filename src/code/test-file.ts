@@ -13,10 +13,12 @@ import { planOf } from "./plan-code.js";
 import { specInCode } from "./test-spec.js";
 import { WorkerEventLog } from "./worker-event-log.js";
 
-/** One config of `createTest`, in one revision. */
+/** One config of `createTest`, or the markers of a Python test, in one revision. */
 export interface Variant {
-  layer: Layer;
+  layers: Layer[];
   revisionChoice: RevisionChoice;
+  /** Tells it from the file's other variants. By default, the order of first use does. */
+  key?: string;
 }
 
 /** What the tests of one file share: the log, the global set-up, and with `isolate: "file"` their servers. */
@@ -31,11 +33,11 @@ export class TestFile {
   prepare(variant: Variant, file: string): { plan: ServerPlan; shared?: CodeSession } {
     const known = this.variants.get(variant);
     if (known) return known;
-    const plan = planOf(this.runPlan, variant.layer);
+    const plan = planOf(this.runPlan, ...variant.layers);
     // In code, `isolate` defaults to `test`.
     const isShared = plan.settings.layers.findLast(({ values }) => values.isolate)?.values.isolate === "file";
     const about = { name: basename(file), suite: basename(file), file, revisionChoice: variant.revisionChoice };
-    const identity = { ...about, name: SERVER_TEST_NAME, key: `${this.variants.size}` };
+    const identity = { ...about, name: SERVER_TEST_NAME, key: variant.key ?? `${this.variants.size}` };
     const prepared = {
       plan,
       shared: isShared
@@ -51,7 +53,7 @@ export class TestFile {
   }
 
   /** Returns the text of the errors that belong to no single test. */
-  close(): Promise<string> {
+  close({ tearDownGlobally = true } = {}): Promise<string> {
     const { project, hooks } = this.runPlan;
     return keepAlive(async () => {
       const errors: string[] = [];
@@ -66,7 +68,7 @@ export class TestFile {
             }),
           );
       }
-      errors.push(explain([], await hooks.tearDownGlobally(), {}));
+      if (tearDownGlobally) errors.push(explain([], await hooks.tearDownGlobally(), {}));
       this.processRun.leave();
       // A worker is ended without notice, so the report cannot wait for its exit.
       this.processRun.store();

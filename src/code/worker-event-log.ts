@@ -7,9 +7,10 @@ import { identityOf } from "../environment/process-identity.js";
 import { openProject } from "../features.js";
 import { Run, type RunOptions } from "../runner/run.js";
 
-/** The workers of Vitest, node:test and Jest are children of one process, and together they are one run. */
+/** The workers of a test runner are together one run. Those of Vitest, node:test and Jest are children of one process. */
 function sharedKey(): string {
-  const { VITEST, NODE_TEST_CONTEXT, JEST_WORKER_ID } = process.env;
+  const { VITEST, NODE_TEST_CONTEXT, JEST_WORKER_ID, PYTEST_XDIST_TESTRUNUID } = process.env;
+  if (PYTEST_XDIST_TESTRUNUID) return PYTEST_XDIST_TESTRUNUID;
   const isWorker =
     isMainThread &&
     (NODE_TEST_CONTEXT !== undefined || ((VITEST ?? JEST_WORKER_ID) !== undefined && process.send !== undefined));
@@ -37,7 +38,10 @@ export async function currentProject(): Promise<Project> {
   const loading =
     projects.get(cwd) ?? openProject({ cwd, env: process.env, redactor: new Redactor(), limits: DEFAULT_LIMITS }, {});
   projects.set(cwd, loading);
-  const project = await loading;
+  return withCurrentEnv(await loading);
+}
+
+export function withCurrentEnv(project: Project): Project {
   const env = { ...project.dotEnv, ...process.env };
   project.redactor.addNamed(env);
   return { ...project, env, liveBackends: env.WIRETRIAL_LIVE_BACKENDS === "1" };
@@ -53,16 +57,17 @@ export class WorkerEventLog {
   private users = 1;
   private storing?: NodeJS.Timeout;
 
-  static join(project: Project): WorkerEventLog {
+  /** The `signal` of the first to join interrupts the run. */
+  static join(project: Project, signal?: AbortSignal): WorkerEventLog {
     const known = runs.get(project.out);
     if (known && known.users++ === 0) known.run.begin(0);
-    const processRun = known ?? new WorkerEventLog(project);
+    const processRun = known ?? new WorkerEventLog(project, signal);
     runs.set(project.out, processRun);
     return processRun;
   }
 
-  private constructor(project: Project) {
-    this.run = new Run(runOptionsOf(project), 0);
+  private constructor(project: Project, signal?: AbortSignal) {
+    this.run = new Run({ ...runOptionsOf(project), ...(signal && { signal }) }, 0);
     process.on("exit", () => (this.storing ? this.store() : this.run.log.flush()));
   }
 
