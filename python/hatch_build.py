@@ -1,5 +1,6 @@
 """Builds the command from the clone's TypeScript, and puts it into the wheel with its libraries."""
 
+import json
 import shutil
 import subprocess
 import tempfile
@@ -10,8 +11,9 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 SOURCES = ["package.json", "package-lock.json", "tsconfig.json", "LICENSE", "scripts", "src"]
 SHIPPED = {"package.json", "LICENSE", "dist", "node_modules"}
-# Source maps and type declarations are most of the libraries' size, and Node reads neither.
-UNUSED = (".map", ".d.ts", ".d.mts", ".d.cts")
+NPM_FLAGS = ["--ignore-scripts", "--no-bin-links", "--no-audit", "--no-fund", "--prefer-offline"]
+# Source maps and type declarations are most of the libraries' size, and Node reads neither. npm's record names the registry.
+UNUSED = (".map", ".d.ts", ".d.mts", ".d.cts", ".package-lock.json")
 
 
 class BuildCommand(BuildHookInterface[Any]):
@@ -29,13 +31,11 @@ class BuildCommand(BuildHookInterface[Any]):
         try:
             for name in SOURCES:
                 (shutil.copytree if (clone / name).is_dir() else shutil.copy)(clone / name, self.folder / name)
-            flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline"]
-            for command in (
-                [npm, "ci", "--include=dev", *flags],
-                [node, "scripts/build.mjs"],
-                [npm, "ci", "--omit=dev", "--omit=optional", "--omit=peer", "--no-bin-links", *flags],
-            ):
-                subprocess.run(command, cwd=self.folder, check=True)
+            self._run(npm, "ci", "--include=dev", "--include=optional", *NPM_FLAGS)
+            self._run(node, "scripts/build.mjs")
+            self._keep_runtime_dependencies()
+            # One wheel serves every system, and only --force installs the packages for another.
+            self._run(npm, "install", "--force", *NPM_FLAGS)
         except BaseException:
             shutil.rmtree(self.folder)
             raise
@@ -47,3 +47,14 @@ class BuildCommand(BuildHookInterface[Any]):
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         shutil.rmtree(self.folder)
+
+    def _run(self, *command: str) -> None:
+        subprocess.run(command, cwd=self.folder, check=True)
+
+    def _keep_runtime_dependencies(self) -> None:
+        file = self.folder / "package.json"
+        manifest = json.loads(file.read_text(encoding="utf-8"))
+        manifest["dependencies"].update(manifest.pop("optionalDependencies", {}))
+        for key in ("scripts", "devDependencies", "peerDependencies", "peerDependenciesMeta"):
+            del manifest[key]
+        file.write_text(json.dumps(manifest, indent=2), encoding="utf-8")

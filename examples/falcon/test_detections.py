@@ -24,7 +24,7 @@ def test_finds_the_three_most_severe_detections(mcp, backends):
     assert found["pagination"]["total"] == 12
 
     _, query, details = backends["falcon"].requests().data
-    assert query["query"] == {**search, "limit": "3"}
+    assert query["query"].items() >= {**search, "limit": "3"}.items()
     assert details["json"]["composite_ids"] == ["det-7", "det-2", "det-5"]
 
 

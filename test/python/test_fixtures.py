@@ -33,13 +33,14 @@ def test_each_method_reaches_the_server(project):
             assert mcp.request("ping").data == {}
 
         def test_answers(mcp):
-            assert mcp.call_tool("greet", answer={"elicitation": {"name": "Ann"}}).text == "hello, Ann"
+            ann = {"elicitation": {"action": "accept", "content": {"name": "Ann"}}}
+            assert mcp.call_tool("greet", answer=[ann]).text == "hello, Ann"
 
         def test_content(mcp):
             [resource, *_] = mcp.list("resources").data
             assert mcp.read_resource(resource["uri"]).result["contents"][0]["uri"] == resource["uri"]
             mcp.subscribe(resource["uri"])
-            mcp.call_tool("touch", {"uri": resource["uri"]})
+            mcp.call_tool("touch")
             assert mcp.wait_for("notifications/resources/updated").data["uri"] == resource["uri"]
             mcp.unsubscribe(resource["uri"])
             mcp.wait_for("notifications/resources/updated", never="10ms")
@@ -48,7 +49,7 @@ def test_each_method_reaches_the_server(project):
             pid = mcp.pid
             assert (mcp.call_tool("about").data["pid"], mcp.url) == (pid, None)
             mcp.call_tool("log", {"stderr": "hello"})
-            mcp.read_log(expect={"text": {"$contains": "hello"}}, poll={"every": "10ms"})
+            mcp.read_log(expect={"text": {"$contains": "hello"}}, poll="30s")
             mcp.send_raw("{", expect={"error": {"code": -32700}})
             mcp.restart()
             assert mcp.pid != pid

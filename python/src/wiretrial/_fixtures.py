@@ -172,6 +172,8 @@ def pytest_runtest_makereport(
             state.test.ending = _ending_of(report, call)
             if not state.finish_late:
                 _finish(state.test, report)
+        elif call.when == "call" and report.failed:
+            state.test.ending = _ending_of(report, call)
         _redact(item, report)
     except CoreError as error:
         _add_section(report, str(error))

@@ -1,7 +1,7 @@
 """The keyword arguments of calls. Each is the key of a suite's step, and the core validates it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 Object = Mapping[str, Any]
@@ -12,9 +12,9 @@ class Caller(TypedDict, total=False):
 
 
 class Options(Caller, total=False):
-    expect: Object
+    expect: Object | str
     timeout: str
-    poll: Object | str | bool
+    poll: str
 
 
 class Cancellable(Options, total=False):
@@ -26,7 +26,7 @@ class Listed(Options, total=False):
 
 
 class Scripted(Options, total=False):
-    answer: Object
+    answer: Sequence[Object]
 
 
 class Waiting(Listed, total=False):
@@ -46,7 +46,7 @@ class Asking(Naming, Scripted, total=False): ...
 
 
 class CallingTool(Asking, total=False):
-    task: bool | Object
+    task: bool
 
 
 def as_keys(keywords: Mapping[str, object]) -> dict[str, object]:
