@@ -7,10 +7,9 @@ import { identityOf } from "../environment/process-identity.js";
 import { openProject } from "../features.js";
 import { Run, type RunOptions } from "../runner/run.js";
 
-/** The workers of a test runner are together one run. Those of Vitest, node:test and Jest are children of one process. */
+/** The workers of Vitest, node:test and Jest are children of one process, and together they are one run. */
 function sharedKey(): string {
-  const { VITEST, NODE_TEST_CONTEXT, JEST_WORKER_ID, PYTEST_XDIST_TESTRUNUID } = process.env;
-  if (PYTEST_XDIST_TESTRUNUID) return PYTEST_XDIST_TESTRUNUID;
+  const { VITEST, NODE_TEST_CONTEXT, JEST_WORKER_ID } = process.env;
   const isWorker =
     isMainThread &&
     (NODE_TEST_CONTEXT !== undefined || ((VITEST ?? JEST_WORKER_ID) !== undefined && process.send !== undefined));
@@ -57,17 +56,17 @@ export class WorkerEventLog {
   private users = 1;
   private storing?: NodeJS.Timeout;
 
-  /** The `signal` of the first to join interrupts the run. */
-  static join(project: Project, signal?: AbortSignal): WorkerEventLog {
+  /** Only the `options` of the first to join count. */
+  static join(project: Project, options?: Partial<RunOptions>): WorkerEventLog {
     const known = runs.get(project.out);
     if (known && known.users++ === 0) known.run.begin(0);
-    const processRun = known ?? new WorkerEventLog(project, signal);
+    const processRun = known ?? new WorkerEventLog(project, options);
     runs.set(project.out, processRun);
     return processRun;
   }
 
-  private constructor(project: Project, signal?: AbortSignal) {
-    this.run = new Run({ ...runOptionsOf(project), ...(signal && { signal }) }, 0);
+  private constructor(project: Project, options?: Partial<RunOptions>) {
+    this.run = new Run({ ...runOptionsOf(project), ...options }, 0);
     process.on("exit", () => (this.storing ? this.store() : this.run.log.flush()));
   }
 

@@ -41,8 +41,9 @@ _WAKE_SECONDS = 0.2
 class Core:
     """One Node process for one pytest process. It starts at the first request, and cleans up when its stdin closes."""
 
-    def __init__(self, folder: os.PathLike[str]) -> None:
+    def __init__(self, folder: os.PathLike[str], controller_pid: int | None) -> None:
         self._folder = folder
+        self._args = [] if controller_pid is None else [str(controller_pid)]
         self.interrupted = False
         self._process: subprocess.Popen[bytes] | None = None
         self._ids = itertools.count()
@@ -106,7 +107,7 @@ class Core:
             self._process.wait()
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        command = node_command("pytest.cjs")
+        command = [*node_command("pytest.cjs"), *self._args]
         self._process = subprocess.Popen(command, cwd=self._folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         threading.Thread(target=self._read, args=[self._process], name="wiretrial", daemon=True).start()
         return self._process

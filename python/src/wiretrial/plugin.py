@@ -1,5 +1,6 @@
 """The pytest plugin. It starts nothing until a suite is collected or a test asks for one of its fixtures."""
 
+import os
 import warnings
 from collections.abc import Generator
 from typing import Any
@@ -18,7 +19,8 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "wiretrial(**settings): settings for the `mcp` fixture, on top of wiretrial.yaml, such as `server`"
     )
-    core = config.stash[CORE] = Core(config.invocation_params.dir)
+    controller_pid = getattr(config, "workerinput", {}).get("wiretrial_pid")
+    core = config.stash[CORE] = Core(config.invocation_params.dir, controller_pid)
     config.add_cleanup(core.close)
     config.pluginmanager.register(_fixtures, "wiretrial-fixtures")
     config.pluginmanager.register(_suites, "wiretrial-suites")
@@ -40,6 +42,12 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
             kwargs={"warning_message": warning, "when": "runtest", "nodeid": item.nodeid, "location": None}
         )
     return result
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    """Lets the workers of xdist write to one run's folder."""
+    node.workerinput["wiretrial_pid"] = os.getpid()
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -85,7 +85,10 @@ export class PluginServer {
     interrupt: () => this.interruption.abort(new TestSkipped("the run was interrupted")),
   };
 
-  constructor(private readonly send: (message: Message) => void) {}
+  constructor(
+    private readonly sharedKey: string,
+    private readonly send: (message: Message) => void,
+  ) {}
 
   receive({ id, method, params, env }: Request): void {
     if (env) this.useEnv(env);
@@ -129,6 +132,7 @@ export class PluginServer {
     const project = await openProject({ cwd, env: process.env, redactor, limits: DEFAULT_LIMITS }, { config });
     const run = new ProjectRun(project, {
       config,
+      sharedKey: this.sharedKey,
       signal: this.interruption.signal,
       warn: (warning) => this.send({ warning }),
     });

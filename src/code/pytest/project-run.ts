@@ -9,6 +9,8 @@ interface Options {
   /** The config file, if the command would not find it by itself. */
   config?: string;
   signal: AbortSignal;
+  /** The same in all workers of one pytest run. */
+  sharedKey: string;
   /** Gets the text of each warning of a rule. */
   warn(text: string): void;
 }
@@ -32,8 +34,8 @@ export class ProjectRun {
   /** The run begins with its first test, so that collecting tests leaves no folder. */
   begin(): Run {
     if (this.log) return this.log.run;
-    const { signal, warn } = this.options;
-    this.log = WorkerEventLog.join(this.plan.project, signal);
+    const { signal, sharedKey, warn } = this.options;
+    this.log = WorkerEventLog.join(this.plan.project, { signal, sharedKey });
     this.log.run.log.listen((event) => {
       if (event.type === "finding" && event.finding.severity === "warning" && !this.plan.strict)
         warn(explain([event.finding], [], {}));
