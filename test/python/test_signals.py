@@ -24,7 +24,9 @@ def start_hanging(project, monkeypatch, file, *args):
     """Returns pytest's process once its server, which has a child and ignores the end of stdin, is in a call."""
     received = project.path / "received"
     monkeypatch.setenv("FIXTURE_RECEIVED", str(received))
-    project.configure("hang", "no-exit", "leak-detached", timeout="5m")
+    project.configure(
+        "hang", "no-exit", "leak-detached", timeout="5m", teardown=[{"run": ["touch", str(project.path / "tidy")]}]
+    )
     project.write(file, TESTS[file])
     command = [sys.executable, "-m", "pytest", "-p", "no:asyncio", *args]
     process = subprocess.Popen(command, start_new_session=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
@@ -58,6 +60,7 @@ def test_no_process_is_left(project, monkeypatch, ending, file, args):
         assert project.report()["status"] == "interrupted"
         assert not any(map(is_alive, started))
     until(lambda: not any(map(is_alive, started)))
+    assert (project.path / "tidy").exists() == (ending != "SIGKILL of its group")
 
 
 @pytest.mark.parametrize("file", ["test_sync.py", "a.mcp.yaml"])

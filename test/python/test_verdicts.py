@@ -83,6 +83,12 @@ def test_a_test_that_proved_nothing_does_not_pass(project):
     )
 
 
+def test_without_a_server_it_says_where_to_name_one(project):
+    (project.path / "wiretrial.yaml").unlink()
+    project.tests("def test_it(mcp): mcp.list('tools')")
+    project.run().stdout.fnmatch_lines(["*no server is named", "*wiretrial.yaml, or add @pytest.mark.wiretrial*"])
+
+
 def test_a_fixture_may_call_the_server_in_its_teardown(project):
     project.configure("debug-print")
     project.tests("""

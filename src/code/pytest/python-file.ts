@@ -1,4 +1,5 @@
 import { mergeLayers } from "../../config/settings.js";
+import { InvalidInput } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import type { Revision } from "../../protocol/revisions.js";
 import { revisionChoicesOf } from "../../server/revisions.js";
@@ -22,6 +23,11 @@ interface OpenVariant {
   testFile: TestFile;
   lock?: string;
 }
+
+const NO_SERVER = {
+  message: "no server is named",
+  fix: 'Set `server` in wiretrial.yaml, or add @pytest.mark.wiretrial(server={"command": "python server.py"}).',
+};
 
 /** One Python test module. */
 export class PythonFile {
@@ -59,6 +65,7 @@ export class PythonFile {
   private async openVariant(key: string, configs: JsonObject[], revision?: Revision): Promise<OpenVariant> {
     const { plan } = this.project;
     const { layers, settings } = this.read(configs);
+    if (!settings.server.origin) throw new InvalidInput(NO_SERVER);
     const choices = revisionChoicesOf(settings);
     const revisionChoice = choices.find((each) => each.revision === revision) ?? choices[0] ?? {};
     const lock = settings.server.command && lockOf(settings, plan);

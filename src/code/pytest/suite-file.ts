@@ -1,9 +1,9 @@
-import { relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readSource } from "../../config/files/read-source.js";
 import { registerUncheckedSecrets } from "../../config/register-secrets.js";
 import { type Problem, TestSkipped } from "../../core/errors.js";
 import { asSeenBy } from "../../core/finding-tally.js";
+import { portablePath } from "../../core/portable-path.js";
 import { loadAgents } from "../../features.js";
 import { formatErrors, formatFindings } from "../../report/failures.js";
 import { inert, painter } from "../../report/paint.js";
@@ -58,7 +58,7 @@ export class SuiteFile {
     const suite = parseSuite(place, project.cwd, problems);
     stopIfInvalid();
     const flags = [
-      ...(config ? ["--config", relative(project.cwd, config)] : []),
+      ...(config ? ["--config", portablePath(project.cwd, config)] : []),
       ...(run.plan.strict ? ["--strict"] : []),
     ];
     const planning: Planning = {
@@ -159,7 +159,7 @@ export class SuiteFile {
   private explain({ info: { id } }: TestRun, { workspace, run: { cwd } }: Scope): string {
     const report = this.project.begin().report();
     // The log names a shared folder only once its server has stopped.
-    const kept = workspace && relative(cwd, workspace.folder);
+    const kept = workspace && portablePath(cwd, workspace.folder);
     const tests = report.tests.flatMap((test) => (test.id === id ? { ...test, kept } : []));
     const findings = report.findings
       .filter(({ tests, severity }) => tests.includes(id) && (severity !== "warning" || this.project.plan.strict))
