@@ -12,7 +12,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 SOURCES = ["package.json", "package-lock.json", "tsconfig.json", "LICENSE", "scripts", "src"]
 SHIPPED = {"package.json", "LICENSE", "dist", "node_modules"}
 NPM_FLAGS = ["--ignore-scripts", "--no-bin-links", "--no-audit", "--no-fund", "--prefer-offline"]
-# Source maps and type declarations are most of the libraries' size, and Node reads neither. npm's record names the registry.
+# Node reads none of these, and they are most of the libraries' size.
 UNUSED = (".map", ".d.ts", ".d.mts", ".d.cts", ".package-lock.json")
 
 

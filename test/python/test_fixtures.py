@@ -95,6 +95,8 @@ def test_values_cross_unchanged_or_are_refused(project):
             assert mcp.call_tool("data", {"value": value}).data == as_json
             assert mcp.call_tool("echo", {"text": '{"id": 9223372036854775809}'}).data == {"id": 2**63 + 1}
             assert mcp.call_tool("echo", {"text": "9223372036854775809"}).data == 2**63 + 1
+            with pytest.raises(Exception, match="Python cannot read this reply"):
+                mcp.call_tool("echo", {"text": "[1" + "0" * 5000 + "1]"})
             for wrong, why in [(2**53, "too large"), (float("nan"), "float"), (b"x", "a bytes is not JSON")]:
                 with pytest.raises(wiretrial.UsageError, match=why):
                     mcp.call_tool("data", {"value": wrong})

@@ -32,6 +32,7 @@ _ERRORS: dict[str, type[BaseException]] = {
     "broken": CoreError,
 }
 _LARGEST_EXACT_INTEGER = 2**53 - 1
+_ANSWER = re.compile(rb'\{"id":(\d+)')
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?")
 _VENV_SCRIPTS = sysconfig.get_path("scripts") if sys.prefix != sys.base_prefix else None
 # On Windows, Ctrl-C does not interrupt a wait that has no timeout.
@@ -115,14 +116,11 @@ class Core:
     def _read(self, process: "subprocess.Popen[bytes]") -> None:
         with cast(IO[bytes], process.stdout) as lines:
             for line in lines:
-                # Something else, such as a preload in NODE_OPTIONS, may have printed before our script began.
-                if not line.startswith((b'{"id":', b'{"warning":')) or not line.endswith(b"\n"):
-                    continue
-                message = json.loads(line, object_hook=_exact_number if b'"$number"' in line else None)
-                if "warning" in message:
-                    self._warnings.append(message["warning"])
-                else:
-                    self._settle(message["id"], message)
+                # Any other line is not ours: a preload in NODE_OPTIONS may print before our script begins.
+                if answer := _ANSWER.match(line):
+                    self._settle(int(answer[1]), _decode(line))
+                elif line.startswith(b'{"warning":'):
+                    self._warnings.append(_decode(line).get("warning", ""))
         reason = f"wiretrial's Node process ended early, with exit code {process.wait()}"
         self._ended = {"error": {"kind": "broken", "message": reason}}
         for request_id in list(self._pending):
@@ -185,6 +183,14 @@ def _as_json(value: object) -> object:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
     raise TypeError(f"a {type(value).__name__} is not JSON")
+
+
+def _decode(line: bytes) -> Answer:
+    try:
+        answer: Answer = json.loads(line, object_hook=_exact_number if b'"$number"' in line else None)
+    except (RecursionError, ValueError) as error:
+        return {"error": {"kind": "broken", "message": f"Python cannot read this reply: {error}"}}
+    return answer
 
 
 def _exact_number(value: dict[str, Any]) -> object:
