@@ -3,6 +3,7 @@ import { cpSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:
 import { dirname, join, resolve } from "node:path";
 import { cache } from "../test/real/parts.mjs";
 import { contractOf } from "./contracts.mjs";
+import { inPytest } from "./pytest.mjs";
 
 const PEER = "@blackwell-systems/mcp-assert";
 const PEER_VERSION = "0.12.3";
@@ -154,6 +155,7 @@ export function casesIn(folder) {
     "100,000 tests against 10,000": () => ({ ours: suites(100, 1000), floor: suites(10, 1000), target: 11, rounds: 3 }),
     "a 50 MB reply against a 5 MB one": () => ({ ours: replyOf(50), floor: replyOf(5), target: 10, rounds: 5 }),
     "200 in-process tests in Vitest": () => ({ ...inVitest(), target: 1.5, rounds: 7 }),
+    "200 one-call tests in pytest": () => ({ ...inPytest(folder), target: 1.3, rounds: 7 }),
     "contract diff of 2,000 tools": () => ({ ours: diffOf(2000), floor: diffOf(200), target: 12, rounds: 3 }),
     // It loses updates, so this time includes shrinking them.
     "fuzz of server-memory": () => ({

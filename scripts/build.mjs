@@ -57,9 +57,9 @@ const library = await bundle(["src/index.ts", "src/vitest.ts", "src/auth.ts", "s
 
 // The command holds its packages too, since finding and reading hundreds of small files takes longer than starting a server.
 // It is split, so that only what a command uses is parsed, and it is CommonJS, which Node loads sooner.
-// The tests load `invoke`, to run the command in their own process.
+// The tests load `invoke`, to run the command in their own process. The pytest plugin starts `pytest`.
 const command = await bundle(
-  { cli: "src/cli/main.ts", invoke: "src/cli/invoke.ts" },
+  { cli: "src/cli/main.ts", invoke: "src/cli/invoke.ts", pytest: "src/code/pytest/main.ts" },
   {
     external: installed.filter((name) => LOADED_LATER.test(name) || name in peerDependencies),
     // The same parser without its debugging switches, for which it would read the environment at every token.

@@ -36,6 +36,13 @@ const RUN_BY = {
     "yaml ask": "docs/projects.mjs",
   },
   "docs/oauth.md": { "js script": ["auth/variants.test.mjs", 3], "ts playwright": "real/browser.test.mjs" },
+  "docs/python.md": {
+    "sh install": "python/test_docs.py",
+    "yaml config": "python/test_docs.py",
+    "python test": ["python/test_docs.py", 5],
+    "sh pytest": ["python/test_docs.py", 2],
+    "text failure": "python/test_docs.py",
+  },
   "docs/record.md": { "json host": "docs/projects.mjs" },
   "docs/several-users.md": {
     "yaml callers": "real/several-users.test.mjs",
