@@ -78,7 +78,7 @@ export function project(files = {}) {
     const inherited = Object.fromEntries(
       Object.entries(process.env).filter(([name, value]) => isPassedOn(name, value)),
     );
-    return { cwd: path(cwd), env: { ...inherited, FIXTURE_PIDS: path("pids"), ...env } };
+    return { cwd: path(cwd), env: { ...inherited, FIXTURE_PIDS: path("pids"), WIRETRIAL_BROWSER: "none", ...env } };
   }
 
   function start(args, { program = [process.execPath, cli], ...options } = {}) {

@@ -65,6 +65,10 @@ export class BackendProxy {
     this.authority = authority;
   }
 
+  get url(): string {
+    return this.listener.url;
+  }
+
   /** The same launch, with its HTTP clients sent to the proxy. */
   redirect(launch: Launch): Launch {
     // Each launch gets its own files, since another caller's server may be reading the earlier ones.

@@ -225,6 +225,8 @@ export type RunEvent =
   | ({ type: "step" } & StepResult)
   /** The last reply of a tool looked like a success, but `failsWhen` marks it as an error. */
   | { type: "marked-error"; tool: string }
+  /** What an MCP Apps view showed. `screenshot` is a PNG in Base64, which is `withheld` if it might show a secret. */
+  | { type: "view"; uri: string; text: string; screenshot?: string; withheld?: boolean }
   | { type: "finding"; finding: LoggedFinding }
   /** What one workspace recorded. Nothing is `saved` unless its tests passed. */
   | { type: "backends-recorded"; file: string; requests: number; saved: boolean }

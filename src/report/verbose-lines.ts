@@ -39,6 +39,8 @@ export function traceLine(event: Event, verbosity: number): string | undefined {
       return inert(
         `backend ${event.name} got ${event.request.method} ${event.request.path} ${show(event.request.query)}: ${backendOutcome(event)}`,
       );
+    case "view":
+      return inert(`view ${event.uri} shows ${show(event.text, LONGEST)}`);
     case "stderr":
       return `stderr ${inertLines(clip(event.text, LONGEST)).join(" ")}`;
     case "spawn":

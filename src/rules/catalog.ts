@@ -17,6 +17,7 @@ import { serviceExit } from "./service-exit.js";
 import { sessionLost } from "./session-lost.js";
 import { coverageThreshold, flakyTest, mutationThreshold, weakTest } from "./test-quality.js";
 import { transportLimit } from "./transport-limit.js";
+import { viewUnchecked } from "./view-unchecked.js";
 import { WATCHED_RULES } from "./watcher.js";
 
 export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
@@ -25,7 +26,7 @@ export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
     rules: [...WATCHED_RULES, openRefused, sessionLost, serviceExit, transportLimit, ...BACKEND_RULES],
   },
   { title: "Definitions, in check", rules: DEFINITION_RULES },
-  { title: "Probes, in check", rules: (Object.keys(PROBED_RULES) as ProbedId[]).map(probedRule) },
+  { title: "Probes, in check", rules: [...(Object.keys(PROBED_RULES) as ProbedId[]).map(probedRule), viewUnchecked] },
   { title: "Authorization", rules: [authAccepted, authRefused, authStatus] },
   { title: "Generated calls, in fuzz", rules: Object.values(FUZZ_RULES) },
   { title: "Load and replicas", rules: LOAD_RULES },

@@ -29,7 +29,7 @@ export const PROBED_RULES = {
   "app-view": {
     severity: "error",
     summary:
-      "A tool names an MCP Apps view that is no `ui://` resource, cannot be read, or is not of the type `text/html;profile=mcp-app`.",
+      "A tool's MCP Apps view is no `ui://` resource of the type `text/html;profile=mcp-app`, cannot be read, is empty, or loads what its CSP forbids. In a browser, it throws, hangs, never completes `ui/initialize`, calls a tool that is hidden from it, or shows nothing of a result.",
     fix: "Serve the view from `resources/read` under that URI, with that `mimeType`.",
     source: "https://github.com/modelcontextprotocol/ext-apps/blob/main/specification/2026-01-26/apps.mdx",
   },

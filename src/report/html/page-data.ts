@@ -99,6 +99,8 @@ export type TimelineEntry =
       unmatched?: string;
       inCall?: boolean;
     }
+  /** `image` is an index into the trace's `images`. */
+  | { kind: "view"; uri: string; text: string; image?: number; withheld?: boolean }
   | { kind: "finding"; severity: Severity; text: string; step?: string; request?: StepRequest }
   /** `opened` marks the end of a server's start-up. */
   | { kind: "note"; text: string; bad?: boolean; opened?: boolean };

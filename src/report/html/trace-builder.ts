@@ -31,6 +31,7 @@ export class TraceBuilder {
   add(event: Event): void {
     const time = { atMs: rounded(event.atMs - this.startMs), connection: event.connection };
     if (event.type === "turn") this.addTurn(event);
+    else if (event.type === "view") this.addView(event, time);
     else if (["message", "refused", "unanswered", "cancelled"].includes(event.type)) this.addToExchange(event, time);
     else {
       const entry = timelineEntryOf(event, (value) => this.payload(value));
@@ -87,6 +88,11 @@ export class TraceBuilder {
     const conversation = this.conversations.get(key) ?? { model: readable(model), run, turns: new HeadTailBuffer() };
     this.conversations.set(key, conversation);
     conversation.turns.push({ kind: "turn", role, tool: nameOf(tool), isError, said: this.payload(value) });
+  }
+
+  private addView({ uri, text, screenshot, withheld }: Extract<Event, { type: "view" }>, time: Timed<unknown>): void {
+    const [image] = this.payload({ type: "image", mimeType: "image/png", data: screenshot }).images ?? [];
+    this.entries.push({ kind: "view", uri: readable(uri), text: readable(text), image, withheld, ...time });
   }
 
   private payload(value: Json): Payload {

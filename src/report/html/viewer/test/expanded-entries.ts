@@ -9,7 +9,7 @@ function isRequest(exchange: Exchange, request: StepRequest): boolean {
   return exchange.subject === request.subject && sameArguments;
 }
 
-/** What the timeline shows expanded: the request of each finding, any that no stub matched, and the first image. */
+/** What the timeline shows expanded: the request of each finding, any that no stub matched, each view, and the first image. */
 export function expandedEntries(entries: TraceItem[]): Set<TraceItem | undefined> {
   const expanded = new Set([entries.find((entry) => entry.kind === "exchange" && entry.reply?.images)]);
   const hasSteps = entries.some(({ kind }) => kind === "step");
@@ -25,7 +25,7 @@ export function expandedEntries(entries: TraceItem[]): Set<TraceItem | undefined
     else if (entry.kind === "gap") last = undefined;
     // The note shows the fault, so a request that got its answer is not the cause.
     else if (entry.kind === "note" && entry.bad && last?.state === "answered") last = undefined;
-    else if (entry.kind === "backend" && entry.unmatched) expanded.add(entry);
+    else if (entry.kind === "view" || (entry.kind === "backend" && entry.unmatched)) expanded.add(entry);
     else if (entry.kind === "finding" && entry.severity !== "note") {
       const { request, step } = entry;
       const named = request && requests.findLast((each) => isRequest(each, request));

@@ -22,7 +22,8 @@ function Drawn({ url, onError }: { url: string; onError: () => void }) {
   return <canvas ref={canvas} role="img" aria-label={LABEL} />;
 }
 
-export function ImageFigure({ picture: { mimeType, bytes, data } }: { picture: Picture }) {
+export function ImageFigure({ picture, label = LABEL }: { picture: Picture; label?: string }) {
+  const { mimeType, bytes, data } = picture;
   const [broken, setBroken] = useState(false);
   const [enlarged, setEnlarged] = useState(false);
   const url = `data:${mimeType};base64,${data}`;
@@ -30,7 +31,7 @@ export function ImageFigure({ picture: { mimeType, bytes, data } }: { picture: P
   const shown = mimeType.includes("svg") ? (
     <Drawn url={url} onError={onError} />
   ) : (
-    <img src={url} alt={LABEL} onError={onError} />
+    <img src={url} alt={label} onError={onError} />
   );
   return (
     <figure class="image">

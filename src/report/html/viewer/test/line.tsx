@@ -5,6 +5,7 @@ import { visible } from "../parts/code.js";
 import { advice, LogTail } from "../parts/facts.js";
 import { Mark } from "../parts/status.js";
 import { argumentsOf } from "./expanded-entries.js";
+import { ImageFigure } from "./image.js";
 import { Message } from "./message.js";
 
 /** What a timeline shows of one entry, and what opens below it. */
@@ -59,6 +60,33 @@ function exchangeLine(exchange: Exchange, images: Picture[]): LineContent {
   };
 }
 
+function viewLine(
+  { uri, text, image, withheld }: Extract<TimelineEntry, { kind: "view" }>,
+  images: Picture[],
+): LineContent {
+  const picture = image === undefined ? undefined : images[image];
+  return {
+    colour: "wire",
+    title: (
+      <>
+        <span class="tag">view</span> <b>{uri}</b>
+      </>
+    ),
+    body: (
+      <>
+        <section class="pane" aria-label="Screenshot">
+          <div class="pane-head">
+            <b>Screenshot</b>
+          </div>
+          {picture && <ImageFigure picture={picture} label="A screenshot of the view" />}
+          {withheld && <p class="notice">None was taken, since the view might show a secret.</p>}
+        </section>
+        <Aside title="What the view shows" text={text} />
+      </>
+    ),
+  };
+}
+
 export function lineOf(entry: TimelineEntry, images: Picture[]): LineContent {
   switch (entry.kind) {
     case "exchange":
@@ -102,6 +130,8 @@ export function lineOf(entry: TimelineEntry, images: Picture[]): LineContent {
           </>
         ),
       };
+    case "view":
+      return viewLine(entry, images);
     case "finding":
       return { colour: entry.severity, title: <span class={entry.severity}>{advice(entry.text)}</span> };
     case "note":
