@@ -29,8 +29,9 @@ import { NOT_OPEN, type Probe, type ProbeContext, type ProbeFacts } from "./prob
 import { PROBES } from "./probes/all.js";
 import { ReadWriteLock } from "./read-write-lock.js";
 import { runProbe } from "./run-probe.js";
+import { checkViews } from "./views.js";
 
-export const TESTS_PER_REVISION = 2 + DEFINITION_RULES.length + INVENTORY_RULES.length + PROBES.length;
+export const TESTS_PER_REVISION = 3 + DEFINITION_RULES.length + INVENTORY_RULES.length + PROBES.length;
 
 /** One revision's part of a check. */
 interface RevisionCheck {
@@ -85,7 +86,7 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
         for (const details of find(revisionCheck.inventory as Inventory))
           scope.host.report(findingOf(rule, { ...details, server }));
       },
-      { skip: revisionCheck.unsupportedReason ?? (revisionCheck.inventory ? undefined : NOT_OPEN) },
+      { skip: whyNoInventory(revisionCheck) },
     );
   const probed = (probe: Probe, revisionCheck: RevisionCheck) => {
     const context = probeContextOf(revisionCheck, revisionChecks, facts, plan);
@@ -94,6 +95,19 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
     const body = async (scope: Scope) => runProbe(probe, await open(scope, name, revisionCheck), context, lock);
     const skip = revisionCheck.unsupportedReason ?? (off ? "its rule is off" : probe.skip(context));
     return { ...group(name, revisionCheck, body, { skip }), lock: lockOf(settings, plan) };
+  };
+  const views = (revisionCheck: RevisionCheck) => {
+    const body = (scope: Scope) =>
+      checkViews(revisionCheck.inventory as Inventory, {
+        plan,
+        test: scope.host,
+        report: (finding) => scope.host.report({ ...finding, server }),
+        open: () => open(scope, "app-view", revisionCheck),
+      });
+    return {
+      ...group("app-view", revisionCheck, body, { skip: whyNoInventory(revisionCheck) }),
+      lock: lockOf(settings, plan),
+    };
   };
   const inventory = (revisionCheck: RevisionCheck) =>
     group(
@@ -119,6 +133,7 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
     await run.groups(some.map(inventory), { workers: 1 });
     const groups = some.flatMap((revisionCheck) => [
       ...PROBES.filter(({ runsLast }) => !runsLast).map((probe) => probed(probe, revisionCheck)),
+      views(revisionCheck),
       ...INVENTORY_RULES.map(([rule, find]) => inventoryTest(rule, revisionCheck, find)),
       ...DEFINITION_RULES.map((rule) =>
         inventoryTest(rule, revisionCheck, (found) => inspectDefinitions(rule, found, hosts)),
@@ -162,6 +177,10 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
     }),
   ]);
   if (newest) describe(run, newest, verdicts);
+}
+
+function whyNoInventory({ unsupportedReason, inventory }: RevisionCheck): string | undefined {
+  return unsupportedReason ?? (inventory ? undefined : NOT_OPEN);
 }
 
 /** A host that the user named must have a verdict. */

@@ -1,10 +1,10 @@
 import { describeFailure, type Reply } from "../connection/reply.js";
 import { withoutRepeats } from "../connection/server-lists.js";
 import { TestSkipped } from "../core/errors.js";
-import { at, isObject, listAt, textAt } from "../core/json.js";
+import { at, isObject, listAt } from "../core/json.js";
 import { count, show } from "../core/text.js";
-import { type Contract, nameOfItem, viewOf } from "../protocol/contract.js";
-import { APPS, ERROR_CODES, LIST_NAMES, LISTS, META, SUBSCRIPTIONS } from "../protocol/messages.js";
+import type { Contract } from "../protocol/contract.js";
+import { ERROR_CODES, LIST_NAMES, LISTS, META, SUBSCRIPTIONS } from "../protocol/messages.js";
 import { STATELESS, specPage } from "../protocol/revisions.js";
 import { FUZZ_RULES } from "../rules/fuzz.js";
 import { probedRule } from "../rules/probed.js";
@@ -124,36 +124,11 @@ function pagination(inventory: Inventory): FindingDetails[] {
   });
 }
 
-function appView({ contract, views }: Inventory): FindingDetails[] {
-  const named = contract.tools.flatMap((tool) => {
-    const uri = viewOf(tool);
-    return uri === undefined ? [] : { subject: nameOfItem(tool), uri };
-  });
-  if (named.length === 0) throw new TestSkipped("no tool names an MCP Apps view");
-  return named.flatMap(({ subject, uri }): FindingDetails[] => {
-    if (!uri.startsWith("ui://")) return [{ subject, message: `the view ${show(uri)} does not start with ui://` }];
-    const reply = views.get(uri);
-    if (!reply) return [];
-    if (!reply.result)
-      return [{ subject, message: `the view ${uri} cannot be read`, evidence: describeFailure(reply) }];
-    const types = listAt(reply.result, "contents").map((content) => textAt(content, "mimeType") ?? "none");
-    if (types.some((type) => type.replaceAll(" ", "") === APPS.mimeType)) return [];
-    return [
-      {
-        subject,
-        message: `the view ${uri} is not of the type ${APPS.mimeType}`,
-        evidence: `its contents have the types ${show(types)}`,
-      },
-    ];
-  });
-}
-
 /** The rules that are judged from the inventory alone, with no further requests. */
 export const INVENTORY_RULES: [Rule, (inventory: Inventory) => FindingDetails[]][] = [
   [probedRule("capability-unimplemented"), capabilityUnimplemented],
   [probedRule("capability-undeclared"), capabilityUndeclared],
   [probedRule("pagination"), (inventory) => [...pagination(inventory), ...cacheScopes(inventory)]],
-  [probedRule("app-view"), appView],
   [probedRule("missing-resource"), missingResource],
   [probedRule("unreadable-item"), unreadableItem],
   [FUZZ_RULES.omittedArguments, omittedArguments],

@@ -10,6 +10,7 @@ import { type Contract, nameOfItem, viewOf } from "../protocol/contract.js";
 import { ERROR_CODES, LIST_NAMES, LISTS, SUBSCRIPTIONS } from "../protocol/messages.js";
 import { has } from "../protocol/revisions.js";
 import type { Session } from "../server/session.js";
+import { isViewUri } from "../views/view-resource.js";
 import { Asker } from "./asker.js";
 import { completionParams, type Samples, samplePrompts, sampleResources } from "./samples.js";
 
@@ -25,6 +26,8 @@ export interface Inventory {
   advertised: Map<string, Reply | undefined>;
   /** The replies to reading each MCP Apps view. */
   views: Map<string, Reply | undefined>;
+  /** The views that ran in a browser, with all their code and data. The test `app-view` fills it. */
+  renderedViews: Set<string>;
   /** The reply to completing a prompt's argument, if the server does not declare that it can. */
   undeclaredCompletion?: Reply;
   samples: Samples;
@@ -57,9 +60,7 @@ export async function takeInventory({ server, environment, scope }: Session, tim
 
   const listings: Listings = {};
   for (const name of LIST_NAMES) if (capabilities[LISTS[name].capability]) listings[name] = await ordinary.list(name);
-  const viewUris = [...new Set(withoutRepeats(listings.tools).flatMap((tool) => viewOf(tool) ?? []))].filter((uri) =>
-    uri.startsWith("ui://"),
-  );
+  const viewUris = [...new Set(withoutRepeats(listings.tools).flatMap((tool) => viewOf(tool) ?? []))].filter(isViewUri);
   const views = await ordinary.each(viewUris.slice(0, MAX_VIEWS).map((uri) => [uri, "resources/read", { uri }]));
   const advertised = await using(declared, () =>
     declared.each(advertisedRequests(connection).map(([method, params]) => [method, method, params])),
@@ -82,7 +83,19 @@ export async function takeInventory({ server, environment, scope }: Session, tim
   }));
   const transport = link.rpc.transport.name;
   const { url } = link.target;
-  return { handshake, transport, url, startMs, contract, listings, advertised, views, undeclaredCompletion, samples };
+  return {
+    handshake,
+    transport,
+    url,
+    startMs,
+    contract,
+    listings,
+    advertised,
+    views,
+    renderedViews: new Set(),
+    undeclaredCompletion,
+    samples,
+  };
 }
 
 async function completeUndeclared({ capabilities, revision }: Handshake, prompts: JsonObject[], asker: Asker) {
