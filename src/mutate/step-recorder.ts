@@ -47,7 +47,8 @@ export class StepRecorder {
     // A polled `parallel` repeats steps that have passed. The last time counts.
     for (let index = history.length - 1; history[index]?.test === test; index--)
       if (history[index]?.step.label === step.label) history.splice(index, 1);
-    const request = isHook(tried) ? undefined : requestOf(tried);
+    // A view's text cannot be computed again for another reply.
+    const request = isHook(tried) || tried.fields.view ? undefined : requestOf(tried);
     const tools = request?.method === "tools/call" ? connection?.lastToolList?.items : undefined;
     const tool = (tools as (JsonObject | null)[] | undefined)?.find((each) => each?.name === request?.params.name);
     const then = new Variables(

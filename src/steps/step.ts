@@ -132,6 +132,7 @@ export function offerFor(steps: Step[]): Offer {
     urlElicitation: answers.some((each) => at(each, "when", "mode") === "url"),
     sampling: answers.some((each) => at(each, "sampling") !== undefined),
     samplingTools: answers.some((each) => at(each, "sampling", "calls") !== undefined),
+    apps: fields.some(({ view }) => view === true),
     awaited: fields.flatMap((each) => textAt(each, "wait") ?? []),
   };
 }

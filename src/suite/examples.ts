@@ -59,7 +59,8 @@ function expectsError(expect: Json | undefined): boolean {
 function callOf({ kind, fields, expect, capture, cancelAfter, vars }: Step): ExampleCall | undefined {
   const tool = kind.key === "tool" ? textAt(fields, "tool") : undefined;
   if (tool === undefined || hasVariables(tool) || expectsError(expect) || cancelAfter) return undefined;
-  return { tool, arguments: objectAt(fields, "arguments"), vars, expect, capture };
+  // What a step expects or captures of a view does not hold for the bare reply.
+  return { tool, arguments: objectAt(fields, "arguments"), vars, ...(!fields.view && { expect, capture }) };
 }
 
 function preparingStepOf(step: Step): PreparingStep | undefined {

@@ -2,30 +2,54 @@ import * as z from "zod";
 import { jsonObject, word } from "../../config/schema-parts.js";
 import type { CallOptions } from "../../connection/requester.js";
 import { runTask } from "../../connection/tasks.js";
-import { observeContent } from "../../expectations/observation.js";
+import type { JsonObject } from "../../core/json.js";
+import { type Observation, observeContent } from "../../expectations/observation.js";
 import { answers } from "../answer-script.js";
 import { checkListed, unlisted } from "../check-listed.js";
-import { defineStep } from "../step.js";
+import type { ShownCall } from "../open-view.js";
+import { type Attempt, defineStep } from "../step.js";
 import { askServer } from "./ask-server.js";
+
+const shape = {
+  tool: word.describe("Calls this tool."),
+  arguments: jsonObject.optional().describe("The tool's arguments."),
+  answer: answers,
+  task: z.boolean().optional().describe("Runs the call as a task, and awaits its result."),
+  view: z
+    .boolean()
+    .optional()
+    .describe("Shows the result in the tool's MCP Apps view. `text` is then what the user sees."),
+  unlisted,
+};
 
 export const toolStep = defineStep({
   key: "tool",
   uses: "reply",
-  shape: {
-    tool: word.describe("Calls this tool."),
-    arguments: jsonObject.optional().describe("The tool's arguments."),
-    answer: answers,
-    task: z.boolean().optional().describe("Runs the call as a task, and awaits its result."),
-    unlisted,
-  },
+  shape,
   describe: (fields) => ({ subject: fields.tool, arguments: fields.arguments ?? {} }),
-  run({ tool, arguments: args = {}, answer, task, unlisted }, attempt) {
-    const { connection } = attempt;
-    const [method, params] = ["tools/call", { name: tool, arguments: args }];
-    const send = (call: CallOptions) =>
-      task ? runTask(connection, params, call) : connection.request(method, params, call);
-    return checkListed({ method, params, unlisted }, attempt, () =>
-      askServer(answer, attempt, send).then(observeContent),
-    );
-  },
+  run: (fields, attempt) => callTool(fields, attempt, fields.view ? observeView : undefined),
 });
+
+type ShowResult = (call: ShownCall, attempt: Attempt) => Promise<Observation>;
+
+const observeView: ShowResult = async (call, attempt) => (await import("../open-view.js")).observeView(call, attempt);
+
+/** `show` gets the result if there is one, also an error result, as a host's view does. */
+export async function callTool(
+  { tool, arguments: args = {}, answer, task, unlisted }: z.output<z.ZodObject<typeof shape>>,
+  attempt: Attempt,
+  show?: ShowResult,
+): Promise<Observation> {
+  const { connection } = attempt;
+  const [method, params] = ["tools/call", { name: tool, arguments: args }];
+  const send = (call: CallOptions) =>
+    task ? runTask(connection, params, call) : connection.request(method, params, call);
+  let result: JsonObject | undefined;
+  const observation = await checkListed({ method, params, unlisted }, attempt, async () => {
+    const reply = await askServer(answer, attempt, send);
+    result = reply.result;
+    return observeContent(reply);
+  });
+  if (!show || !result || observation.unlisted || observation.unknownArguments) return observation;
+  return show({ ...params, result, observation }, attempt);
+}
