@@ -56,23 +56,31 @@ export interface ViewContent {
   blank: boolean;
 }
 
-/** `innerText` is the text as it is rendered, but it does not enter shadow roots. */
+/** `innerText` is the text as it is rendered. But it leaves out shadow roots and what a field holds, and has every option of a list. */
 export const READ_VIEW = `(() => {
-  const isComposed = (element) => element.shadowRoot || element.assignedNodes;
+  const isSpecial = (element) => element.shadowRoot || element.matches("slot, select, input, textarea");
+  const valueOf = (field) => {
+    if (field.matches("select")) return [...field.selectedOptions].map(({ label }) => label).join(" ");
+    return /^(password|checkbox|radio|range|color|file)$/.test(field.type) ? "" : field.value;
+  };
   const textOf = (node) => {
-    if (node.nodeType === Node.TEXT_NODE) return node.data.trim();
-    if (node.nodeType !== Node.ELEMENT_NODE || getComputedStyle(node).display === "none") return "";
-    if (![node, ...node.querySelectorAll("*")].some(isComposed)) return (node.innerText ?? node.textContent).trim();
+    if (node.nodeType === Node.TEXT_NODE) return node.data.replace(/\\s+/g, " ");
+    const display = node.nodeType === Node.ELEMENT_NODE ? getComputedStyle(node).display : "none";
+    if (display === "none") return "";
+    if (node.matches("select, input, textarea")) return " " + valueOf(node) + " ";
     const children = node.assignedNodes?.({ flatten: true }) ?? (node.shadowRoot ?? node).childNodes;
-    return [...children].map(textOf).filter(Boolean).join("\\n");
+    const text = [node, ...node.querySelectorAll("*")].some(isSpecial)
+      ? [...children].map(textOf).join("").replace(/\\s*\\n\\s*/g, "\\n").replace(/ +/g, " ")
+      : (node.innerText ?? node.textContent);
+    return /^(inline|contents)/.test(display) && !node.matches("br") ? text : "\\n" + text + "\\n";
   };
   const isDrawn = (element) => {
     const { width, height } = element.getBoundingClientRect();
     if (width * height === 0 || !element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return false;
     const { backgroundImage, backgroundColor, borderWidth } = getComputedStyle(element);
     const isPainted = backgroundImage !== "none" || backgroundColor !== "rgba(0, 0, 0, 0)" || borderWidth !== "0px";
-    return isPainted || element.shadowRoot || element.matches("img, svg, canvas, video, audio, iframe, input, progress, meter");
+    return isPainted || element.shadowRoot || element.matches("img, svg, canvas, video, audio, iframe, input, textarea, progress, meter");
   };
-  const text = document.body ? textOf(document.body) : "";
+  const text = document.body ? textOf(document.body).trim() : "";
   return { text, blank: !text && ![...document.querySelectorAll("body *")].some(isDrawn) };
 })()`;

@@ -150,9 +150,14 @@ describe("a step with `view: true`", () => {
       expect.stringMatching(/^expectation: /),
     ],
     waits_for_late_text: [onResult('setTimeout(() => show("late"), 900)'), { expect: { text: "late" } }, "passed"],
-    reads_shadow_roots: [
-      onResult('document.body.attachShadow({ mode: "open" }).innerHTML = "<style>b {}</style><b>inside</b>"'),
-      { expect: { text: "inside" } },
+    reads_shadow_roots_and_fields: [
+      onResult(
+        'document.querySelector("div").attachShadow({ mode: "open" }).innerHTML = "<style>b {}</style>in<b>side</b>"',
+        {
+          body: "<div></div><p>Size: <select><option>S<option selected>M</select> for <input value=Ada><input type=password value=a>",
+        },
+      ),
+      { expect: { text: "inside\nSize: M for Ada" } },
       "passed",
     ],
     takes_a_drawing: [onResult("", { body: "<canvas></canvas>" }), { expect: { text: "" } }, "passed"],
