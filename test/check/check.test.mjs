@@ -30,7 +30,11 @@ describe("definitions", () => {
   test("the list as a whole", () => {
     const names = new Set([...DEFINED.map(([{ name }]) => name), ...filler.map(({ name }) => name)]);
     const findings = report.findings.filter(({ subject }) => !names.has(subject));
-    expect(summary({ findings })).toEqual(["error official-client listTools", "warning tool-count tools/list"]);
+    expect(summary({ findings })).toEqual([
+      "error official-client listTools",
+      "note view-unchecked ui://good",
+      "warning tool-count tools/list",
+    ]);
   });
 
   test("a hundred tools with one fault are one entry, and no name repaints the terminal", () => {
