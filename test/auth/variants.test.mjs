@@ -84,7 +84,7 @@ test.for([
     "Backend CallOptions Config Connection Contract HostProfile HostVerdict Manifest Mcp Reply Report Suite Workspace assertContract checkHost connect defineSuite runSuite",
   ],
   ["vitest", "Agent AgentReply AgentRun createTest expect"],
-  ["playwright", "AuthorizeOptions OAuth expect test"],
+  ["playwright", "AuthorizeOptions McpFixture McpOptions OAuth Views expect test"],
 ])("the entry point %s exports just these values and types", ([entry, names]) => {
   const declarations = readFileSync(new URL(`../../dist/types/${entry}.d.ts`, import.meta.url), "utf8");
   const exported = [...declarations.matchAll(/^export (?:(?:type )?\{(.*?)\}|(?:declare )?\w+ (\w+)|(\*))/gm)].flatMap(
