@@ -8,6 +8,7 @@ const LAYERS = [
   ["config"],
   ["expectations", "backends"],
   ["server"],
+  ["views"],
   ["steps", "check", "conformance", "contract", "fuzz", "auth"],
   ["suite"],
   ["mutate", "load", "agent", "init", "report"],

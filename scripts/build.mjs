@@ -26,12 +26,21 @@ const minifyModelLibraries = {
   },
 };
 
+/** The bridge of MCP Apps has no logger, and would write its warnings about a view into the middle of a report. */
+const silenceAppBridge = {
+  name: "silence-app-bridge",
+  transform: {
+    filter: { id: /ext-apps.*app-bridge\.js$/ },
+    handler: (code) => `const console = { debug() {}, warn() {}, error() {} };${code}`,
+  },
+};
+
 /** Builds in every package but the `external` ones, and gives the files that it read. */
 async function bundle(input, { external, alias, ...output }) {
   const built = await build({
     input,
     platform: "node",
-    plugins: [minifyModelLibraries],
+    plugins: [minifyModelLibraries, silenceAppBridge],
     external: external.map((name) => new RegExp(`^${name}(/|$)`)),
     resolve: { mainFields: ["module", "main"], alias },
     // hdr-histogram-js loads zlib through `eval("require(…)")`, which works in the CommonJS command.

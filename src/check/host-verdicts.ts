@@ -116,10 +116,12 @@ function unknownsOf({ inventory, testRuns, callsUnproved }: RevisionResult): Pro
     name === "unknown-tool" && callsUnproved ? [] : unknown(undefined, `the test "${name}" has no verdict`),
   );
   if (!inventory) return unknowns;
-  const { contract, advertised, views } = inventory;
+  const { contract, advertised, views, renderedViews } = inventory;
   const unread = new Set(contract.tools.flatMap((tool) => viewOf(tool) ?? []).filter((uri) => !views.get(uri)));
+  const unrendered = [...views.keys()].filter((uri) => !unread.has(uri) && !renderedViews.has(uri));
   return [
     unknowns,
+    unrendered.length > 0 ? unknown("apps", `${count(unrendered.length, "view")} could not be rendered in full`) : [],
     callsUnproved ? unknown("tools", "nothing shows that the server's tools can be called") : [],
     unread.size > 0 ? unknown("apps", `${count(unread.size, "view")} could not be checked`) : [],
     [...advertised].flatMap(([method, reply]) => {

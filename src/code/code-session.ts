@@ -31,7 +31,7 @@ export class CodeSession {
   /** Tests that share the session run one at a time. */
   readonly mutex = new Mutex();
   /** The capabilities that the calls' scripted answers need, on top of the `client` settings. */
-  private readonly offer: Offer = { awaited: AWAITED };
+  private readonly offer: Offer;
   /** Set once the set-up has run. */
   opened?: Session;
   private used = false;
@@ -40,8 +40,16 @@ export class CodeSession {
   constructor(
     readonly scope: Scope,
     private readonly plan: ServerPlan,
-    private readonly about: { name: string; suite: string; file?: string; revisionChoice: RevisionChoice },
-  ) {}
+    private readonly about: {
+      name: string;
+      suite: string;
+      file?: string;
+      revisionChoice: RevisionChoice;
+      apps?: boolean;
+    },
+  ) {
+    this.offer = { awaited: AWAITED, apps: about.apps };
+  }
 
   /** `signal` interrupts the set-up, if this is the call that runs it. */
   session(signal: AbortSignal): Promise<Session> {

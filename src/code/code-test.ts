@@ -35,6 +35,8 @@ import { WorkerEventLog } from "./worker-event-log.js";
 export interface CodeTestOptions extends TestIdentity {
   /** The server that the tests of its file share. Without one, the test gets its own. */
   shared?: CodeSession;
+  /** Offers MCP Apps to the server. */
+  apps?: boolean;
   /** Interrupts the test's calls. */
   signal?: AbortSignal;
   /** Makes the test runner skip the test, by throwing. */

@@ -39,7 +39,7 @@ function methodsOn(test: CodeTest) {
 }
 
 /** Arguments cross the wire as JSON, so a `Date` becomes text and an undefined key is left out, as with any client. */
-function asSent(args: object | undefined): object | undefined {
+export function asSent(args: object | undefined): object | undefined {
   try {
     return args && (JSON.parse(JSON.stringify(args)) as object);
   } catch {

@@ -101,7 +101,7 @@ function whyNotThroughHost(steps: Step[], fails: string | undefined): string | u
   const special = all.map(({ kind, fields, as, cancelAfter, capture }) => {
     if (kind.key !== "tool")
       return ["parallel", "restart"].includes(kind.key) || (kind.uses && capture) ? kind.key : undefined;
-    return Object.entries({ as, cancelAfter, answer: fields.answer, task: fields.task }).find(
+    return Object.entries({ as, cancelAfter, answer: fields.answer, task: fields.task, view: fields.view }).find(
       ([, value]) => value,
     )?.[0];
   });

@@ -41,11 +41,16 @@ export class BackendTraffic {
   }
 
   /** Call this as a request arrives. Returns the function that logs it, once its outcome is known. */
-  add(name: string, request: BackendRequest, owner: Owner): (outcome: BackendOutcome) => void {
+  add(
+    name: string,
+    request: BackendRequest,
+    owner: Owner,
+    sender: "server" | "view" = "server",
+  ): (outcome: BackendOutcome) => void {
     this.received.push({ backend: name, request });
     this.reach(name);
     this.learnSecrets(name, request);
-    const calls = this.callsInFlight();
+    const calls = sender === "server" ? this.callsInFlight() : [];
     const [call] = new Set(calls.map(({ tool }) => tool)).size === 1 ? calls : [];
     const findings = judgeBackendRequest({ backend: name, request, tool: call?.tool, tokens: this.callerTokens() });
     const during = call && calls.length === 1 ? { connection: call.connection, id: call.id } : undefined;

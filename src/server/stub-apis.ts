@@ -122,10 +122,16 @@ export class StubApis {
     this.traffic.add(name, request, this.scope.activeOwner)({ status: NO_MATCH.status, unmatched: { nearest: [why] } });
   }
 
-  private async serve(name: string, target: string, message: IncomingMessage, response: ServerResponse): Promise<void> {
+  async serve(
+    name: string,
+    target: string,
+    message: IncomingMessage,
+    response: ServerResponse,
+    sender: "server" | "view" = "server",
+  ): Promise<void> {
     const received = await readRequest(message, target, this.environment.project.limits.backendBodySize);
     const owner = this.scope.activeOwner;
-    const log = this.traffic.add(name, received.request, owner);
+    const log = this.traffic.add(name, received.request, owner, sender);
     try {
       await this.respond({ origin: name, received, response, test: owner.test }, log);
     } catch (error) {

@@ -49,6 +49,11 @@ const RUN_BY = {
     "yaml recipe": ["real/several-users.test.mjs", 5],
   },
   "docs/start.md": { "json settings": "docs/docs.test.mjs" },
+  "docs/views.md": {
+    "yaml step": "real/views.test.mjs",
+    "yaml origins": "real/views.test.mjs",
+    "ts playwright": "real/views.test.mjs",
+  },
 };
 
 test("each block in the docs is of a kind that some test runs", () => {

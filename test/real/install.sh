@@ -31,6 +31,8 @@ if ! command -v chromium >/dev/null || ! command -v firefox-esr >/dev/null; then
   apt_install chromium firefox-esr
 fi
 
+test/real/install-views.sh
+
 once claude-agent-sdk npm install --ignore-scripts @anthropic-ai/claude-agent-sdk@0.3.358
 
 for script in examples/*/install.sh; do "$script"; done
