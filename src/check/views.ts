@@ -2,6 +2,7 @@ import { callFor } from "../connection/requester.js";
 import { Deadline } from "../core/deadline.js";
 import { NoVerdict, TestSkipped } from "../core/errors.js";
 import type { Finding } from "../core/finding.js";
+import { isLoopback } from "../environment/loopback.js";
 import { nameOfItem, viewOf } from "../protocol/contract.js";
 import { type Fault, findingOf } from "../rules/rule.js";
 import { viewUnchecked } from "../rules/view-unchecked.js";
@@ -42,7 +43,7 @@ export async function checkViews(inventory: Inventory, check: ViewCheck): Promis
     if (!faults.some(isError)) sound.push(resource.uri);
   }
   if (sound.length === 0 || check.plan.settings.rules["app-view"] === "off") return;
-  for await (const uri of renderAll(sound, check)) renderedViews.add(uri);
+  for await (const uri of renderAll(sound, inventory, check)) renderedViews.add(uri);
 }
 
 function viewInInventory(uri: string, { views, contract }: Inventory): ViewResource | Fault | undefined {
@@ -52,8 +53,11 @@ function viewInInventory(uri: string, { views, contract }: Inventory): ViewResou
 }
 
 /** Yields the URI of each view that ran with all its code and data. */
-async function* renderAll(uris: string[], { plan, test, report, open }: ViewCheck): AsyncGenerator<string> {
-  const browser = await launchBrowser(plan.project).catch((error: unknown) => {
+async function* renderAll(uris: string[], { url }: Inventory, check: ViewCheck): AsyncGenerator<string> {
+  const { plan, test, report, open } = check;
+  // Nobody asked us to run a remote server's code. Chromium's sandbox is often unavailable in CI, so a local one does without.
+  const chromiumSandbox = url !== undefined && !isLoopback(url);
+  const browser = await launchBrowser(plan.project, { chromiumSandbox }).catch((error: unknown) => {
     if (!(error instanceof NoVerdict)) throw error;
     const message = `views were not rendered, since ${error.message}`;
     for (const uri of uris) report(findingOf(viewUnchecked, { subject: uri, message, ...error.detail }));

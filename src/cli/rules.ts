@@ -26,7 +26,8 @@ export function rulesCommand(id: string | undefined, { stdout, env }: Invocation
   const rule = RULES.find((each) => each.id === id);
   if (!rule) throw new InvalidInput({ message: `unknown rule "${id}"`, fix: nearest(id, ids) });
   const hosts = limitsOf(rule).map(
-    ({ host, terms, source, date }) => `${[host, terms].filter(Boolean).join(": ")} (${[source, date].filter(Boolean).join(", ")})`,
+    ({ host, terms, source, date }) =>
+      `${[host, terms].filter(Boolean).join(": ")} (${[source, date].filter(Boolean).join(", ")})`,
   );
   const { severity, summary, fix, source } = rule;
   output.write(

@@ -22,7 +22,10 @@ const ONLY_LOOPBACK = [
 
 const INSTALL = "npm install --save-dev @playwright/test && npx playwright install chromium";
 
-export type BrowserChoice = Pick<LaunchOptions, "executablePath" | "channel" | "headless" | "slowMo">;
+export type BrowserChoice = Pick<
+  LaunchOptions,
+  "executablePath" | "channel" | "headless" | "slowMo" | "chromiumSandbox"
+>;
 
 /** Starts a Chromium that reaches nothing but loopback. It exits when its pipe from us closes, however we end. */
 export async function launchBrowser(
@@ -43,6 +46,11 @@ export async function launchBrowser(
       failures.push(messageOf(error).replace(/^browserType\.launch: |\n.*/gs, ""));
     }
   }
+  if (choice.chromiumSandbox)
+    throw new NoVerdict("no Chromium could be started with its sandbox, which a remote server's views need", {
+      evidence: failures.join("\n"),
+      fix: "Install Chromium, and do not run as root. If you trust the server, render its views with `view: true` in a suite.",
+    });
   throw new NoVerdict("no Chromium could be started", {
     evidence: failures.join("\n"),
     fix: "Run `npx playwright install chromium`, or set WIRETRIAL_BROWSER to the path of a Chromium, Chrome or Edge.",
