@@ -40,7 +40,7 @@ export async function diffCommand(
   invocation: Invocation,
 ): Promise<number> {
   const { failOn, url, from, rule = [] } = flags;
-  if (now !== undefined && (invocation.command ?? url ?? from) !== undefined)
+  if (now !== undefined && (invocation.command ?? url ?? from ?? flags.package) !== undefined)
     throw new InvalidInput({ message: `both ${now} and a server are named as the new side`, fix: "Leave one out." });
   const raised = (failOn ? FAILING[failOn] : []).map(({ id }) => `${id}=error`);
   const over = await layersOf({ ...flags, rule: [...raised, ...rule] }, invocation);

@@ -76,6 +76,7 @@ function mayReachRealData(layers: Layer[], { vars }: Settings): boolean {
     env,
     server?.env,
     server?.headers,
+    server?.userConfig,
     auth,
     callers,
   ]);

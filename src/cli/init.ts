@@ -27,7 +27,7 @@ const SAVED_FLAGS = ["env", "header", "workspace", "protocol", "timeout", "rule"
 /** `wiretrial init`. */
 export async function initCommand(flags: SharedFlags, invocation: Invocation): Promise<number> {
   const { cwd, command } = invocation;
-  const named = (command ?? flags.url ?? flags.from) !== undefined;
+  const named = (command ?? flags.url ?? flags.from ?? flags.package) !== undefined;
   const over = await layersOf({ ...flags, here: named }, invocation);
   // A server on the command line starts a project here, whatever config lies further up.
   const found = await openProject(invocation, { ...flags, here: named });
@@ -76,7 +76,7 @@ function refuseToReplace({ cwd, root, config }: Project, named: boolean, flags: 
   if (config.length === 0)
     throw new InvalidInput({
       message: "no server is named",
-      fix: "End the line with its command, as in `wiretrial init -- node server.js`, or give --url or --from.",
+      fix: "End the line with its command, as in `wiretrial init -- node server.js`, or give --url, --from or --package.",
     });
   const flag = SAVED_FLAGS.find((each) => flags[each] !== undefined);
   if (flag)

@@ -40,6 +40,8 @@ export interface Invocation extends ProcessContext {
 export interface SharedFlags {
   url?: string;
   from?: string;
+  package?: string;
+  userConfig?: string[];
   config?: string;
   env?: string[];
   header?: string[];

@@ -14,7 +14,7 @@ export async function invoke(argv: string[], context: ProcessContext): Promise<n
     argv[0] === "call" &&
     index < split &&
     /^[^-][^=]*=/.test(word) &&
-    !/^--(env|header|url)$/.test(argv[index - 1] ?? "");
+    !/^--(env|header|url|user-config)$/.test(argv[index - 1] ?? "");
   redactor.addFromWords(argv.filter((word, index) => !isToolArgument(word, index)));
   redactor.addFromWords(argv.filter(isToolArgument), "data");
   const invocation = { ...context, argv, command: split < argv.length ? argv.slice(split + 1) : undefined, redactor };

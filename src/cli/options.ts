@@ -39,6 +39,8 @@ export function withSharedFlags(command: Command): Command {
     .optionsGroup("The server (or end the line with -- COMMAND ARG…, or set it in wiretrial.yaml):")
     .option("--url <url>", "connect over HTTP; with a command, start that first")
     .option("--from <file[#name]>", "take the server from a host's config")
+    .option("--package <source[#program]>", "install and start a project, .tgz, .whl, .mcpb, npm:NAME or pypi:NAME")
+    .option("--user-config <K=V>", "a user setting of an .mcpb bundle (repeatable)", collect)
     .option("--env <K=V>", "an environment variable for the server (repeatable)", collect)
     .option("--header <'K: V'>", "an HTTP header (repeatable)", collect)
     .option("--as <caller>", "send as this one of `callers`, where a step names no other")

@@ -56,6 +56,7 @@ export async function recordCommand(flags: RecordFlags, invocation: Invocation):
     requireFittingTransport(flags, plan);
     const stop = invocation.interruption(isStdio && !clients.input.isTTY);
     if (isStdio && !canRecord) {
+      if (plan.settings.server.package) throw new InvalidInput("there is no room to install the package");
       say("nothing is recorded, but the conversation goes on");
       await keepAlive(() => passThrough(plan, { ...clients, stop }, passOn));
       return EXIT_CODES.errored;

@@ -21,6 +21,7 @@ export const limitsSchema = z
     stderrSize: size("stderrSize", "How much of a server's stderr is kept."),
     suiteSize: size("suiteSize", "The largest suite, snapshot, recording or contract that is read."),
     backendBodySize: size("backendBodySize", "The largest body that a backend takes or records."),
+    packageSize: size("packageSize", "The most that the archive of `server.package` may unpack to."),
     messageDepth: number("messageDepth", "How deep a message may nest."),
     suiteDepth: number("suiteDepth", "How deep a suite may nest."),
     pages: number("pages", "How many pages of a list are followed."),

@@ -26,11 +26,12 @@ export function registerSecrets(
   const driver = typeof agent.driver === "object" ? wordsOf(agent.driver.command) : [];
   const words = [server.url ?? "", ...(server.command ?? []), ...driver];
   redactor.addFromWords(words.map((word) => variables.lenient.text(word)));
-  for (const named of [env, server.env, server.headers]) redactor.addNamed(texts(named));
+  const maps = [env, server.env, server.headers, server.userConfig];
+  for (const named of maps) redactor.addNamed(texts(named));
   redactor.addNamed(texts(vars), "data");
   // Random-looking text counts only if the user wrote it literally. A variable's value, such as a captured id, is often random.
   redactor.addFromWords(words, "settings");
-  for (const named of [env, server.env, server.headers]) redactor.addNamed(literalsOf(named), "settings");
+  for (const named of maps) redactor.addNamed(literalsOf(named), "settings");
   for (const caller of Object.values(callers)) registerCallerSecrets(caller, variables, redactor);
 }
 
@@ -59,7 +60,7 @@ export function registerUncheckedSecrets(value: Json | undefined, redactor: Reda
     else if (key === "auth")
       for (const name of ["key", "clientSecret"]) redactor.add(literals[name] ?? "", `auth.${name}`);
     else if (key === "vars") redactor.addNamed(literals, "data");
-    else if (["env", "headers", "command", "args", "url"].includes(`${key}`)) {
+    else if (["env", "headers", "userConfig", "command", "args", "url"].includes(`${key}`)) {
       if (isObject(part)) redactor.addNamed(literals, "settings");
       else redactor.addFromWords([part].flat().map(asText), "settings");
     }

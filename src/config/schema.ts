@@ -10,6 +10,7 @@ import { agentSchema } from "./agent-settings.js";
 import { authSchema } from "./auth-settings.js";
 import { callersSchema } from "./caller-settings.js";
 import { limitsSchema } from "./limit-settings.js";
+import { packageSourceProblem } from "./package-source.js";
 import {
   command,
   definedAs,
@@ -22,6 +23,7 @@ import {
   pause,
   port,
   refineWith,
+  scalar,
   schemaKey,
   stepList,
   url,
@@ -43,6 +45,13 @@ export type ServerFactory = (context: {
 const server = z.strictObject({
   command: command.describe("Starts the server. Text is split into words; a list is taken as it is."),
   url: url.describe("The server's HTTP endpoint. With `command`, the server is started first."),
+  package: word
+    .superRefine(refineWith(packageSourceProblem))
+    .describe("Installs and starts this: a project's folder, a .tgz, .whl or .mcpb file, npm:NAME or pypi:NAME."),
+  args: z.array(scalar).describe("The arguments of the program of `package`."),
+  userConfig: z
+    .record(z.string(), z.union([scalar, z.array(z.string())], "text, a number, true or false, or a list of texts"))
+    .describe("The user settings of an .mcpb bundle."),
   create: z
     .custom<ServerFactory>(
       (value) => typeof value === "function",
@@ -58,8 +67,23 @@ const server = z.strictObject({
   logs: z
     .union([word, z.array(word)], "a glob, or a list of them")
     .describe("Log files to keep after a failure, as globs in the workspace."),
-  inheritEnv: z.boolean().describe("Whether the server gets our own environment. True by default."),
+  inheritEnv: z.boolean().describe("Whether the server gets our own environment. True, except for a `package`."),
 });
+
+function serverErrors({ create, command, url, package: source, args }: Partial<z.output<typeof server>>) {
+  const onKey = (key: string, message: string, fix: string) => [{ at: [key], onKey: true, message, fix }];
+  if (create && (command ?? url ?? source) !== undefined)
+    return "give `create` alone, without a command, a package or a url";
+  if (source !== undefined && command !== undefined)
+    return onKey("command", "a `package` brings its own command", "Put its arguments in `args`.");
+  if (source === undefined && args !== undefined)
+    return onKey(
+      "args",
+      "`args` goes with `package`",
+      "Put the arguments in `command`, or read a host's config with --from.",
+    );
+  return undefined;
+}
 
 const root = z.union(
   [
@@ -131,14 +155,7 @@ const requirement = z.union(
 /** The keys that the config, a suite and a test have in common. */
 export const settingsSchema = z
   .strictObject({
-    server: server
-      .partial()
-      .superRefine(
-        refineWith(({ create, command, url }) =>
-          create && (command ?? url) !== undefined ? "give `create` alone, without a command or a url" : undefined,
-        ),
-      )
-      .describe("How to get the server."),
+    server: server.partial().superRefine(refineWith(serverErrors)).describe("How to get the server."),
     protocol: z
       .union([revision, z.array(revision).min(1)], "a revision, a list of them, or all")
       .describe("The revisions in which each test runs."),

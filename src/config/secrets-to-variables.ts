@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, listAt, partsOf } from "../core/json.js";
+import { type Json, type JsonObject, listAt, mapScalars, partsOf } from "../core/json.js";
 import { findSecrets, flagBefore, isDistinctive, isSecretName, replaceSpans } from "../core/secret-detection.js";
 import { fill, referencesIn } from "./variable-syntax.js";
 import type { EnvVars } from "./variables.js";
@@ -13,10 +13,14 @@ export interface SecretVariable {
 
 const VARIABLE = /(\$\{(?:[^{}]|\{[^{}]*\})*\})/;
 
-/** Replaces each secret in a server's settings with a variable. `listed` must go under `secrets` in the same file. */
+/**
+ * Replaces each secret in a server's settings with a variable. `declared` are values that are secret whatever they look like.
+ * `listed` must go under `secrets` in the same file.
+ */
 export function withSecretsAsVariables(
   server: JsonObject,
   env: EnvVars,
+  declared: Json[] = [],
 ): { server: JsonObject; secrets: SecretVariable[]; listed?: string[] } {
   const secrets: SecretVariable[] = [];
   const inherited = secretsIn(env);
@@ -69,7 +73,10 @@ export function withSecretsAsVariables(
     );
   }
 
-  const hidden = [repeats, inside, repeats].reduce(mapTexts, server);
+  const whole = (text: string, name: string, from: string) =>
+    declared.includes(text) ? variableFor(text, name, from) : text;
+
+  const hidden = [whole, repeats, inside, repeats].reduce(mapTexts, server);
   // Only these need listing under `secrets`. A run recognizes the others by their variables' names.
   const unnamed = secrets.filter(({ name, value }) => !isSecretName(name) && isDistinctive(value));
   const listed = unnamed.length > 0 ? unnamed.map(({ name }) => `\${env.${name}}`) : undefined;
@@ -112,7 +119,12 @@ function mapTexts(server: JsonObject, change: (text: string, name: string, from:
   };
   const map = (values: Json | undefined, noun: string) =>
     values &&
-    Object.fromEntries(partsOf(values).map(([name, value]) => [name, text(value, `${name}`, `the ${noun} ${name}`)]));
+    Object.fromEntries(
+      partsOf(values).map(([name, value]) => [
+        name,
+        mapScalars(value, (each) => text(each, `${name}`, `the ${noun} ${name}`)),
+      ]),
+    );
   const word = (value: Json, index: number, words: Json[]) => {
     const flag = flagBefore(words, index);
     return text(value, flag, flag || "the command");
@@ -122,6 +134,8 @@ function mapTexts(server: JsonObject, change: (text: string, name: string, from:
     env: map(server.env, "variable"),
     headers: map(server.headers, "header"),
     command: server.command && listAt(server.command).map(word),
+    args: server.args && listAt(server.args).map(word),
+    userConfig: map(server.userConfig, "user setting"),
     url: server.url && text(server.url, "", "the URL"),
   };
 }

@@ -30,11 +30,13 @@ export interface RelativePath {
 }
 
 interface ServerSettings {
-  /** The words of the command. */
+  /** The words of the command. With `package`, only the arguments, since the program is known once that is installed. */
   command?: string[];
+  package?: RelativePath;
+  userConfig: JsonObject;
   url?: string;
   create?: ServerFactory;
-  /** The layer that names the command, the URL or the factory. */
+  /** The layer that names the command, the package, the URL or the factory. */
   origin?: Layer;
   cwd?: RelativePath;
   env: JsonObject;
@@ -103,10 +105,12 @@ export function mergeLayers(layers: Layer[]): Settings {
       all.flatMap((values) => Object.entries(pick(values) ?? {}).filter(([, each]) => each !== undefined)),
     ) as T;
   const origin = layers.findLast(
-    ({ values }) => (values.server?.command ?? values.server?.url ?? values.server?.create) !== undefined,
+    ({ values: { server } }) => (server?.command ?? server?.package ?? server?.url ?? server?.create) !== undefined,
   );
-  const { command, url, create } = origin?.values.server ?? {};
-  const cwdLayer = origin?.fromCommandLine ? origin : layers.findLast(({ values }) => values.server?.cwd !== undefined);
+  const { package: source, args = [], command = source && args, url, create } = origin?.values.server ?? {};
+  // The `cwd` of an outer layer is for that layer's command, and would lead a package back into its checkout.
+  const inner = origin && source ? layers.slice(layers.indexOf(origin)) : layers;
+  const cwdLayer = origin?.fromCommandLine ? origin : inner.findLast(({ values }) => values.server?.cwd !== undefined);
   const cwd = cwdLayer?.values.server?.cwd;
   const lowerCase = (headers = {}) =>
     Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
@@ -116,6 +120,8 @@ export function mergeLayers(layers: Layer[]): Settings {
     layers,
     server: {
       command: command === undefined ? undefined : wordsOf(command),
+      package: origin && source ? { path: source, folder: origin.folder } : undefined,
+      userConfig: merged(({ server }) => server?.userConfig),
       url,
       create,
       origin,
@@ -124,7 +130,8 @@ export function mergeLayers(layers: Layer[]): Settings {
       headers: merged(({ server }) => lowerCase(server?.headers) as JsonObject),
       transport: last(({ server }) => server?.transport),
       startTimeout: last(({ server }) => server?.startTimeout),
-      inheritEnv: last(({ server }) => server?.inheritEnv) ?? true,
+      inheritEnv:
+        inner.map(({ values }) => values.server?.inheritEnv).findLast((each) => each !== undefined) ?? !source,
       logs: [last(({ server }) => server?.logs) ?? []].flat(),
     },
     protocol: last(({ protocol }) => protocol),
@@ -191,6 +198,8 @@ export function workspaceTemplates(settings: Settings): Json {
   const requires = layers.flatMap(({ values }) => values.requires ?? []);
   return {
     command,
+    package: server.package?.path,
+    userConfig: server.package && server.userConfig,
     url,
     cwd: cwd?.path,
     headers,

@@ -58,8 +58,7 @@ const keyOf = ({ path = [], keys }: { path?: PropertyKey[]; keys: string[] }) =>
 function adviceFor(key: string, valid: string[]): string | undefined {
   if (["args", "input", "params"].includes(key) && valid.includes("arguments")) return 'Did you mean "arguments"?';
   if (key === "never") return "It belongs in a `wait` step.";
-  if (key === "args" && valid.includes("command"))
-    return "Put the arguments in `command`, or read a host's config with --from.";
+  if (key === "args" && valid.includes("command")) return "Put the arguments in `command`.";
   if (["limits", "globalSetup", "globalTeardown"].includes(key) && valid.includes("isolate") && !valid.includes(key))
     return "It holds for the whole run, so it belongs in wiretrial.yaml.";
   return ["expect", "capture", "poll", "tool"].includes(key) && valid.includes("steps")

@@ -56,6 +56,8 @@ export interface Finding {
   stderr?: string;
   /** The end of `MCP_LOG_FILE`, for the same faults. */
   serverLog?: string;
+  /** What differs between an installed package and its checkout, if the server is such a package. */
+  packageDifferences?: string[];
   fix?: string;
   source?: string;
   location?: Location;
@@ -74,7 +76,7 @@ export interface Finding {
  * A finding as the log and reports store it. `evidence` includes the server's logs. `sent` and `reproduce` are the request
  * and the rerun command as text.
  */
-export interface LoggedFinding extends Omit<Finding, "history" | "inconclusive"> {
+export interface LoggedFinding extends Omit<Finding, "history" | "inconclusive" | "packageDifferences"> {
   sent?: string;
   reproduce?: string;
 }
@@ -82,12 +84,12 @@ export interface LoggedFinding extends Omit<Finding, "history" | "inconclusive">
 /** The fields that a step adds to its findings. It is a function so that steps without findings do not compute them. */
 export type StepContext = () => Pick<Finding, "location" | "step" | "request" | "inconclusive">;
 
-export function toLogged({ history, inconclusive, ...finding }: Finding): LoggedFinding {
+export function toLogged({ history, inconclusive, packageDifferences = [], ...finding }: Finding): LoggedFinding {
   const { evidence, stderr, serverLog, request, rerun, differences } = finding;
   const logs = [stderr !== undefined && describeStderr(stderr), serverLog && `the end of MCP_LOG_FILE:\n${serverLog}`];
   return {
     ...finding,
-    evidence: [evidence, ...logs].filter(Boolean).join("\n") || undefined,
+    evidence: [evidence, ...logs, ...packageDifferences].filter(Boolean).join("\n") || undefined,
     differences: differences?.map(focusOnDifference),
     request: request && { ...request, arguments: abridge(request.arguments) },
     sent: history ?? (request && describeRequest(request)),

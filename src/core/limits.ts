@@ -8,6 +8,7 @@ export const CONFIGURABLE_LIMITS = {
   stderrSize: { defaultValue: 10 * MIB, max: 500 * MIB },
   suiteSize: { defaultValue: 64 * MIB, max: 500 * MIB },
   backendBodySize: { defaultValue: 32 * MIB, max: 300 * MIB },
+  packageSize: { defaultValue: 1000 * MIB, max: 2000 * MIB },
   messageDepth: { defaultValue: 500, max: 1000 },
   suiteDepth: { defaultValue: 100, max: 400 },
   pages: { defaultValue: 1000, max: 1_000_000 },

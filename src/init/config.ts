@@ -15,9 +15,9 @@ export interface NewConfig {
 
 /** A config with the settings of the command line, without their secrets and the paths of this machine. */
 export function configOf(typed: Layer[], { root, env }: Project): NewConfig {
-  const { protocol, rules, server: given } = mergeLayers(typed);
+  const { protocol, rules, server: given, secrets: declared } = mergeLayers(typed);
   const written = objectAt(mapScalars(writtenSettings(typed, root), (each) => withoutOwnPaths(each, root, env.HOME)));
-  const { server, secrets, listed } = withSecretsAsVariables(objectAt(written.server), env);
+  const { server, secrets, listed } = withSecretsAsVariables(objectAt(written.server), env, declared);
   // A host's config may lie anywhere on this machine, and its folder matters only if the command names a file there.
   const isIn = (word: string) => !isAbsolute(word) && existsSync(resolve(given.origin?.folder ?? root, word));
   const needsFolder = given.cwd !== undefined || given.command?.slice(1).some(isIn);

@@ -21,7 +21,7 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
   let progress: { phase: string; detail: string } | undefined;
   let progressShownAt = 0;
   const lines = new StatusLine(output, () => {
-    if (progress) return `  ${inert(progress.detail)}`;
+    if (progress?.detail) return `  ${inert(progress.detail)}`;
     const [oldest] = running.values();
     const now = oldest ? `  ${oldest.title} ${Math.floor((performance.now() - oldest.since) / 1000)}s` : "";
     return `  ${Math.min(ended, planned)}/${planned}${now}`;
@@ -48,7 +48,7 @@ export function terminalReporter(output: Output, { verbosity, command }: Reporte
         lastHeading = "";
         ended++;
       } else if (event.type === "progress") {
-        if (event.phase !== progress?.phase) lines.print(`${paint("dim", event.phase)}\n`);
+        if (event.phase !== progress?.phase) lines.print(`${paint("dim", inert(event.phase))}\n`);
         // Where the status line cannot be shown, as in CI, a load prints it now and then.
         else if (command === "load" && !output.columns && event.atMs - progressShownAt >= PROGRESS_MS) {
           lines.print(`  ${paint("dim", inert(event.detail))}\n`);

@@ -35,6 +35,8 @@ export class Run implements RunContext {
   readonly signal: AbortSignal;
   readonly limits: Limits;
   readonly keep?: boolean;
+  readonly sharedKey?: string;
+  readonly cleanups: (() => void)[] = [];
   private readonly folder: RunFolder;
   private readonly summary = new ReportBuilder();
 
@@ -47,6 +49,7 @@ export class Run implements RunContext {
     this.signal = signal;
     this.limits = options.limits;
     this.keep = keep;
+    this.sharedKey = sharedKey;
     this.folder = new RunFolder(out, sharedKey);
     this.log = new EventLog(this.folder.logFile, redactor, batched);
     this.log.listen((event) => this.summary.add(event));
@@ -96,6 +99,7 @@ export class Run implements RunContext {
   }
 
   finish(): Report {
+    for (const cleanup of this.cleanups.splice(0)) cleanup();
     this.end();
     return this.store();
   }

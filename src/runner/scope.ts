@@ -5,6 +5,7 @@ import { rm } from "node:fs/promises";
 import { relative } from "node:path";
 import { NoVerdict } from "../core/errors.js";
 import type { RunEvent, WireEvent } from "../core/events.js";
+import type { Finding } from "../core/finding.js";
 import type { Limits } from "../core/limits.js";
 import type { Owner, OwningTest } from "../core/request-owner.js";
 import { describeFileError } from "../environment/file-error.js";
@@ -28,6 +29,10 @@ export interface RunContext {
   limits: Limits;
   /** Keeps the workspaces of passing tests too. */
   keep?: boolean;
+  /** Set if several processes take part in the run: the identity of the process that they belong to. */
+  sharedKey?: string;
+  /** These remove what serves the whole run, once its last scope has closed. */
+  cleanups: (() => void)[];
 }
 
 /** When a scope's workspace is kept. `on-failure` includes `on-request`. */
@@ -48,6 +53,8 @@ export class Scope {
   readonly sizeLimits = new WeakMap<OwningTest, SizeLimits>();
   /** While this is set, it gets the scope's events in place of the log. */
   divert?: (event: WireEvent | RunEvent, owner: Owner, connection?: number) => void;
+  /** Adds what the scope knows of its server to a fault of one of its tests. */
+  explain?: (finding: Finding) => Finding;
   /** Of a test that has ended well, only the id is kept, since a suite may have very many. */
   private readonly testIds: string[] = [];
   private readonly tests: TestRun[] = [];
@@ -81,7 +88,7 @@ export class Scope {
 
   private begin(spec: TestSpec): TestRun {
     const { log, signal } = this.run;
-    const test = new TestRun(log, spec, signal);
+    const test = new TestRun(log, spec, signal, (fault) => this.explain?.(fault) ?? fault);
     if (!spec.logged) log.add({ type: "test-start", ...test.info }, { test: test.info.id });
     return test;
   }

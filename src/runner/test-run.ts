@@ -57,6 +57,7 @@ export class TestRun implements OwningTest {
     private readonly log: Pick<EventLog, "add">,
     readonly spec: TestSpec,
     signal: AbortSignal,
+    private readonly explain = (fault: Finding) => fault,
   ) {
     this.info = { ...spec.info, rerun: spec.info.rerun && shellLine(spec.info.rerun) };
     this.owner = { test: this, signal: spec.signal ?? signal };
@@ -108,7 +109,11 @@ export class TestRun implements OwningTest {
     const { policy, info, logged } = this.spec;
     const severity = policy.rules[found.rule] ?? found.severity;
     if (severity === "off") return;
-    const finding = { ...found, rerun: found.rerun ?? info.rerun, severity };
+    const finding = {
+      ...(severity === "error" ? this.explain(found) : found),
+      rerun: found.rerun ?? info.rerun,
+      severity,
+    };
     const identity = identityOf(finding);
     if (this.byIdentity.has(identity)) return;
     this.byIdentity.set(identity, finding);

@@ -71,6 +71,7 @@ export class PrestartedServer {
 function canBootEarly({ server, isolate, layers, defaultCaller, backends }: Settings): boolean {
   const prepared =
     layers.some(({ values: each }) => each.setup ?? each.globalSetup ?? each.globalTeardown ?? each.requires) ||
+    server.package !== undefined ||
     ![...backends.keys()].every(isOrigin);
   return server.command !== undefined && server.url === undefined && isolate === "file" && !prepared && !defaultCaller;
 }

@@ -58,9 +58,9 @@ function httpUrl(address: string): URL {
 }
 
 /** The command or URL before its variables are filled in, so it is the same in every workspace. */
-export function labelOf({ server: { command = [], url, create } }: Settings): string {
+export function labelOf({ server: { command = [], package: source, url, create } }: Settings): string {
   if (create) return "server.create";
-  return [shellLine(command), url].filter(Boolean).join(" at ");
+  return [shellLine(source ? ["package", source.path, ...command] : command), url].filter(Boolean).join(" at ");
 }
 
 /** A hash of the server settings of the suite and the test. The config and the command line are left out: all tests share them. */

@@ -21,7 +21,7 @@ import type { FindingFilter } from "../runner/route-events.js";
 import type { Scope } from "../runner/scope.js";
 import { CallerConnections } from "./caller-connections.js";
 import { credentialsOf, filledDefaultCaller } from "./credentials.js";
-import { loadTools } from "./load-tools.js";
+import { judgeBundleTools, loadTools } from "./load-tools.js";
 import type { Replicas } from "./replicas.js";
 import type { RevisionChoice } from "./revisions.js";
 import { secretsGivenTo } from "./secrets-given.js";
@@ -269,6 +269,7 @@ export class Server {
       throw new TestSkipped(`the server does not speak ${STATELESS}: it never answers server/discover`);
     });
     if (connection.handshake.capabilities.tools) await loadTools(connection, this.startCall(owner), this.label);
+    judgeBundleTools(connection, this.environment, owner, this.label);
     connection.link.rpc.peers = this.peers.add(connection.link.rpc);
   }
 

@@ -118,9 +118,12 @@ export async function startSession(
     tests,
     replicas,
     child,
+    needsServer = true,
     signal,
   }: Pick<SessionPlan, "revisionChoice" | "offer" | "tests" | "replicas"> & {
     child?: ChildProcessGroup;
+    /** Without a need for the server, its package is not installed. The global set-up may still have to make it. */
+    needsServer?: boolean;
     signal: AbortSignal;
   },
 ): Promise<Session> {
@@ -152,6 +155,10 @@ export async function startSession(
   scope.sizeLimits.set(scope.host, await sizeLimitsOf(settings, environment.project));
   await backends.use(settings, variables);
   await environment.open();
+  if (needsServer && settings.server.package) {
+    const { usePackage } = await import("./package/run-installs.js");
+    await usePackage(settings.server.package, scope, environment, signal);
+  }
   scope.defer(async () => {
     await backends.use(settings, variables);
     await hooks.tearDown(session);

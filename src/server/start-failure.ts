@@ -11,8 +11,9 @@ import type { RevisionChoice } from "./revisions.js";
 import { labelOf } from "./server-target.js";
 
 /** A start-up fault is shown at the line that names the server. */
-export function startContextOf({ server: { origin, command } }: Settings): ReturnType<StepContext> {
-  return { location: origin?.place.below("server", command ? "command" : "url").locate(), inconclusive: true };
+export function startContextOf({ server: { origin, command, package: source } }: Settings): ReturnType<StepContext> {
+  const key = source ? "package" : command ? "command" : "url";
+  return { location: origin?.place.below("server", key).locate(), inconclusive: true };
 }
 
 interface FailedStart {

@@ -9,7 +9,7 @@ import { isBuiltIn, isPort } from "../config/variable-check.js";
 import { referencesIn } from "../config/variable-syntax.js";
 import { type EnvVars, Variables } from "../config/variables.js";
 import { NoVerdict } from "../core/errors.js";
-import type { Json } from "../core/json.js";
+import { type Json, objectAt } from "../core/json.js";
 import { asText } from "../core/text.js";
 import type { Launch } from "../environment/child-process-group.js";
 import { copyTemplate } from "../environment/copy-template.js";
@@ -18,6 +18,7 @@ import { prepareOutFolder } from "../environment/out-folder.js";
 import { releasePort, reservePort } from "../environment/ports.js";
 import { Workspace } from "../environment/workspace.js";
 import { CallerTokens } from "./caller-tokens.js";
+import type { PackagedServer } from "./package/packaged-server.js";
 import { findFiles } from "./server-log-reader.js";
 import { withVariables } from "./values-to-variables.js";
 
@@ -37,6 +38,8 @@ export class TestEnvironment {
   readonly origins = new Set<string>();
   /** Absent unless a backend is named by an origin. */
   proxy?: BackendProxy;
+  /** Absent unless the server is a package. */
+  packaged?: PackagedServer;
   readonly callerTokens = new CallerTokens();
   private opened?: Promise<void>;
   private issuer?: Promise<Listener>;
@@ -138,17 +141,17 @@ export class TestEnvironment {
 
   /** `callerEnv` is what one caller adds to the environment. */
   serverLaunch(callerEnv: EnvVars = {}, variables = this.variables): Launch | undefined {
-    const { settings, workspace } = this;
-    const { command, origin, cwd, inheritEnv } = settings.server;
-    if (!command || !origin) return undefined;
-    const usual = settings.template ? workspace.path : origin.folder;
+    const { settings, workspace, packaged, project } = this;
+    const { command, package: source, userConfig, origin, cwd, inheritEnv } = settings.server;
+    // Until a package is installed, `command` has only its arguments.
+    if (!command || !origin || (source && !packaged)) return undefined;
+    const usual = settings.template ? workspace.path : (packaged?.cwd ?? origin.folder);
+    const words = command.map((word) => variables.text(word));
+    const program = packaged?.launch(objectAt(variables.value(userConfig)), origin.folder, project);
     const launch = {
-      command: this.locate(
-        command.map((word) => variables.text(word)),
-        origin.folder,
-      ),
+      command: program ? [...program.command, ...words] : this.locate(words, origin.folder),
       cwd: cwd ? resolve(cwd.folder, variables.text(cwd.path)) : usual,
-      env: { ...this.inherited(inheritEnv), ...this.ownEnvironment(variables), ...callerEnv },
+      env: { ...this.inherited(inheritEnv), ...program?.env, ...this.ownEnvironment(variables), ...callerEnv },
     };
     return this.proxy?.redirect(launch) ?? launch;
   }

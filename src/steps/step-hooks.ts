@@ -86,7 +86,8 @@ export class StepHooks implements Hooks {
     builtIn.set("global", environment.workspace.path);
     await environment.prepare([...globalNames].map((name) => `\${${name}}`));
     const hooks = sessionHooks(this.globalSetup, this.globalTeardown);
-    await startSession(scope, environment, hooks, { revisionChoice: {}, signal: run.signal }).catch(
+    const needsServer = flatten([...this.globalSetup, ...this.globalTeardown]).some(({ kind }) => kind.uses);
+    await startSession(scope, environment, hooks, { revisionChoice: {}, needsServer, signal: run.signal }).catch(
       (error: unknown) => {
         scope.host.stoppedBy(error);
         throw error;

@@ -71,7 +71,7 @@ export interface Planning extends StepPlan {
 
 export const NO_SERVER = {
   message: "no server is named",
-  fix: `End the command line with -- COMMAND, give --url or --from, or set \`server\` in the suite or in ${CONFIG_NAME}.`,
+  fix: `End the command line with -- COMMAND, give --url, --from or --package, or set \`server\` in the suite or in ${CONFIG_NAME}.`,
 };
 
 /** A group of a suite's tests, with what it was planned from. */
