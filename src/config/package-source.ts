@@ -19,6 +19,8 @@ const EXTRAS = /\[[\w., -]+\]$/;
 
 export const isRegistrySource = (text: string) => REGISTRY.test(text);
 
+export const isArchive = (path: string) => /\.(tgz|whl|mcpb)$/i.test(path);
+
 export function packageSourceProblem(text: string): string | undefined {
   if (hasVariables(text)) return undefined;
   if (/^[\w+]+:\/\//.test(text)) return "a package cannot be a URL. Download or clone it, and give the path.";

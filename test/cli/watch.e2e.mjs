@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { SelfTriggerFilter } from "../../src/cli/watch/self-trigger-filter.js";
 import { gitIgnores } from "../../src/environment/git-ignores.js";
 import { add, cli, fixture, project, until } from "../harness.mjs";
+import { ASKS, manifest, serverCode, zip } from "../package/packages.mjs";
 
 const suite = (name, more) => ({ ...more, tests: [{ name, ...add }] });
 const config = { server: { command: fixture() } };
@@ -189,4 +190,12 @@ test("what is ignored is what git ignores", () => {
   const ours = paths.map((path) => `app/${path}`).filter((path) => ignores(folder.path(path), false));
   expect(ours.sort()).toEqual(git("ls-files", "--others", "--ignored", "--exclude-standard").trim().split("\n").sort());
   expect(ours).toHaveLength(7);
+});
+
+test.concurrent("a new archive is installed again, even where git ignores it", async (context) => {
+  const bundle = (reply) => zip({ "manifest.json": manifest(), "server/main.mjs": serverCode("", reply) });
+  const folder = project({ ".gitignore": "dist\n", "a.mcp.json": ASKS, "dist/shop.mcpb": bundle('"ok"') });
+  const { after } = watching(folder, ["--package", "dist/shop.mcpb"], context);
+  expect(await after()).toContain("1 passed");
+  expect(await after(() => folder.write("dist/shop.mcpb", bundle("missing")))).toContain("1 failed");
 });

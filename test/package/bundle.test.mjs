@@ -1,6 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
+import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { marked } from "../docs/manual.mjs";
 import { ABOUT, ASKS, manifest, packageProject, serverCode, zip } from "./packages.mjs";
 
 const bundled = (described, files, more) =>
@@ -47,6 +49,27 @@ test("a bundle starts as its manifest says, with the defaults of its user settin
     dry: "true",
   });
   expect(folder.installs()).toEqual([]);
+});
+
+test("the suite in the guide passes", async () => {
+  const folder = bundled(WITH_SETTINGS, HIDING, { "guide.mcp.yaml": marked("docs/packages.md", "bundle")[0] });
+  expect(await folder.report(["run", "guide.mcp.yaml"], { env: { DOOR_CODE: SECRET } })).toMatchObject({
+    code: 0,
+    tests: { length: 1 },
+  });
+});
+
+test("a global step that calls a tool gets the package too", async () => {
+  const config = { globalSetup: [{ tool: "ask", expect: { text: "ok" } }] };
+  const folder = bundled(manifest(), { "server/main.mjs": serverCode() }, { "wiretrial.yaml": config });
+  expect((await folder.report(["run", ...BUNDLE])).code).toBe(0);
+});
+
+test("record serves a package to its client, and prints nothing else on stdout", async () => {
+  const { code, stdout } = await bundled(manifest()).run(["record", ...BUNDLE], {
+    input: Readable.from([Buffer.from('{"jsonrpc":"2.0","id":1,"method":"ping"}\n')]),
+  });
+  expect([code, JSON.parse(stdout)]).toEqual([0, { jsonrpc: "2.0", id: 1, result: {} }]);
 });
 
 test("the override for this system wins, and a program in the bundle stays executable", async () => {

@@ -95,6 +95,15 @@ describe.concurrent("a project that passes in its checkout", () => {
     ]);
   });
 
+  test("fails if it leaves out a module that it requires", async ({ expect }) => {
+    const folder = checkout({
+      "package.json": shop({ type: "commonjs", files: [] }),
+      "server.js": '#!/usr/bin/env node\nrequire("./lib/prices");',
+      "lib/prices.js": "",
+    });
+    expect(errors(await folder.report(RUN))[0].message).toContain("the package lacks lib/prices.js");
+  });
+
   test("fails if it reads a file from the current folder", async ({ expect }) => {
     const folder = checkout({
       "package.json": shop(),
@@ -151,6 +160,15 @@ describe.concurrent("the build", () => {
     });
     expect(await folder.ask(["--package", "packages/shop"], { env: { NODE_ENV: "production" } })).toBe("hello");
     expect(folder.list(".")).not.toContain("node_modules");
+  });
+
+  test("is not lost where npm ignores the script that runs it", async ({ expect }) => {
+    const folder = checkout({
+      ".npmrc": "ignore-scripts=true",
+      "package.json": shop({ scripts: { build: "cp source.js server.js", prepack: "npm run build" } }),
+      "source.js": serverCode(),
+    });
+    expect(await folder.ask(["--package", "."])).toBe("ok");
   });
 
   test("that fails is errored, with its last lines and without secrets", async ({ expect }) => {

@@ -12,7 +12,7 @@ export interface WatchRunRequest {
   first: boolean;
 }
 
-/** A file that the watcher learns of only from a run: a suite's template, or the `envFile` of a host's config. */
+/** A file that the watcher learns of only from a run: a suite's template or package, or the `envFile` of a host's config. */
 export interface FileDependency {
   path: string;
   /** Absent if all suites use it. */
@@ -20,7 +20,7 @@ export interface FileDependency {
 }
 
 export interface WatchRun extends WatchRunRequest {
-  /** Tells the watcher which template a suite copies. */
+  /** Tells the watcher which template a suite copies, and which archive it installs. */
   uses(suite: string, settings: Settings, project: Project): void;
 }
 

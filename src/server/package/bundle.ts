@@ -1,7 +1,7 @@
 // An .mcpb bundle is a ZIP file with the server, its dependencies, and a manifest that says how to start it.
 
 import { readFileSync } from "node:fs";
-import { join, posix, resolve, sep } from "node:path";
+import { dirname, join, posix, resolve, sep } from "node:path";
 import { MANIFEST_SCHEMAS_LOOSE, type McpbManifestAny } from "@anthropic-ai/mcpb/browser";
 import { NoVerdict } from "../../core/errors.js";
 import type { Finding } from "../../core/finding.js";
@@ -14,7 +14,7 @@ import { unzip } from "./archives.js";
 import { distributions, nodeModules } from "./dependencies.js";
 import { type Installation, unusable } from "./installation.js";
 import type { InstallJob } from "./installer.js";
-import { hasUv, uv } from "./python.js";
+import { findUv, uv } from "./python.js";
 import { type BundleVariables, fillBundleVariables } from "./user-config.js";
 
 export async function installBundle(file: string, job: InstallJob): Promise<Installation> {
@@ -26,13 +26,14 @@ export async function installBundle(file: string, job: InstallJob): Promise<Inst
   // Many bundles of scripts list only the systems that have a desktop host, and run on others too.
   if (server.type === "binary" && platforms && !platforms.includes(process.platform))
     throw new NoVerdict(`the bundle's program is for ${platforms.join(" and ")}, and this is ${process.platform}`);
+  const uvProgram = server.type === "uv" ? findUv(job) : undefined;
   if (server.type === "uv") {
-    if (!hasUv(job)) throw new NoVerdict("the bundle needs uv, which is not on PATH", { fix: "Install uv." });
+    if (!uvProgram) throw new NoVerdict("the bundle needs uv, which is not on PATH", { fix: "Install uv." });
     await uv(job, ["sync", "--no-dev", "--compile-bytecode"], root, "Check the pyproject.toml in the bundle.");
   }
   const ofPython = distributions(join(root, ".venv")).map(({ files, metadata, ...each }) => each);
   const dependencies = [...nodeModules(join(root, "node_modules")), ...ofPython];
-  return { name, version, root, files, programs: [], dependencies, manifest };
+  return { name, version, root, files, programs: [], bin: uvProgram && dirname(uvProgram), dependencies, manifest };
 }
 
 function readManifest(root: string, files: string[]): McpbManifestAny {
@@ -54,7 +55,22 @@ function readManifest(root: string, files: string[]): McpbManifestAny {
   throw unusable(`the bundle's manifest.json is not valid at ${shortList(faults, 3)}`, fix);
 }
 
-export const entryPointOf = ({ server }: McpbManifestAny) => posix.normalize(server.entry_point.replaceAll("\\", "/"));
+const entryPointOf = ({ server }: McpbManifestAny) => posix.normalize(server.entry_point.replaceAll("\\", "/"));
+
+/** The entry point, if this system starts it. A bundle that starts another program, such as npx, has one only for form's sake. */
+export function startedFileOf(manifest: McpbManifestAny): string | undefined {
+  const entry = entryPointOf(manifest);
+  const { command, args = [] } = configOf(manifest);
+  return [command, ...args].some((word) => word.endsWith(entry)) ? entry : undefined;
+}
+
+/** How the server starts on this system. Its variables are still unfilled. */
+function configOf(manifest: McpbManifestAny): { command: string; args?: string[]; env?: Record<string, string> } {
+  const { type, mcp_config: config } = manifest.server;
+  if (config) return { ...config, ...config.platform_overrides?.[process.platform] };
+  if (type === "uv") return { command: "uv", args: ["run", entryPointOf(manifest)] };
+  throw unusable("the bundle's manifest.json has no server.mcp_config", "Say there how to start the server.");
+}
 
 /** The command and the variables that the manifest gives its server on this system. */
 export function bundleLaunch(
@@ -62,18 +78,14 @@ export function bundleLaunch(
   root: string,
   userVariables: BundleVariables,
 ): { command: string[]; env: Record<string, string> } {
-  const { type, mcp_config: config } = manifest.server;
   const entry = entryPointOf(manifest);
-  if (!config && type !== "uv")
-    throw unusable("the bundle's manifest.json has no server.mcp_config", "Say there how to start the server.");
-  const usual = config ?? { command: "uv", args: ["run", entry] };
-  const { command, args = [], env } = { ...usual, ...config?.platform_overrides?.[process.platform] };
+  const { command, args = [], env } = configOf(manifest);
   const variables = { __dirname: root, pathSeparator: sep, "/": sep, ...userVariables };
   const filled = fillBundleVariables({ command, args, env }, variables);
   // The specification's examples name the program and the entry point by their paths in the bundle.
   const program = /[\\/]/.test(filled.command) ? resolve(root, filled.command) : filled.command;
   const words = filled.args.map((word) => (posix.normalize(word) === entry ? join(root, entry) : word));
-  const ofUv = type === "uv" && { UV_PROJECT: root, UV_NO_SYNC: "1" };
+  const ofUv = manifest.server.type === "uv" && { UV_PROJECT: root, UV_NO_SYNC: "1" };
   return { command: [program, ...words], env: { ...ofUv, ...filled.env } };
 }
 

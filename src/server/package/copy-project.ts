@@ -9,7 +9,7 @@ import { findProgram } from "../../environment/find-program.js";
 import { isInside, realLocation } from "../../environment/real-paths.js";
 import { runToEnd } from "../../environment/run-to-end.js";
 import { type InstallJob, withoutVariables } from "./installer.js";
-import { foldersAbove, isScratch } from "./project-files.js";
+import { foldersAbove, isReadable, isScratch } from "./project-files.js";
 
 const GIT_MS = 5 * 60_000;
 
@@ -33,16 +33,15 @@ export async function copyProject(top: string, job: InstallJob, skips: (path: st
 
   async function copy(from: string, to: string): Promise<void> {
     const stats = await lstat(from).catch(() => undefined);
-    if (!stats || job.signal.aborted || skips(from)) return;
+    if (!stats || job.signal.aborted || skips(from) || !isReadable(from)) return;
     if (stats.isSymbolicLink()) {
-      const target = existsSync(from) ? realpathSync.native(from) : undefined;
-      if (target === undefined) return;
+      const target = realpathSync.native(from);
       const isCopied = isInside(top, target);
       // `npm ci` in a build would empty the folder that such a link leads to.
       if (basename(from) === "node_modules" && !isCopied) return copy(target, to);
       await symlink(isCopied ? inCopy(target) : target, to, "junction");
     } else if (stats.isDirectory()) {
-      if (from === out || isScratch(dirname(from), basename(from))) return;
+      if (from === out || (from !== top && isScratch(dirname(from), basename(from)))) return;
       await mkdir(to, { recursive: true });
       // The `.git` of a worktree or a submodule is a file that names the user's repository.
       const names = (await readdir(from)).filter((name) => name !== ".git");

@@ -4,8 +4,9 @@ import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { PackageSource } from "../../config/package-source.js";
+import { isArchive, type PackageSource } from "../../config/package-source.js";
 import { Deadline } from "../../core/deadline.js";
+import { FORMAT_VERSION } from "../../core/events.js";
 import { parseJson } from "../../core/json.js";
 import { withLock } from "../../environment/file-lock.js";
 import { identityOf, isRunning } from "../../environment/process-identity.js";
@@ -14,6 +15,9 @@ import type { ReadyInstallation } from "./installation.js";
 import { filesOf } from "./project-files.js";
 
 const POLL_MS = 100;
+
+/** What a run of tests writes into a project. */
+const TEST_OUTPUT = /^(coverage|test-results|playwright-report)\/|\.(snap|snap\.json|recording\.json|har|log)$/;
 
 /** Waits for a process to end, and then removes some paths. The process need not be its parent, so it cannot wait on a pipe. */
 const REMOVE_AFTER = `const [pid, ...paths] = process.argv.slice(1);
@@ -71,7 +75,7 @@ export async function shareInstall(
   const key = createHash("sha256").update(JSON.stringify([runner, source, changeTimes(source)]));
   const file = join(out, "packages", `${key.digest("hex").slice(0, 16)}.json`);
   const locked = <T>(work: () => T) => withLock(`${file}.lock`, work);
-  const write = (claim: Claim) => writeFileSync(file, JSON.stringify(claim));
+  const write = (claim: Claim) => writeFileSync(file, JSON.stringify({ formatVersion: FORMAT_VERSION, ...claim }));
   const worker = identityOf(process.pid);
   for (;;) {
     const other = locked(() => {
@@ -97,7 +101,9 @@ export async function shareInstall(
 function changeTimes(source: PackageSource): unknown {
   if (source.kind !== "path" || !existsSync(source.path)) return undefined;
   const timeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.mtimeMs;
-  if (/\.(tgz|whl|mcpb)$/i.test(source.path)) return timeOf(source.path);
+  if (isArchive(source.path)) return timeOf(source.path);
   const folder = statSync(source.path).isDirectory() ? source.path : dirname(source.path);
-  return filesOf(folder).map((file) => [file, timeOf(join(folder, file))]);
+  return filesOf(folder)
+    .filter((file) => !TEST_OUTPUT.test(file))
+    .map((file) => [file, timeOf(join(folder, file))]);
 }

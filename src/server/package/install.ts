@@ -29,9 +29,12 @@ export async function install(source: PackageSource, job: InstallJob): Promise<I
   const modules = foldersAbove(job.folder).map((folder) => join(folder, "node_modules"));
   const reachable = modules.find((path) => existsSync(path) && isInside(realLocation(job.project.root), path));
   if (reachable)
-    throw new NoVerdict(`the folder for temporary files lies inside the project, where a server would find ${reachable}`, {
-      fix: "Set TMPDIR to a folder outside the project.",
-    });
+    throw new NoVerdict(
+      `the folder for temporary files lies inside the project, where a server would find ${reachable}`,
+      {
+        fix: "Set TMPDIR to a folder outside the project.",
+      },
+    );
   try {
     if (source.kind === "path") return await installPath(source, job);
     if (source.kind === "pypi") return await installRequirement(source, job.project.root, job);

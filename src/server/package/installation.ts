@@ -21,7 +21,7 @@ export interface Installation {
   /** The package's own files, relative to `root`. */
   files: string[];
   programs: Program[];
-  /** The folder of the programs of the package and its dependencies. */
+  /** Comes first on the server's PATH: the folder of the installed programs, or of the uv that a bundle runs on. */
   bin?: string;
   dependencies: Dependency[];
   manifest?: McpbManifestAny;

@@ -73,10 +73,14 @@ export async function buildTarball(project: string, job: InstallJob): Promise<{ 
   const copy = join(topCopy, relative(top, project));
   const fix =
     "It ran in a copy of the project. Make it work in the project, or pack the package yourself and give the .tgz.";
-  const hasDependencies = [manifest, dataOf(join(top, "package.json"))].some((each) => each.dependencies ?? each.devDependencies);
+  const hasDependencies = [manifest, dataOf(join(top, "package.json"))].some(
+    (each) => each.dependencies ?? each.devDependencies,
+  );
   if (needsModules && hasDependencies && ![copy, topCopy].some((folder) => existsSync(join(folder, "node_modules"))))
     await npm(job, ["install", "--include=dev", "--include-workspace-root", ...QUIET_INSTALL], copy, fix);
-  const packingBuilds = /\b(run|yarn|pnpm) build(?![\w:-])/.test(`${prepack} ${prepare}`);
+  const packingBuilds =
+    /\b(run|yarn|pnpm) build(?![\w:-])/.test(`${prepack} ${prepare}`) &&
+    (await npm(job, ["config", "get", "ignore-scripts"], topCopy)).trim() === "false";
   if (build && !packingBuilds) await npm(job, ["run", "build"], copy, fix);
   const archive = await packed(job, (flag) => npm(job, ["pack", flag], copy, fix));
   return { archive, files: filesOf(copy) };

@@ -7,7 +7,8 @@ import type { Finding } from "../../core/finding.js";
 import { type Json, type JsonObject, partsOf } from "../../core/json.js";
 import { nearest } from "../../core/nearest-name.js";
 import { show } from "../../core/text.js";
-import { bundleLaunch, compareTools, entryPointOf } from "./bundle.js";
+import { bundleTools } from "../../rules/package.js";
+import { bundleLaunch, compareTools, startedFileOf } from "./bundle.js";
 import { PackageDifferences } from "./differences.js";
 import { type Installation, type Program, type ReadyInstallation, unusable } from "./installation.js";
 import { secretValues, userVariables } from "./user-config.js";
@@ -20,7 +21,7 @@ export class PackagedServer {
   /** An empty folder for the server to start in. */
   readonly cwd: string;
   private readonly differences: PackageDifferences;
-  private readonly command: string[] = [];
+  private readonly command: string[];
 
   /** `written` is the source as the user wrote it, and `program` the name after its `#`. */
   constructor(
@@ -31,20 +32,13 @@ export class PackagedServer {
     this.differences = new PackageDifferences(installation);
     const { manifest, root } = installation;
     if (manifest && program !== undefined) throw new NoVerdict(`a bundle has one server, so leave out #${program}`);
-    if (manifest) {
-      // A bundle that starts another program, such as npx, has an entry point only because the manifest needs one.
-      const entry = entryPointOf(manifest);
-      const { mcp_config: config } = manifest.server;
-      const isUsed = !config || [config.command, ...(config.args ?? [])].some((word) => word.endsWith(entry));
-      if (isUsed && !config?.platform_overrides?.[process.platform] && !existsSync(join(root, `${entry}.exe`)))
-        this.requireFile(entry);
-      return;
-    }
-    const { command, file } = chooseProgram(installation, written, program);
+    const { command, file } = manifest
+      ? { command: [], file: startedFileOf(manifest) }
+      : chooseProgram(installation, written, program);
     this.command = command;
     if (file === undefined) return;
     this.requireFile(file);
-    if (/\.[cm]?[jt]s$/.test(file) && !readFileSync(join(root, file), "latin1").startsWith("#!"))
+    if (!manifest && /\.[cm]?[jt]s$/.test(file) && !readFileSync(join(root, file), "latin1").startsWith("#!"))
       throw unusable(
         `the package's program ${file} does not start with #!`,
         "Make `#!/usr/bin/env node` its first line, with no byte-order mark.",
@@ -52,7 +46,8 @@ export class PackagedServer {
   }
 
   private requireFile(file: string): void {
-    if (existsSync(join(this.installation.root, file))) return;
+    // On Windows, hosts add `.exe` to the program of a bundle.
+    if ([file, `${file}.exe`].some((each) => existsSync(join(this.installation.root, each)))) return;
     const cause = this.differences.lacking(file);
     throw unusable(
       cause?.message ?? `the package lacks ${file}, the file of its program`,
@@ -64,13 +59,7 @@ export class PackagedServer {
   launch(userConfig: JsonObject, folder: string, { env, redactor }: Project): { command: string[]; env: EnvVars } {
     const { manifest, root, bin } = this.installation;
     const path = { [process.platform === "win32" && env.Path ? "Path" : "PATH"]: searchPath(env, bin) };
-    if (!manifest) {
-      const [name] = Object.keys(userConfig);
-      if (name === undefined) return { command: this.command, env: path };
-      throw new NoVerdict(`only an .mcpb bundle has user settings such as ${show(name)}`, {
-        fix: "Give this package its settings as arguments or in `env`.",
-      });
-    }
+    if (!manifest) return { command: this.command, env: path };
     const variables = userVariables(manifest, userConfig, folder, env.HOME);
     for (const value of secretValues(manifest as Json, userConfig)) redactor.add(value, "a sensitive user setting");
     const launch = bundleLaunch(manifest, root, variables);
@@ -86,7 +75,7 @@ export class PackagedServer {
   /** Adds what differs from the checkout to a fault. `log` is the end of the server's stderr. */
   explain(finding: Finding, log: string[]): Finding {
     const { rule, message, evidence, stderr, serverLog, differences = [], packageDifferences } = finding;
-    if (packageDifferences || rule === "bundle-tools") return finding;
+    if (packageDifferences || rule === bundleTools.id) return finding;
     const values = differences.flatMap(({ actual }) => textsIn(actual));
     const own = [message, evidence, ...values, stderr, serverLog].join("\n");
     // The log of a shared server also has the errors of earlier tests. But a crash is explained by more than its last lines.

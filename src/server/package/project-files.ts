@@ -1,6 +1,6 @@
 // Reading an npm or Python project, without changing it.
 
-import { existsSync, readdirSync } from "node:fs";
+import { accessSync, constants, existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readJson } from "../../config/files/json-source.js";
 import { TextFile } from "../../config/files/text-file.js";
@@ -50,12 +50,22 @@ export const isScratch = (folder: string, name: string) =>
   [".git", ".wiretrial", "__pycache__"].includes(name) ||
   ["pyvenv.cfg", "CACHEDIR.TAG"].some((marker) => existsSync(join(folder, name, marker)));
 
+/** A project may hold what no build can read either, such as a dangling link or the data folder of a container. */
+export function isReadable(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** A project's own files, relative to it and with forward slashes. */
 export function filesOf(folder: string): string[] {
   return readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const { name } = entry;
     if (!entry.isDirectory()) return [name];
-    if (name === "node_modules" || isScratch(folder, name)) return [];
+    if (name === "node_modules" || isScratch(folder, name) || !isReadable(join(folder, name))) return [];
     return filesOf(join(folder, name)).map((path) => `${name}/${path}`);
   });
 }

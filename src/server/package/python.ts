@@ -26,7 +26,7 @@ const environmentOf = ({ folder }: InstallJob) => join(folder, "install");
 const binOf = (job: InstallJob) => join(environmentOf(job), IS_WINDOWS ? "Scripts" : "bin");
 const pythonOf = (job: InstallJob) => join(binOf(job), "python");
 
-export const hasUv = (job: InstallJob) => findProgram("uv", envOf(job)) !== undefined;
+export const findUv = (job: InstallJob) => findProgram("uv", envOf(job));
 
 export function uv(job: InstallJob, args: string[], cwd: string, fix?: string): Promise<string> {
   const name = ["uv", ...args.slice(0, args[0] === "pip" ? 2 : 1)].join(" ");
@@ -68,7 +68,7 @@ export async function buildWheel(project: string, job: InstallJob): Promise<{ ar
   const wheels = join(job.folder, "packed");
   const fix =
     "It ran in a copy of the project. Make it work in the project, or build the wheel yourself and give the .whl.";
-  if (hasUv(job)) await uv(job, ["build", "--no-sources", "--out-dir", wheels, "."], copy, fix);
+  if (findUv(job)) await uv(job, ["build", "--no-sources", "--out-dir", wheels, "."], copy, fix);
   else await pip(job, ["wheel", "--no-deps", "--wheel-dir", wheels, copy], project, fix);
   return { archive: join(wheels, `${readdirSync(wheels).find((name) => name.endsWith(".whl"))}`), files };
 }
@@ -94,7 +94,7 @@ export async function installRequirement(
 ): Promise<Installation> {
   const environment = environmentOf(job);
   const fix = "Its users install it like this, with no lockfile. Check its name, its version and its dependencies.";
-  if (hasUv(job)) {
+  if (findUv(job)) {
     const cwd = join(job.folder, "uv");
     mkdirSync(cwd);
     writeFileSync(join(cwd, "uv.toml"), uvSettings(workspaceTop(project, "python")), { mode: 0o600 });

@@ -26,7 +26,7 @@ export async function usePackage(
   signal: AbortSignal,
 ): Promise<void> {
   const { run } = scope;
-  const { project, variables, workspace } = environment;
+  const { project, settings, variables, workspace } = environment;
   const written = variables.text(path);
   const problem = packageSourceProblem(written);
   if (problem) throw new NoVerdict(problem);
@@ -37,6 +37,10 @@ export async function usePackage(
   installs.set(run.log, known.set(key, installing));
   // A command waits even after Ctrl-C, since the folder can go only once the installer has been stopped.
   const installation = await (run.sharedKey ? new Deadline(Infinity, signal).race(installing) : installing);
+  if (!installation?.manifest && settings.server.origin?.values.server?.userConfig)
+    throw new NoVerdict("only an .mcpb bundle has user settings", {
+      fix: "Give this package its settings as arguments or in `env`.",
+    });
   const packaged = new PackagedServer(installation as ReadyInstallation, { written, program });
   environment.packaged = packaged;
   scope.explain = (fault) => packaged.explain(fault, workspace.stderr.last(REMEMBERED_LINES));
@@ -58,7 +62,11 @@ function installForRun(
     const startedAt = performance.now();
     say(`installing the package ${written}`);
     const owner = runner ? Number.parseInt(runner, 10) : process.pid;
-    const folder = makeInstallFolder(resolve(project.cwd, project.env.TMPDIR || tmpdir()), owner, claimFile ? [claimFile] : []);
+    const folder = makeInstallFolder(
+      resolve(project.cwd, project.env.TMPDIR || tmpdir()),
+      owner,
+      claimFile ? [claimFile] : [],
+    );
     if (!runner) run.cleanups.push(folder.remove);
     const installation = await install(source, { project, folder: folder.path, signal });
     say(
