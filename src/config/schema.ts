@@ -155,7 +155,12 @@ const requirement = z.union(
 /** The keys that the config, a suite and a test have in common. */
 export const settingsSchema = z
   .strictObject({
-    server: server.partial().superRefine(refineWith(serverErrors)).describe("How to get the server."),
+    server: server
+      .partial()
+      .superRefine(refineWith(serverErrors))
+      // The same for editors, in JSON Schema.
+      .meta({ dependencies: { args: ["package"] }, not: { required: ["command", "package"] } })
+      .describe("How to get the server."),
     protocol: z
       .union([revision, z.array(revision).min(1)], "a revision, a list of them, or all")
       .describe("The revisions in which each test runs."),

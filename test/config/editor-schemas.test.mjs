@@ -111,6 +111,7 @@ test.for([
 
 test.for([
   ["a misspelt key", { server: { comand: "a" } }],
+  ["a package with a command", { server: { package: ".", command: "a" } }],
   ["a host's args", { server: { command: "a", args: [] } }],
   ["a factory", { server: { create: "a" } }],
   ["tests", { tests: [] }],

@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { dirname, join, posix, resolve, sep } from "node:path";
-import { MANIFEST_SCHEMAS_LOOSE, type McpbManifestAny } from "@anthropic-ai/mcpb/browser";
+import { MANIFEST_SCHEMAS_LOOSE } from "@anthropic-ai/mcpb/browser";
 import { NoVerdict } from "../../core/errors.js";
 import type { Finding } from "../../core/finding.js";
 import { formatPath, parseJson, textAt } from "../../core/json.js";
@@ -14,6 +14,7 @@ import { unzip } from "./archives.js";
 import { distributions, nodeModules } from "./dependencies.js";
 import { type Installation, unusable } from "./installation.js";
 import type { InstallJob } from "./installer.js";
+import type { Manifest, StartConfig } from "./manifest.js";
 import { findUv, uv } from "./python.js";
 import { type BundleVariables, fillBundleVariables } from "./user-config.js";
 
@@ -22,7 +23,7 @@ export async function installBundle(file: string, job: InstallJob): Promise<Inst
   const files = await unzip(file, root, job.project.limits, job.signal);
   const manifest = readManifest(root, files);
   const { name, version, server, compatibility } = manifest;
-  const platforms: string[] | undefined = compatibility?.platforms;
+  const platforms = compatibility?.platforms;
   // Many bundles of scripts list only the systems that have a desktop host, and run on others too.
   if (server.type === "binary" && platforms && !platforms.includes(process.platform))
     throw new NoVerdict(`the bundle's program is for ${platforms.join(" and ")}, and this is ${process.platform}`);
@@ -36,7 +37,7 @@ export async function installBundle(file: string, job: InstallJob): Promise<Inst
   return { name, version, root, files, programs: [], bin: uvProgram && dirname(uvProgram), dependencies, manifest };
 }
 
-function readManifest(root: string, files: string[]): McpbManifestAny {
+function readManifest(root: string, files: string[]): Manifest {
   if (!files.includes("manifest.json"))
     throw unusable("the bundle has no manifest.json at its top", "Pack the folder that holds it, with `mcpb pack`.");
   const fix = "Run `mcpb validate manifest.json`.";
@@ -50,22 +51,22 @@ function readManifest(root: string, files: string[]): McpbManifestAny {
     throw new NoVerdict(`the bundle has the manifest_version ${show(version)}, and wiretrial reads ${known}`);
   }
   const parsed = schema.safeParse(data);
-  if (parsed.success) return parsed.data as McpbManifestAny;
+  if (parsed.success) return parsed.data;
   const faults = parsed.error.issues.map(({ path, message }) => `${formatPath(path)} (${message})`);
   throw unusable(`the bundle's manifest.json is not valid at ${shortList(faults, 3)}`, fix);
 }
 
-const entryPointOf = ({ server }: McpbManifestAny) => posix.normalize(server.entry_point.replaceAll("\\", "/"));
+const entryPointOf = ({ server }: Manifest) => posix.normalize(server.entry_point.replaceAll("\\", "/"));
 
 /** The entry point, if this system starts it. A bundle that starts another program, such as npx, has one only for form's sake. */
-export function startedFileOf(manifest: McpbManifestAny): string | undefined {
+export function startedFileOf(manifest: Manifest): string | undefined {
   const entry = entryPointOf(manifest);
   const { command, args = [] } = configOf(manifest);
   return [command, ...args].some((word) => word.endsWith(entry)) ? entry : undefined;
 }
 
 /** How the server starts on this system. Its variables are still unfilled. */
-function configOf(manifest: McpbManifestAny): { command: string; args?: string[]; env?: Record<string, string> } {
+function configOf(manifest: Manifest): StartConfig {
   const { type, mcp_config: config } = manifest.server;
   if (config) return { ...config, ...config.platform_overrides?.[process.platform] };
   if (type === "uv") return { command: "uv", args: ["run", entryPointOf(manifest)] };
@@ -74,7 +75,7 @@ function configOf(manifest: McpbManifestAny): { command: string; args?: string[]
 
 /** The command and the variables that the manifest gives its server on this system. */
 export function bundleLaunch(
-  manifest: McpbManifestAny,
+  manifest: Manifest,
   root: string,
   userVariables: BundleVariables,
 ): { command: string[]; env: Record<string, string> } {
@@ -90,7 +91,7 @@ export function bundleLaunch(
 }
 
 /** Compares the tools that the manifest lists with those of the server. A manifest need not list any. */
-export function compareTools(manifest: McpbManifestAny, real: string[]): Finding[] {
+export function compareTools(manifest: Manifest, real: string[]): Finding[] {
   const { tools, tools_generated: generated, user_config: settings = {} } = manifest;
   if (!tools) return [];
   const listed = tools.map(({ name }) => name);

@@ -1,7 +1,7 @@
-import type { McpbManifestAny } from "@anthropic-ai/mcpb/browser";
 import { TestFailed } from "../../core/errors.js";
 import { packageEntry } from "../../rules/package.js";
 import { findingOf } from "../../rules/rule.js";
+import type { Manifest } from "./manifest.js";
 
 export type Ecosystem = "npm" | "python";
 
@@ -24,7 +24,7 @@ export interface Installation {
   /** Comes first on the server's PATH: the folder of the installed programs, or of the uv that a bundle runs on. */
   bin?: string;
   dependencies: Dependency[];
-  manifest?: McpbManifestAny;
+  manifest?: Manifest;
   /** The project that the package was made from, if it is at hand. */
   checkout?: Checkout;
 }

@@ -61,7 +61,8 @@ export class PackagedServer {
     const path = { [process.platform === "win32" && env.Path ? "Path" : "PATH"]: searchPath(env, bin) };
     if (!manifest) return { command: this.command, env: path };
     const variables = userVariables(manifest, userConfig, folder, env.HOME);
-    for (const value of secretValues(manifest as Json, userConfig)) redactor.add(value, "a sensitive user setting");
+    for (const value of secretValues(manifest.user_config as Json | undefined, userConfig))
+      redactor.add(value, "a sensitive user setting");
     const launch = bundleLaunch(manifest, root, variables);
     return { command: launch.command, env: { ...path, ...launch.env } };
   }

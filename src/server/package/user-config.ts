@@ -2,7 +2,7 @@
 
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { type McpbManifestAny, replaceVariables } from "@anthropic-ai/mcpb/browser";
+import { replaceVariables } from "@anthropic-ai/mcpb/browser";
 import { parsePackageSource } from "../../config/package-source.js";
 import { NoVerdict } from "../../core/errors.js";
 import { at, type Json, type JsonObject, mapScalars, parseJson, partsOf } from "../../core/json.js";
@@ -10,10 +10,9 @@ import type { Limits } from "../../core/limits.js";
 import { nearest } from "../../core/nearest-name.js";
 import { asText, show } from "../../core/text.js";
 import { readFromZip } from "./archives.js";
+import type { Manifest, UserSetting } from "./manifest.js";
 
 export type BundleVariables = Record<string, string | string[]>;
-
-type Setting = NonNullable<McpbManifestAny["user_config"]>[string];
 
 /** Fills in variables with the function that hosts use. */
 export function fillBundleVariables<T extends Json>(template: T, variables: BundleVariables): T {
@@ -26,7 +25,7 @@ export function fillBundleVariables<T extends Json>(template: T, variables: Bund
 
 /** The variables of a bundle for the values that the user gave. Relative paths among those start at `folder`. */
 export function userVariables(
-  manifest: McpbManifestAny,
+  manifest: Manifest,
   given: JsonObject,
   folder: string,
   home = homedir(),
@@ -64,7 +63,10 @@ export function userVariables(
 }
 
 /** What the values of a setting must be, if they are not. */
-function unmetNeed({ type, multiple, min = -Infinity, max = Infinity }: Setting, values: string[]): string | undefined {
+function unmetNeed(
+  { type, multiple, min = -Infinity, max = Infinity }: UserSetting,
+  values: string[],
+): string | undefined {
   if (values.length > 1 && !multiple) return "one value";
   if (type === "boolean" && !values.every((value) => /^(true|false)$/.test(value))) return "true or false";
   if (type !== "number") return undefined;
@@ -74,10 +76,10 @@ function unmetNeed({ type, multiple, min = -Infinity, max = Infinity }: Setting,
   return numbers.some((number) => number > max) ? `at most ${max}` : undefined;
 }
 
-/** The given values that a manifest does not declare harmless. If the manifest cannot be read, that is all of them. */
-export function secretValues(manifest: Json | undefined, given: JsonObject): string[] {
+/** The given values that a manifest's `settings` do not declare harmless. If the manifest cannot be read, that is all of them. */
+export function secretValues(settings: Json | undefined, given: JsonObject): string[] {
   return partsOf(given).flatMap(([name, value]) => {
-    const setting = at(manifest, "user_config", name);
+    const setting = at(settings, name);
     return setting === undefined || at(setting, "sensitive") ? [value].flat().map(asText) : [];
   });
 }
@@ -87,5 +89,5 @@ export async function secretValuesFor(text: string, given: JsonObject, cwd: stri
   const { source } = parsePackageSource(text, cwd);
   const manifest =
     source.kind === "path" && (await readFromZip(source.path, /^manifest\.json$/, limits).catch(() => ""));
-  return secretValues(parseJson(manifest || ""), given);
+  return secretValues(at(parseJson(manifest || ""), "user_config"), given);
 }
