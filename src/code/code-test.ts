@@ -152,8 +152,10 @@ export class CodeTest {
       if (this.beginning) throw new InvalidInput(MIXED_FIXTURES);
       this.usedAgent = true;
       this.calling = "the agent's runs";
-      const { log, cwd, limits } = this.processRun.run;
-      return this.essential(work({ log, cwd, limits, signal: this.interruption.signal }, this.test));
+      const { log, cwd, limits, sharedKey, cleanups } = this.processRun.run;
+      return this.essential(
+        work({ log, cwd, limits, sharedKey, cleanups, signal: this.interruption.signal }, this.test),
+      );
     });
   }
 

@@ -10,6 +10,7 @@ import { FUZZ_RULES } from "./fuzz.js";
 import { HOSTS } from "./hosts/profiles.js";
 import { LOAD_RULES, latencyThreshold } from "./load.js";
 import { openRefused } from "./open-refused.js";
+import { PACKAGE_RULES } from "./package.js";
 import { PROBED_RULES, type ProbedId, probedRule } from "./probed.js";
 import { hostAltered, hostDropped } from "./real-hosts.js";
 import type { Rule } from "./rule.js";
@@ -31,6 +32,7 @@ export const RULE_GROUPS: { title: string; rules: Rule[] }[] = [
   { title: "Generated calls, in fuzz", rules: Object.values(FUZZ_RULES) },
   { title: "Load and replicas", rules: LOAD_RULES },
   { title: "Real hosts and directories", rules: [hostDropped, hostAltered, directoryCriterion] },
+  { title: "Packages", rules: PACKAGE_RULES },
   { title: "Agent tests", rules: [agentThreshold, agentResultChanged, answerInPrompt] },
   { title: "Contracts", rules: Object.values(CONTRACT_RULES) },
   { title: "Mutation, coverage and repetition", rules: [weakTest, mutationThreshold, coverageThreshold, flakyTest] },

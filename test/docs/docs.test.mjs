@@ -43,6 +43,7 @@ const RUN_BY = {
     "sh pytest": ["python/test_docs.py", 2],
     "text failure": "python/test_docs.py",
   },
+  "docs/packages.md": { "yaml bundle": "package/bundle.test.mjs" },
   "docs/record.md": { "json host": "docs/projects.mjs" },
   "docs/several-users.md": {
     "yaml callers": "real/several-users.test.mjs",

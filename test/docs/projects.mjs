@@ -144,6 +144,15 @@ export const PROJECTS = {
     },
     fails: ["--min-score", "--strict"],
   },
+  "docs/packages.md": {
+    files: {
+      "package.json": { name: "shop", version: "1.4.0", type: "module", bin: "server.js", files: ["server.js"] },
+      "server.js": `#!/usr/bin/env node\nimport "./lib/prices.js";\n${serving("server/main.mjs")}`,
+      "lib/prices.js": "",
+    },
+    env: { npm_config_offline: "true" },
+    fails: ["--package"],
+  },
   "docs/record.md": {
     files: {
       "server.js": serving("shop.mjs"),
