@@ -21,7 +21,7 @@ import { refuse } from "../plan-code.js";
 import type { ProjectRun } from "./project-run.js";
 
 /** What pytest needs to make an item. Tests with the same `group` share a server. */
-interface CollectedTest {
+export interface CollectedTest {
   id: string;
   name: string;
   revision?: string;
@@ -30,7 +30,7 @@ interface CollectedTest {
   group: number;
 }
 
-interface Verdict {
+export interface Verdict {
   /** In pytest's words. */
   outcome: "passed" | "failed" | "skipped" | "xfailed";
   text?: string;
