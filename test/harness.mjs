@@ -7,7 +7,9 @@ import { PassThrough, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_LIMITS } from "../src/core/limits.js";
 import { findSecrets } from "../src/core/secret-detection.js";
+import { identityOf, isRunning } from "../src/environment/process-identity.js";
 
+export const isWindows = process.platform === "win32";
 export const repository = resolve(import.meta.dirname, "..");
 export const cli = join(repository, "dist/cli.cjs");
 const { invoke } = createRequire(cli)("./invoke.cjs");
@@ -141,6 +143,7 @@ export async function runSuite(suite, args = [], options = {}) {
 }
 
 export function isAlive(pid) {
+  if (isWindows) return isRunning(identityOf(pid));
   const state = spawnSync("ps", ["-o", "stat=", "-p", `${pid}`], { encoding: "utf8" }).stdout.trim();
   return state !== "" && !state.startsWith("Z");
 }

@@ -4,7 +4,7 @@ import type { Placeholder } from "../core/redactor.js";
 import { REDACTED, type Redactor } from "../core/redactor.js";
 import { withDigest } from "../core/secret-digest.js";
 import { asText, escapeRegExp } from "../core/text.js";
-import { withVariables } from "../server/values-to-variables.js";
+import { withPortableVariables } from "../server/portable-values.js";
 import type { Attempt } from "../steps/step.js";
 
 /** Shorter values, such as counts, are not translated, since they also appear by chance with other meanings. */
@@ -58,7 +58,7 @@ export class RecordingPlaceholders {
       this.currentValues.set(digest, text);
       return digest;
     };
-    return this.redactor.value(withVariables(plain, this.replaced), placeholder) as T;
+    return this.redactor.value(withPortableVariables(plain, this.replaced), placeholder) as T;
   }
 
   /** From now on, translates a volatile value of the recording, such as an id that the model passes on, to this run's value. */

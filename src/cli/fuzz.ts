@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import { resolve } from "node:path";
+import { commandLine } from "../core/command-line.js";
 import { Deadline } from "../core/deadline.js";
 import { InvalidInput, NoVerdict } from "../core/errors.js";
 import type { FuzzResult } from "../core/fuzz-events.js";
-import { shellLine } from "../core/text.js";
 import { describeFileError } from "../environment/file-error.js";
 import { openProject } from "../features.js";
 import { type FuzzOutcome, fuzz } from "../fuzz/fuzz.js";
@@ -40,7 +40,7 @@ export async function fuzzCommand(flags: FuzzFlags, invocation: Invocation): Pro
   function saveFindings(run: Run, file: string, regressions: FuzzOutcome["regressions"]): FuzzResult["saved"] {
     try {
       if (regressions.length > 0) saveSuite(resolve(cwd, file), regressions, over, project, seed);
-      const line = shellLine(["wiretrial", "run", file, ...(config ? ["--config", config] : [])]);
+      const line = commandLine(["wiretrial", "run", file, ...(config ? ["--config", config] : [])]);
       return { file, tests: regressions.length, run: line };
     } catch (error) {
       closingTest(run.log, "--save", () => {

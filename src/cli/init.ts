@@ -5,9 +5,9 @@ import { CONFIG_NAME, locateProject, type Project } from "../config/project.js";
 import type { Config } from "../config/schema.js";
 import { contractToStore } from "../contract/contract.js";
 import { locateContract } from "../contract/read-contract.js";
+import { commandLine } from "../core/command-line.js";
 import { InvalidInput, TestSkipped } from "../core/errors.js";
 import { isDistinctive } from "../core/secret-detection.js";
-import { shellLine } from "../core/text.js";
 import { hasProgram } from "../environment/find-program.js";
 import { openProject } from "../features.js";
 import { configOf, type NewConfig } from "../init/config.js";
@@ -44,7 +44,7 @@ export async function initCommand(flags: SharedFlags, invocation: Invocation): P
   const variables = (config?.secrets ?? [])
     .filter(({ name, value }) => found.env[name] !== value)
     .map(({ name, from }) => ({ name, from }));
-  const next = shellLine([...launcher(invocation), "run", ...(flags.config ? ["--config", flags.config] : [])]);
+  const next = commandLine([...launcher(invocation), "run", ...(flags.config ? ["--config", flags.config] : [])]);
 
   async function perform(run: Run): Promise<void> {
     const contract = await contractToStore(run, plan);

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import type { Project } from "../config/project.js";
 import type { Layer } from "../config/settings.js";
 import type { EnvVars } from "../config/variables.js";
+import { commandLine } from "../core/command-line.js";
 import { EXIT_CODES, InvalidInput } from "../core/errors.js";
 import { keepAlive } from "../core/keep-alive.js";
-import { shellLine } from "../core/text.js";
 import { isMarker } from "../environment/child-process-group.js";
 import { describeFileError } from "../environment/file-error.js";
 import { prepareOutFolder } from "../environment/out-folder.js";
@@ -122,7 +122,7 @@ function findOutFolder(project: Project, say: RecordOptions["say"]): boolean {
   }
   try {
     project.out = requireRoom(mkdtempSync(join(tmpdir(), "wiretrial-")));
-    say(`to see this run, use ${shellLine(["wiretrial", "report", "--out", project.out])}`);
+    say(`to see this run, use ${commandLine(["wiretrial", "report", "--out", project.out])}`);
     return true;
   } catch {
     return false;

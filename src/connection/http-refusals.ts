@@ -1,5 +1,5 @@
+import { commandLine } from "../core/command-line.js";
 import { NoVerdict } from "../core/errors.js";
-import { shellLine } from "../core/text.js";
 import { shownUrl } from "./http-client.js";
 import { describeFailure, describeRefusal, type Reply } from "./reply.js";
 
@@ -14,7 +14,8 @@ export class AuthRefused extends NoVerdict {
   }
 }
 
-export const loginCommandFor = (url: URL) => `\`${shellLine(["wiretrial", "auth", "login", "--url", shownUrl(url)])}\``;
+export const loginCommandFor = (url: URL) =>
+  `\`${commandLine(["wiretrial", "auth", "login", "--url", shownUrl(url)])}\``;
 
 /** If the answer to our first request shows that we never reached an MCP server, returns the cause and the likely fix. */
 export function explainRefusal(url: URL, reply: Reply): NoVerdict | undefined {

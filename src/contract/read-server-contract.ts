@@ -11,8 +11,8 @@ import { onlyFindings } from "../core/request-owner.js";
 import { type Contract, ITEM_KEYS, keyOfItem } from "../protocol/contract.js";
 import { LIST_NAMES, LISTS } from "../protocol/messages.js";
 import { REVISIONS, type Revision, STATELESS } from "../protocol/revisions.js";
+import { withPortableVariables } from "../server/portable-values.js";
 import type { Session } from "../server/session.js";
-import { withVariables } from "../server/values-to-variables.js";
 
 /** All that a server lists. A list that fails or never ends fails the test, and is never taken for an empty one. */
 export async function takeContract(session: Session, owner: Owner): Promise<Contract> {
@@ -91,7 +91,8 @@ export function cleanerOf({ environment }: Session): Cleaner {
   const port = URL.parse(environment.variables.text(environment.settings.server.url ?? ""))?.port;
   const ownAddress = new RegExp(`(?<=(?:localhost|127\\.0\\.0\\.1|\\[::1\\]):)${port}(?!\\d)`, "g");
   const withoutPort = (each: Json) => (port && typeof each === "string" ? each.replace(ownAddress, "${port}") : each);
-  const portable = (value: Json) => mapScalars(environment.withVariables(value), withoutPort);
+  const portable = (value: Json) =>
+    mapScalars(withPortableVariables(value, environment.variables.bindings.builtIn), withoutPort);
   // A secret may happen to be part of a path. The redacted path must still become its variable.
   const hiddenPaths = new Map(
     [...environment.variables.bindings.builtIn].flatMap(([name, value]) => {
@@ -103,7 +104,7 @@ export function cleanerOf({ environment }: Session): Cleaner {
   const guarded = (scalar: Json) => {
     const hidden = redactor.value(scalar);
     if (hidden === scalar) return scalar;
-    const safe = portable(hiddenPaths.size > 0 ? withVariables(hidden, hiddenPaths) : hidden);
+    const safe = portable(hiddenPaths.size > 0 ? withPortableVariables(hidden, hiddenPaths) : hidden);
     return redactor.value(portable(scalar)) === safe ? scalar : safe;
   };
   return { portable: (value) => portable(mapScalars(value, guarded)), redactor };

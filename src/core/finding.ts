@@ -1,7 +1,8 @@
+import { commandLine } from "./command-line.js";
 import type { Difference } from "./difference.js";
 import { abridge, focusOnDifference } from "./difference.js";
 import type { Json } from "./json.js";
-import { shellLine, shortList, show } from "./text.js";
+import { shortList, show } from "./text.js";
 
 export type Severity = "error" | "warning" | "note";
 
@@ -93,7 +94,7 @@ export function toLogged({ history, inconclusive, packageDifferences = [], ...fi
     differences: differences?.map(focusOnDifference),
     request: request && { ...request, arguments: abridge(request.arguments) },
     sent: history ?? (request && describeRequest(request)),
-    reproduce: rerun && shellLine(rerun),
+    reproduce: rerun && commandLine(rerun),
   };
 }
 

@@ -1,3 +1,4 @@
+import { insidePowerShellQuotes } from "./command-line.js";
 import { escapeRegExp } from "./text.js";
 
 /** Fewer Base64 characters than this turn up by chance in an image. */
@@ -26,6 +27,7 @@ export function escapedForms(text: string): string[] {
     escapeRegExp(text),
     insideJson(escapeRegExp(text)),
     text.replaceAll("'", `'\\''`),
+    insidePowerShellQuotes(text),
     text.replaceAll("&", "&amp;"),
     // Its UTF-8 bytes, as they read in a binary file.
     Buffer.from(text).toString("latin1"),

@@ -11,10 +11,9 @@ import type { StopMeans } from "../core/events.js";
 import type { Limits } from "../core/limits.js";
 import { FIXED_LIMITS } from "../core/limits.js";
 import { messageOf, shellLine } from "../core/text.js";
-import type { GroupMember } from "./descendants.js";
-import { type Descendant, findDescendants, listGroup, signal, signalGroup } from "./descendants.js";
 import { LineReader } from "./line-reader.js";
-import { killIfAbandoned } from "./watchdog.js";
+import { processGroupOf } from "./process-group.js";
+import type { Descendant, ProcessTree, TreeMember } from "./process-tree.js";
 
 export interface Launch {
   command: string[];
@@ -47,7 +46,7 @@ const INTERRUPTED_MS = 10_000;
 /** Whether an environment variable is the marker of a process that wiretrial started. */
 export const isMarker = (name: string) => /^WIRETRIAL_[\da-f]{32}$/.test(name);
 
-/** A process in a group of its own, so that it can be ended with all that it starts. */
+/** A process in a group of its own, or on Windows in a job, so that it can be ended with all that it starts. */
 export class ChildProcessGroup {
   readonly startedAt = performance.now();
   readonly stdout: LineReader;
@@ -56,17 +55,20 @@ export class ChildProcessGroup {
   readonly exited: Promise<Exit>;
   running = true;
   private means?: StopMeans;
-  private readonly dismissWatchdog: () => void;
 
   static async start({ command, cwd, env, interruptFirst }: Launch, limits: Limits): Promise<ChildProcessGroup> {
     const [program = "", ...args] = command;
     // The marker is the variable's name, not its value, so a server that itself runs wiretrial passes both markers on.
     const marker = `WIRETRIAL_${randomUUID().replaceAll("-", "")}`;
     try {
-      const options = { cwd, env: { ...env, [marker]: "1" }, detached: process.platform !== "win32" };
+      const windows = process.platform === "win32" ? await import("./windows/launch.js") : undefined;
+      const place = { cwd, env: { ...env, [marker]: "1" } };
+      const options = windows?.spawnOptions(program, place) ?? { ...place, detached: true };
       const spawned = spawn(program, args, options) as ChildProcessWithoutNullStreams;
       if (spawned.pid === undefined) await once(spawned, "spawn");
-      return new ChildProcessGroup(spawned, spawned.pid as number, shellLine(command), marker, limits, interruptFirst);
+      const pid = spawned.pid as number;
+      const tree = windows?.jobOf(pid) ?? processGroupOf(pid, marker);
+      return new ChildProcessGroup(spawned, pid, shellLine(command), tree, limits, interruptFirst);
     } catch (error) {
       throw cannotStart(program, cwd, error as NodeJS.ErrnoException);
     }
@@ -76,11 +78,10 @@ export class ChildProcessGroup {
     private readonly process: ChildProcessWithoutNullStreams,
     readonly pid: number,
     readonly command: string,
-    private readonly marker: string,
+    private readonly tree: ProcessTree,
     private readonly limits: Limits,
     private readonly interruptFirst = false,
   ) {
-    this.dismissWatchdog = killIfAbandoned(pid, marker);
     this.stdout = new LineReader(process.stdout, limits.messageSize);
     this.stderr = new LineReader(process.stderr, FIXED_LIMITS.stderrLineSize);
     // Writing to a dead process fails, and its exit says more than the broken pipe does.
@@ -99,7 +100,7 @@ export class ChildProcessGroup {
         this.stderr.flush();
         resolve(exit);
       };
-      // On Windows a missing program is a shell that exits with 1, which cross-spawn turns into an error event.
+      // On Windows a script whose interpreter is missing is a shell that exits with 1, which cross-spawn turns into an error event.
       process.once("exit", end).once("error", () => end(1, null));
     });
   }
@@ -114,12 +115,12 @@ export class ChildProcessGroup {
   }
 
   /** The process and all that it has started. */
-  members(): GroupMember[] {
-    return listGroup(this.pid, this.marker);
+  members(): TreeMember[] {
+    return this.tree.members();
   }
 
   hasSurvivors(): boolean {
-    return findDescendants(this.pid, this.marker).length > 0;
+    return this.survivors().length > 0;
   }
 
   endInput(): void {
@@ -139,7 +140,7 @@ export class ChildProcessGroup {
       this.means = means;
       watched?.announce(means);
       this.endInput();
-      if (means !== "stdin") signalGroup(this.pid, means);
+      if (means !== "stdin") this.tree.signal(means);
       const usualMs = means === "SIGINT" ? INTERRUPTED_MS : this.limits.exitMs;
       await new Deadline(means === "stdin" && watched ? watched.graceMs : usualMs).race(this.exited);
     }
@@ -148,18 +149,21 @@ export class ChildProcessGroup {
     let left = leaked;
     for (const name of ["SIGTERM", "SIGKILL"] as const) {
       if (left.length === 0) break;
-      signalGroup(this.pid, name);
-      for (const { pid } of left) signal(pid, name);
+      this.tree.signal(name, left);
       left = await this.survivorsAfter(ORPHAN_MS);
     }
     for (const pipe of [this.process.stdin, this.process.stdout, this.process.stderr]) pipe.destroy();
-    this.dismissWatchdog();
+    this.tree.release();
     return leaked;
+  }
+
+  private survivors(): Descendant[] {
+    return this.members().flatMap(({ pid, command, ended }) => (ended ? [] : { pid, command }));
   }
 
   private async survivorsAfter(ms: number): Promise<Descendant[]> {
     for (const deadline = new Deadline(ms); ; await sleep(20)) {
-      const survivors = findDescendants(this.pid, this.marker);
+      const survivors = this.survivors();
       if (survivors.length === 0 || deadline.passed) return survivors;
     }
   }

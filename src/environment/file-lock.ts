@@ -24,7 +24,9 @@ function tryToCreate(lock: string): boolean {
     closeSync(openSync(lock, "wx"));
     return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
+    const { code } = error as NodeJS.ErrnoException;
+    // Windows gives EPERM for a file that another process is deleting.
+    if (code === "EEXIST" || (code === "EPERM" && process.platform === "win32")) return false;
     throw error;
   }
 }

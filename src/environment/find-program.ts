@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import which from "which";
+import { variableOf } from "./variable-names.js";
 
 /** The path of a program on the `PATH` of an environment. */
 export function findProgram(name: string, env: NodeJS.ProcessEnv): string | undefined {
-  // Windows writes `Path` and `PathExt`, and a copy of its environment no longer ignores case.
-  const options = { path: env.PATH ?? env.Path ?? "", pathExt: env.PATHEXT ?? env.PathExt };
+  const options = { path: variableOf(env, "PATH") ?? "", pathExt: variableOf(env, "PATHEXT") };
   return which.sync(name, { ...options, nothrow: true }) ?? undefined;
 }
 

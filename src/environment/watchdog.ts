@@ -3,13 +3,15 @@ import type { Socket } from "node:net";
 import { basename, dirname } from "node:path";
 
 // A shell script, because a shell starts in a millisecond. Node would compete with the server for a tenth of a second.
+// The last line is for macOS, which has no /proc. `[1]` keeps grep from finding itself.
 const KILL_SCRIPT = `
 read -r _
 kill -s KILL -- "-$1"
 for file in $(grep -lsF "$2" /proc/[0-9]*/environ); do
   pid=\${file#/proc/}
   grep -qsF "$2" "$file" && kill -s KILL "\${pid%/environ}"
-done`;
+done
+[ -e /proc/self/environ ] || kill -s KILL $(ps axeww -o pid= -o command= | grep " $2=[1]" | awk '{ print $1 }')`;
 
 // $1 is the file that marks a folder as redacted, and $2 is the one file to keep. Servers that are being killed at the same time
 // may still write, so the script empties the folders twice.
@@ -27,9 +29,26 @@ empty() {
 }
 empty "$@" && sleep 1 && empty "$@"`;
 
-/** Starts a shell that waits on a pipe from us. The system closes that pipe when we exit, however that happens. */
-function startWatchdog(script: string, args: string[], cwd: string) {
-  const watchdog = spawn("/bin/sh", ["-c", script, "wiretrial-watchdog", ...args], {
+/** The same for Windows, which has no such shell. Its working folder could not be deleted, so it is given the parent by name. */
+const EMPTY_SCRIPT_FOR_NODE = `
+const [done, spared, parent] = process.argv.slice(1);
+let names = "";
+function empty() {
+  const folders = names.split("\\n").filter(Boolean).map((name) => path.join(parent, name));
+  const found = folders.filter((folder) => fs.existsSync(folder) && !fs.existsSync(path.join(folder, done)));
+  for (const folder of found)
+    for (const name of fs.readdirSync(folder).filter((each) => each !== spared))
+      fs.rm(path.join(folder, name), { recursive: true, force: true, maxRetries: 5 }, () => {});
+  return found.length > 0;
+}
+process.stdin.on("data", (text) => (names += text)).on("error", () => {});
+process.stdin.on("close", () => empty() && setTimeout(empty, 1000));`;
+
+const inShell = (script: string, ...args: string[]) => ["/bin/sh", "-c", script, "wiretrial-watchdog", ...args];
+
+/** Starts a process that waits on a pipe from us. The system closes that pipe when we exit, however that happens. */
+function startWatchdog([program = "", ...args]: string[], cwd: string) {
+  const watchdog = spawn(program, args, {
     cwd,
     detached: true,
     env: { PATH: process.env.PATH },
@@ -42,8 +61,7 @@ function startWatchdog(script: string, args: string[], cwd: string) {
 
 /** If we die first, kills a process group and every process that carries its marker. Returns a function that cancels this. */
 export function killIfAbandoned(group: number, marker: string): () => void {
-  if (process.platform === "win32") return () => {};
-  const watchdog = startWatchdog(KILL_SCRIPT, [`${group}`, marker], "/");
+  const watchdog = startWatchdog(inShell(KILL_SCRIPT, `${group}`, marker), "/");
   return () => void watchdog.kill("SIGKILL");
 }
 
@@ -57,10 +75,15 @@ const folderWatchdogs = new Map<string, { watchdog: ReturnType<typeof startWatch
  * watch.
  */
 export function emptyIfAbandoned(folder: string, { done, spared }: { done: string; spared: string }): () => void {
-  if (process.platform === "win32") return () => {};
   const parent = dirname(folder);
   const entry = folderWatchdogs.get(parent) ?? {
-    watchdog: startWatchdog(EMPTY_SCRIPT, [done, spared], parent),
+    watchdog:
+      process.platform === "win32"
+        ? startWatchdog(
+            [process.execPath, "-e", EMPTY_SCRIPT_FOR_NODE, done, spared, parent],
+            dirname(process.execPath),
+          )
+        : startWatchdog(inShell(EMPTY_SCRIPT, done, spared), parent),
     folders: new Set<string>(),
   };
   folderWatchdogs.set(parent, entry);

@@ -33,11 +33,13 @@ export function removeFolder(folder: string): void {
     for (const entry of readdirSync(path, { withFileTypes: true }))
       if (entry.isDirectory()) unlock(join(path, entry.name));
   };
+  // Windows cannot delete what is in use, and a process that has just ended, or a virus scanner, holds its files a moment longer.
+  const options = { recursive: true, force: true, maxRetries: process.platform === "win32" ? 5 : 0 };
   try {
-    rmSync(folder, { recursive: true, force: true });
+    rmSync(folder, options);
   } catch {
     unlock(folder);
-    rmSync(folder, { recursive: true, force: true });
+    rmSync(folder, options);
   }
 }
 

@@ -1,4 +1,4 @@
-import { freemem } from "node:os";
+import { freemem, totalmem } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { formatDuration } from "../core/duration.js";
 import type { LoadSample } from "../core/load-events.js";
@@ -23,7 +23,7 @@ export interface Stop {
 export class Supervisor {
   stop?: Stop;
   private lastSecond: { at: number; requests: number; perSecond?: number } = { at: performance.now(), requests: 0 };
-  private readonly maxMemoryGrowth = Math.min(MAX_MEMORY_GROWTH, freemem() / 2);
+  private readonly maxMemoryGrowth = Math.min(MAX_MEMORY_GROWTH, spareMemory() / 2);
 
   constructor(
     private readonly run: RunContext,
@@ -92,4 +92,9 @@ export class Supervisor {
         "the server came near its limit of open files");
     return reason ? { by: "limit", reason: `the load was stopped early, since ${reason}` } : undefined;
   }
+}
+
+/** macOS keeps its memory full of caches that it would give up, and does not count them as free. */
+function spareMemory(): number {
+  return process.platform === "darwin" ? totalmem() / 2 : freemem();
 }

@@ -2,11 +2,11 @@
 
 import { setMaxListeners } from "node:events";
 import { rm } from "node:fs/promises";
-import { relative } from "node:path";
 import { NoVerdict } from "../core/errors.js";
 import type { RunEvent, WireEvent } from "../core/events.js";
 import type { Finding } from "../core/finding.js";
 import type { Limits } from "../core/limits.js";
+import { portablePath } from "../core/portable-path.js";
 import type { Owner, OwningTest } from "../core/request-owner.js";
 import { describeFileError } from "../environment/file-error.js";
 import type { Workspace } from "../environment/workspace.js";
@@ -157,7 +157,7 @@ export class Scope {
     const failed = keep === "on-failure" ? all.filter(({ failureSummary }) => failureSummary) : [];
     const requested = workspace.keepReason ?? (run.keep ? "--keep was given" : undefined);
     const reason = keep === "never" ? undefined : (failed[0]?.failureSummary ?? requested);
-    const folder = relative(run.cwd, workspace.folder);
+    const folder = portablePath(run.cwd, workspace.folder);
     try {
       if (reason === undefined) return workspace.remove();
       await workspace.keep(reason, run.log.redactor);

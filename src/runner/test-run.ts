@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
+import { commandLine } from "../core/command-line.js";
 import { NoVerdict, TestFailed, TestSkipped } from "../core/errors.js";
 import type { Cause, Outcome, TestInfo } from "../core/events.js";
 import type { Finding, Location, Severity, StepContext } from "../core/finding.js";
 import { identityOf, toLogged } from "../core/finding.js";
 import type { FindingSink, Owner, OwningTest } from "../core/request-owner.js";
-import { messageOf, shellLine } from "../core/text.js";
+import { messageOf } from "../core/text.js";
 import { describeSystemError, isSystemError } from "../environment/file-error.js";
 import type { EventLog } from "./event-log.js";
 
@@ -59,7 +60,7 @@ export class TestRun implements OwningTest {
     signal: AbortSignal,
     private readonly explain = (fault: Finding) => fault,
   ) {
-    this.info = { ...spec.info, rerun: spec.info.rerun && shellLine(spec.info.rerun) };
+    this.info = { ...spec.info, rerun: spec.info.rerun && commandLine(spec.info.rerun) };
     this.owner = { test: this, signal: spec.signal ?? signal };
   }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { commandLine } from "../core/command-line.js";
 import { at } from "../core/json.js";
-import { count, shellLine, shortList } from "../core/text.js";
+import { count, shortList } from "../core/text.js";
 import type { Scope } from "../runner/scope.js";
 import { type Group, runTest, SETTLE_MS } from "../runner/test-group.js";
 import type { TestSpec } from "../runner/test-run.js";
@@ -46,7 +47,7 @@ export function planAgentGroup(
   const asks = definition.steps.filter(isAsk);
   const judged = asks.filter(({ expect }) => at(expect, "judge") !== undefined);
   const { rerun } = spec.info;
-  const howToRecord = rerun ? shellLine(rerun.toSpliced(2, 0, "--live")) : HOW_TO_RECORD_IN_CODE;
+  const howToRecord = rerun ? commandLine(rerun.toSpliced(2, 0, "--live")) : HOW_TO_RECORD_IN_CODE;
   const agent = planTest({
     project,
     settings,

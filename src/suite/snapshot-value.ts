@@ -13,6 +13,7 @@ import { withoutVolatile } from "../expectations/ignored-values.js";
 import type { Observation, UnmetExpectation } from "../expectations/observation.js";
 import { toUnmet } from "../expectations/to-unmet.js";
 import { textsOf } from "../protocol/messages.js";
+import { withPortableVariables } from "../server/portable-values.js";
 import type { Session } from "../server/session.js";
 import type { TestEnvironment } from "../server/test-environment.js";
 
@@ -34,8 +35,8 @@ export function snapshotOf(
   const value = data === undefined ? text : withExactNumbers(data, source);
   const blocks = blocksOf(result, value, data === undefined);
   const portable = {
-    value: environment.withVariables(value, variables),
-    blocks: blocks.map((each) => environment.withVariables(each, variables)),
+    value: withPortableVariables(value, variables.bindings.builtIn),
+    blocks: blocks.map((each) => withPortableVariables(each, variables.bindings.builtIn)),
   };
   return redacted(withoutIgnored(portable, ignore), environment, saved);
 }

@@ -6,7 +6,7 @@ import { isListening } from "../../src/environment/ports.js";
 import { add, cli, fixture, isAlive, project, stable, until } from "../harness.mjs";
 
 const stubborn = {
-  command: fixture("ignores-sigterm", "leak", ...(process.platform === "linux" ? ["leak-detached"] : [])),
+  command: fixture("ignores-sigterm", "leak", "leak-detached"),
 };
 const service = `process.on("SIGTERM", () => {}); require("fs").appendFileSync(process.env.FIXTURE_PIDS, process.pid + "\\n"); require("net").createServer().listen(process.argv[1], "127.0.0.1")`;
 const hangs = { shell: 'echo $$ >> "$FIXTURE_PIDS"; touch "$root/hanging"; exec sleep 300' };

@@ -23,6 +23,12 @@ test.concurrent.for([
   expect((await lint("bad.yml")).code).toBe(1);
 });
 
+test.concurrent("our own workflow passes actionlint", async () => {
+  const workflow = join(repository, ".github/workflows/test.yml");
+  const program = [join(cache, "actionlint/bin/actionlint")];
+  expect(await project().run([workflow], { program })).toEqual({ code: 0, stdout: "", stderr: "" });
+});
+
 /** A job's machine, with a fresh checkout. */
 function machine() {
   const folder = project({

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { normalize } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type FSWatcher, watch } from "chokidar";
 import { messageOf } from "../../core/text.js";
@@ -28,7 +29,8 @@ export class FileChanges {
 
   private constructor(watched: WatchedFiles, output: RedirectedOutputDetector, named: string[]) {
     this.watcher = watch([watched.root, ...named], {
-      ignored: (path, stats) => watched.ignores(path, stats),
+      // Here chokidar writes paths with forward slashes, on Windows too.
+      ignored: (path, stats) => watched.ignores(normalize(path), stats),
       ignoreInitial: true,
       alwaysStat: true,
       ignorePermissionErrors: true,

@@ -29,5 +29,6 @@ export function startWatchRun(argv: string[], request: WatchRunRequest, onUse: (
   child.on("message", (use) => onUse(use as FileDependency));
   // Ignore errors: the child may have ended before it read the request, as on Ctrl-C.
   child.send(request, () => {});
-  return { ended: once(child, "exit"), interrupt: () => child.kill("SIGINT") };
+  // On Windows the console gives Ctrl-C to the child too, and a signal from us would end it with no teardown.
+  return { ended: once(child, "exit"), interrupt: () => process.platform !== "win32" && child.kill("SIGINT") };
 }

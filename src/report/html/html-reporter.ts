@@ -1,5 +1,5 @@
+import { commandLine } from "../../core/command-line.js";
 import type { RunStart } from "../../core/events.js";
-import { shellLine } from "../../core/text.js";
 import type { Output, Reporter } from "../reporter.js";
 import { documentOf, type Viewer } from "./document.js";
 import { Latencies } from "./latencies.js";
@@ -32,5 +32,5 @@ export function htmlReporter(output: Output, viewer: Viewer): Reporter {
 }
 
 function runOf({ argv, startedAt, version, merged = false }: RunStart): Page["run"] {
-  return { line: shellLine(["wiretrial", ...argv]), startedAt, version, merged };
+  return { line: commandLine(["wiretrial", ...argv]), startedAt, version, merged };
 }

@@ -39,8 +39,12 @@ export const shellStep = defineStep({
     ),
   fill: (fields) => fields,
   describe: ({ shell }) => ({ subject: clip(shell.trim().replace(/\s*\n\s*/g, "; "), 200) }),
-  run({ shell }, attempt) {
-    const launch = launchOf(["sh", "-ec", shell], attempt);
-    return observeCommand({ ...launch, env: { ...launch.env, ...variablesOf(shell, attempt.variables) } }, attempt);
+  async run({ shell }, attempt) {
+    const [launch, variables] = [launchOf(["sh", "-ec", shell], attempt), variablesOf(shell, attempt.variables)];
+    const windows = process.platform === "win32" ? await import("../../environment/windows/shell.js") : undefined;
+    return observeCommand(
+      windows?.shellLaunch(shell, variables, launch) ?? { ...launch, env: { ...launch.env, ...variables } },
+      attempt,
+    );
   },
 });

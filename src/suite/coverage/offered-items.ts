@@ -7,6 +7,7 @@ import { NoVerdict, TestFailed } from "../../core/errors.js";
 import { type JsonObject, listAt, textAt } from "../../core/json.js";
 import { keyOfItem } from "../../protocol/contract.js";
 import { LIST_NAMES, LISTS, type ListName } from "../../protocol/messages.js";
+import { withPortableVariables } from "../../server/portable-values.js";
 import type { Session } from "../../server/session.js";
 import { declaredInputs } from "./inputs.js";
 
@@ -24,7 +25,7 @@ export function serverName({ handshake }: Connection, { server }: Session): stri
 
 /** Replaces workspace-specific values with variables, so that the name is the same in every workspace. */
 export function itemName(name: string, { environment }: Session): string {
-  return `${environment.withVariables(name)}`;
+  return `${withPortableVariables(name, environment.variables.bindings.builtIn)}`;
 }
 
 /** Logs what the server lists. It runs after the tests, so that its requests cannot affect them. */
