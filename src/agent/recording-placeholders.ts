@@ -1,10 +1,10 @@
 import { namesIn } from "../config/variable-syntax.js";
-import { type Json, mapScalars } from "../core/json.js";
+import { type Json, type JsonObject, mapScalars } from "../core/json.js";
 import type { Placeholder } from "../core/redactor.js";
 import { REDACTED, type Redactor } from "../core/redactor.js";
 import { withDigest } from "../core/secret-digest.js";
 import { asText, escapeRegExp } from "../core/text.js";
-import { withPortableVariables } from "../server/portable-values.js";
+import { withForwardSlashes, withPortableVariables } from "../server/portable-values.js";
 import type { Attempt } from "../steps/step.js";
 
 /** Shorter values, such as counts, are not translated, since they also appear by chance with other meanings. */
@@ -76,16 +76,20 @@ export class RecordingPlaceholders {
   }
 
   /** The reverse of `toRecording`. */
-  fromRecording(value: Json): Json {
-    const change = (scalar: Json) =>
-      this.currentValues.get(`${scalar}`) ?? (typeof scalar === "string" ? this.textFromRecording(scalar) : scalar);
-    return mapScalars(value, change, (key) => this.textFromRecording(key));
+  fromRecording(value: Json, values = this.currentValues): Json {
+    const fill = (text: string) => this.textFromRecording(text, values);
+    const change = (scalar: Json) => values.get(`${scalar}`) ?? (typeof scalar === "string" ? fill(scalar) : scalar);
+    return mapScalars(value, change, fill);
   }
 
-  textFromRecording(text: string): string {
-    const forms = [...this.currentValues.keys()].sort((a, b) => b.length - a.length);
-    return text.replace(new RegExp(forms.map(escapeRegExp).join("|"), "g"), (form) =>
-      asText(this.currentValues.get(form) ?? form),
-    );
+  /** A recorded result, to compare with this run's. Its text may be JSON, which the backslashes of a Windows path would break. */
+  resultFromRecording(result: JsonObject): JsonObject {
+    const values = new Map([...this.currentValues].map(([form, value]) => [form, withForwardSlashes(value)]));
+    return this.fromRecording(result, values) as JsonObject;
+  }
+
+  textFromRecording(text: string, values = this.currentValues): string {
+    const forms = [...values.keys()].sort((a, b) => b.length - a.length);
+    return text.replace(new RegExp(forms.map(escapeRegExp).join("|"), "g"), (form) => asText(values.get(form) ?? form));
   }
 }

@@ -98,7 +98,7 @@ function nameOfSetting(key: string): string {
 /** How a value differs from its recording. Volatile parts are not compared, but mapped to their values in this run. */
 function differencesOf(recorded: JsonObject, actual: JsonObject, { portable, ignore }: ReplayContext): Mismatch[] {
   const now = withoutVolatile(actual, ignore);
-  const before = portable.toRecording(withoutVolatile(portable.fromRecording(recorded) as JsonObject, ignore).rest);
+  const before = portable.toRecording(withoutVolatile(portable.resultFromRecording(recorded), ignore).rest);
   const after = portable.toRecording(now.rest);
   // A recording may have `[redacted]` where this run has a password that is a common word, and so is not redacted here.
   const differences = compareExactly(before, after).filter(
@@ -146,7 +146,7 @@ function requireSameResult(
     : undefined;
   const { server } = attempt.session;
   const { portable, ignore } = context;
-  const [expected, actual] = [portable.fromRecording(turn.result) as JsonObject, view].map((each) =>
+  const [expected, actual] = [portable.resultFromRecording(turn.result), view].map((each) =>
     portable.toRecording(withoutVolatile(each, ignore).rest),
   );
   const whole = { path: "result", expected, actual };

@@ -4,7 +4,11 @@ import { insideJson } from "../core/secret-encodings.js";
 import { escapeRegExp } from "../core/text.js";
 import { withVariables } from "./values-to-variables.js";
 
-const isWindowsPath = (value: Json): value is string => typeof value === "string" && /^([a-z]:\\|\\\\)\S/i.test(value);
+const isWindowsPath = (value: Json): value is string =>
+  process.platform === "win32" && typeof value === "string" && /^([a-z]:\\|\\\\)\S/i.test(value);
+
+/** A Windows path in a form that can be put into any text, JSON included. Other values stay as they are. */
+export const withForwardSlashes = (value: Json) => (isWindowsPath(value) ? value.replaceAll("\\", "/") : value);
 
 /** The name of a file or folder. It may hold spaces, but does not end in one, nor run into the drive letter of another path. */
 const NAME = String.raw`(?: *(?![a-z]:)[^\s\\/"<>|:*?])+`;
@@ -14,7 +18,7 @@ function spellingsOf(folder: string): { start: string; separator: string; usual:
   const url = pathToFileURL(folder).href;
   return [
     { start: folder, separator: "\\", usual: folder },
-    { start: folder.replaceAll("\\", "/"), separator: "\\", usual: folder },
+    { start: folder.replaceAll("\\", "/"), separator: "/", usual: folder },
     { start: insideJson(folder), separator: "\\\\", usual: folder },
     ...[url, decodeURI(url)].map((start) => ({ start, separator: "/", usual: `file://${folder}` })),
   ];
@@ -25,7 +29,7 @@ function spellingsOf(folder: string): { start: string; separator: string; usual:
  * variable is written as it would be on Linux: `${workspace}/notes/a.txt`.
  */
 export function withPortableVariables(value: Json, variables: Map<string, Json>): Json {
-  const folders = process.platform === "win32" ? [...variables.values()].filter(isWindowsPath) : [];
+  const folders = [...variables.values()].filter(isWindowsPath);
   if (folders.length === 0) return withVariables(value, variables);
   const spellings = folders.sort((a, b) => b.length - a.length).flatMap(spellingsOf);
   const alternatives = spellings.map(

@@ -27,7 +27,7 @@ printf '%s\r\n' '@"%~dp0node.exe" "%~dp0node_modules\npm\bin\npx-cli.js" %*' >"$
 cp -r "$cache/windows-bash/Library/usr" "$drive/Program Files/Git"
 export WINEPATH='C:\Program Files\nodejs' NODE_PATH="Z:$modules"
 
-vitest=(node_modules/vitest/vitest.mjs run --passWithNoTests --config test/windows/vitest.config.mjs "$@")
+vitest=(node_modules/vitest/vitest.mjs run --config test/windows/vitest.config.mjs "$@" ${1:+--passWithNoTests})
 status=0
 # Under Wine, Node cannot write to a Unix pipe, so its output goes through a file.
 log=$WINEPREFIX/vitest.log
