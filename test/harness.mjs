@@ -2,7 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { PassThrough, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DEFAULT_LIMITS } from "../src/core/limits.js";
@@ -159,6 +159,7 @@ export function stable(text, { root }) {
   return text
     .replaceAll(root, "<root>")
     .replaceAll(repository, "<repository>")
+    .replace(/(?<=<root>|<repository>)\S+/g, (path) => path.replaceAll(sep, "/"))
     .replace(/(\(|in |, |after )[\d.]+m?s\b/g, "$1<time>")
     .replace(/-[0-9a-f]{8}\b/g, "-<id>");
 }

@@ -100,7 +100,7 @@ export class ChildProcessGroup {
         this.stderr.flush();
         resolve(exit);
       };
-      // On Windows a script whose interpreter is missing is a shell that exits with 1, which cross-spawn turns into an error event.
+      // On Windows cross-spawn turns an exit with 1 into an error event, if it could not find the program.
       process.once("exit", end).once("error", () => end(1, null));
     });
   }

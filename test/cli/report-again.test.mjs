@@ -119,7 +119,8 @@ test.concurrent("a run that was killed shows the test that it hung in, with the 
   });
 });
 
-test.concurrent("--open hands the HTML report to the system's opener", async () => {
+// Other systems have openers of their own, which would start a real browser.
+test.concurrent.runIf(process.platform === "linux")("--open hands the HTML report to the system's opener", async () => {
   const folder = project({
     "a.mcp.json": { tests: [{ name: "adds", ...add }] },
     "bin/xdg-open": '#!/bin/sh\necho "$@" > draft && mv draft opened\n',

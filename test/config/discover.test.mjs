@@ -1,14 +1,14 @@
 import { symlinkSync } from "node:fs";
-import { relative } from "node:path";
 import { expect, test } from "vitest";
 import { discoverSuites } from "../../src/config/files/discover.js";
+import { portablePath } from "../../src/core/portable-path.js";
 import { project } from "../harness.mjs";
 
 function found(names, { paths = [], links = {} } = {}) {
   const folder = project(Object.fromEntries(names.map((name) => [name, ""])));
   for (const [name, target] of Object.entries(links)) symlinkSync(target, folder.path(name));
   const { files } = discoverSuites(paths, { root: folder.root, cwd: folder.root, env: {} });
-  return [...files.keys()].map((file) => relative(folder.root, file));
+  return [...files.keys()].map((file) => portablePath(folder.root, file));
 }
 
 test("finds suites of every ending at any depth, in order", () => {

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
-import { cli, fixture, project } from "../harness.mjs";
+import { cli, fixture, isWindows, project } from "../harness.mjs";
 
 const suite = { tests: [{ name: "t", shell: "true" }] };
 const needsConfig = { tests: [{ name: "t", shell: 'test "$FROM" = config' }] };
@@ -105,8 +105,8 @@ test.concurrent.for(["wiretrial.yml", "Wiretrial.yaml", "Server.MCP.yaml"])(
 );
 
 // Root reads any folder, unless it gives up that right.
-const asUser = process.getuid() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : ["env"];
-const hasUser = spawnSync(asUser[0], [...asUser.slice(1), "true"]).status === 0;
+const asUser = process.getuid?.() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : ["env"];
+const hasUser = !isWindows && spawnSync(asUser[0], [...asUser.slice(1), "true"]).status === 0;
 
 test.concurrent.runIf(hasUser)("an unreadable folder stops the run, unless git ignores it", async (context) => {
   const folder = project({ "a.mcp.json": suite, "data/b.mcp.json": suite });

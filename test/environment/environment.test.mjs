@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { readLevels } from "../../src/core/log-levels.js";
 import { reservePort } from "../../src/environment/ports.js";
 import { realLocation } from "../../src/environment/real-paths.js";
-import { add, fixture, project, runSuite } from "../harness.mjs";
+import { add, fixture, isWindows, project, runSuite } from "../harness.mjs";
 
 const server = { command: fixture() };
 const node = (script, ...args) => ["node", "-e", script, ...args];
@@ -200,7 +200,8 @@ describe("steps", () => {
     expect(report.test(name)).toMatchObject({ findings: [], status: "passed" });
   });
 
-  test.for(Object.entries(GOES_WRONG))("%s", ([name, [, says]]) => {
+  test.for(Object.entries(GOES_WRONG))("%s", ([name, [, says]], { skip }) => {
+    skip(isWindows && /^a (killed command|pipe)/.test(name), "Windows has no signals, and no pipes among its files");
     const { status, reason, evidence, findings } = report.test(name);
     const [finding] = findings;
     expect(`${status} ${[reason, evidence, finding?.message, finding?.evidence].filter(Boolean).join(" ")}`).toMatch(
@@ -214,56 +215,60 @@ describe("steps", () => {
   });
 });
 
-test.concurrent("set-up goes inward and teardown outward, with the server and the services alive until it is done", async () => {
-  const service = (name) => ({
-    start: ["sh", "-c", `trap 'echo ${name} stops >> "$0"; exit' TERM; echo up; sleep 300 & wait`, "${root}/order"],
-    ready: { log: "up" },
-  });
-  const folder = project({
-    "wiretrial.yaml": {
-      server,
-      globalSetup: [note("global")],
-      globalTeardown: [note("global teardown")],
-      setup: [note("config"), service("first")],
-      teardown: [note("config teardown")],
-    },
-    "a.mcp.json": {
-      setup: [{ shell: "echo '\"made in set-up\"'", capture: { made: "$" } }, service("second")],
-      server: { env: { MADE: "${made}" } },
-      teardown: [{ run: "false" }, add, { run: "sh -c 'exit 2'" }, note("suite teardown")],
-      tests: [
-        {
-          name: "fails",
-          steps: [
-            note("test"),
-            { tool: "about", expect: { data: { env: { MADE: "made in set-up" } } } },
-            { run: "false" },
-          ],
-          teardown: [note("test teardown"), { run: "false" }],
-        },
-      ],
-    },
-  });
-  const { stdout, code } = await folder.run(["run"]);
-  expect(folder.read("order").trim().split("\n")).toEqual([
-    "global",
-    "config",
-    "test",
-    "test teardown",
-    "suite teardown",
-    "config teardown",
-    "second stops",
-    "first stops",
-    "global teardown",
-  ]);
-  expect(stdout.match(/(?<=\^ ).*/g)).toEqual([
-    "expected success, got the exit code 1",
-    "teardown step 1 failed: expected success, got the exit code 1",
-    "teardown step 3 failed: expected success, got the exit code 2",
-    "teardown step 2 failed: expected success, got the exit code 1",
-  ]);
-  expect(code).toBe(1);
-});
+// On Windows a service is ended by force, so it cannot note that it stops.
+test.concurrent.skipIf(isWindows)(
+  "set-up goes inward and teardown outward, with the server and the services alive until it is done",
+  async () => {
+    const service = (name) => ({
+      start: ["sh", "-c", `trap 'echo ${name} stops >> "$0"; exit' TERM; echo up; sleep 300 & wait`, "${root}/order"],
+      ready: { log: "up" },
+    });
+    const folder = project({
+      "wiretrial.yaml": {
+        server,
+        globalSetup: [note("global")],
+        globalTeardown: [note("global teardown")],
+        setup: [note("config"), service("first")],
+        teardown: [note("config teardown")],
+      },
+      "a.mcp.json": {
+        setup: [{ shell: "echo '\"made in set-up\"'", capture: { made: "$" } }, service("second")],
+        server: { env: { MADE: "${made}" } },
+        teardown: [{ run: "false" }, add, { run: "sh -c 'exit 2'" }, note("suite teardown")],
+        tests: [
+          {
+            name: "fails",
+            steps: [
+              note("test"),
+              { tool: "about", expect: { data: { env: { MADE: "made in set-up" } } } },
+              { run: "false" },
+            ],
+            teardown: [note("test teardown"), { run: "false" }],
+          },
+        ],
+      },
+    });
+    const { stdout, code } = await folder.run(["run"]);
+    expect(folder.read("order").trim().split("\n")).toEqual([
+      "global",
+      "config",
+      "test",
+      "test teardown",
+      "suite teardown",
+      "config teardown",
+      "second stops",
+      "first stops",
+      "global teardown",
+    ]);
+    expect(stdout.match(/(?<=\^ ).*/g)).toEqual([
+      "expected success, got the exit code 1",
+      "teardown step 1 failed: expected success, got the exit code 1",
+      "teardown step 3 failed: expected success, got the exit code 2",
+      "teardown step 2 failed: expected success, got the exit code 1",
+    ]);
+    expect(code).toBe(1);
+  },
+);
 
 test.concurrent("the global set-up runs once, and its captures, ports and folder are every suite's", async () => {
   const steps = [

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { describe, test } from "vitest";
 import { bare } from "../agent/harness.mjs";
 import { project, repository } from "../harness.mjs";
@@ -26,7 +26,8 @@ const outcomes = whole.tests.map(({ name, file, line, revision, status }) => ({ 
 describe.concurrent("the files of format 1", () => {
   test("are as they were made", ({ expect }) => {
     const digest = createHash("sha256");
-    for (const name of readdirSync(frozen, { recursive: true }).sort())
+    const names = readdirSync(frozen, { recursive: true }).map((name) => name.replaceAll(sep, "/"));
+    for (const name of names.sort())
       if (statSync(join(frozen, name)).isFile()) digest.update(name).update(readFileSync(join(frozen, name)));
     expect(digest.digest("hex").slice(0, 16)).toBe("0e227bd8abdcd5ce");
   });

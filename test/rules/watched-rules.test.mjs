@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { WATCHED_RULES } from "../../src/rules/watcher.js";
-import { add, fixture, fixturePath, httpFixture, runSuite } from "../harness.mjs";
+import { add, fixture, fixturePath, httpFixture, isWindows, runSuite } from "../harness.mjs";
 
 const reply = (result) => ({ tool: "reply", arguments: { result } });
 const link = reply({ content: [{ type: "resource_link", uri: "a://b", name: "b" }] });
@@ -167,15 +167,19 @@ describe("each fault draws its rule", () => {
     report = await runSuite({ tests }, [], { limits: { exitMs: 500 } });
   });
 
-  test.for(CASES)("%s", ([name, expected, evidence]) => {
-    const { findings, status } = report.test(name);
-    expect([...new Set(findings.map(({ rule, severity }) => `${rule} ${severity}`))]).toEqual([expected]);
-    const [{ subject, message, evidence: seen, fix, source }] = findings;
-    expect(`${subject} ${message} ${seen}`).toMatch(evidence);
-    expect(fix).toBeTruthy();
-    expect(source).toEqual(expected.startsWith("unmatched") ? undefined : expect.stringMatching(/^https:/));
-    expect(status).toBe(expected.endsWith("error") ? "failed" : "passed");
-  });
+  // Windows has no SIGTERM to ignore, and there Node ends its own children as it exits.
+  test.for(CASES.filter(([name]) => !isWindows || !/^(leak|leak-pipes|ignores-sigterm)$/.test(name)))(
+    "%s",
+    ([name, expected, evidence]) => {
+      const { findings, status } = report.test(name);
+      expect([...new Set(findings.map(({ rule, severity }) => `${rule} ${severity}`))]).toEqual([expected]);
+      const [{ subject, message, evidence: seen, fix, source }] = findings;
+      expect(`${subject} ${message} ${seen}`).toMatch(evidence);
+      expect(fix).toBeTruthy();
+      expect(source).toEqual(expected.startsWith("unmatched") ? undefined : expect.stringMatching(/^https:/));
+      expect(status).toBe(expected.endsWith("error") ? "failed" : "passed");
+    },
+  );
 
   test("no process is left behind", () => {
     expect(report.project.pids().length).toBeGreaterThan(30);

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { schedule } from "../../src/runner/run.js";
-import { add, fixture, httpFixture, project, runSuite, until } from "../harness.mjs";
+import { add, fixture, httpFixture, isWindows, project, runSuite, until } from "../harness.mjs";
 
 const server = { command: fixture() };
 const counts = (name, count, more) => ({ name, tool: "count", expect: { data: { count } }, ...more });
@@ -147,7 +148,7 @@ test.concurrent("settings come from the config, .env, the suite, the test and th
           name: "sees little",
           server: { inheritEnv: false, cwd: "." },
           tool: "about",
-          expect: { data: { env: { REAL: { $absent: true } }, cwd: "${root}/sub dir" } },
+          expect: { data: { env: { REAL: { $absent: true } }, cwd: join("${root}", "sub dir") } },
         },
       ],
     },
@@ -252,7 +253,8 @@ test.concurrent("a captured secret is redacted even in the reply that it came fr
   expect(JSON.stringify(report.project.events())).not.toMatch(/redacted-now-|hush/);
 });
 
-test.concurrent("Ctrl-C ends with 130, counts every test and leaves nothing running", async () => {
+// On Windows a signal ends a process at once. The tests in test/windows press Ctrl-C in a console.
+test.concurrent.skipIf(isWindows)("Ctrl-C ends with 130, counts every test and leaves nothing running", async () => {
   const folder = project({
     "a.mcp.json": {
       server: { command: fixture("hang", "leak") },

@@ -57,6 +57,24 @@ describe.concurrent("a server", () => {
     ]);
   });
 
+  test("may be a script that names its interpreter, but not a document", async () => {
+    const files = {
+      "bin/server": `#!/usr/bin/env node\n${importsMain}`,
+      "bin/other": "#!/bin/nothing",
+      "server.py": "",
+    };
+    const tests = ["bin/server", "bin/other", "./server.py"].map((command) => ({
+      name: command,
+      server: { command },
+      ...add,
+    }));
+    expect(outcomes(await runSuite({ tests }, [], { files }))).toEqual([
+      "bin/server: passed",
+      expect.stringMatching(/other": the interpreter on its first line was not found$/),
+      expect.stringMatching(/server\.py": it is not executable$/),
+    ]);
+  });
+
   test("may end its lines with CRLF", async () => {
     const crlf = `const write = process.stdout.write.bind(process.stdout);
       process.stdout.write = (text) => write(text.replaceAll("\\n", "\\r\\n")); ${importsMain}`;
