@@ -1,5 +1,8 @@
 import { shellLine } from "./text.js";
 
+// The HTML viewer is compiled without the types of Node, and imports types from files that use this one.
+declare const process: { platform: string };
+
 /** A command for the user to paste into a terminal: PowerShell on Windows, and a POSIX shell elsewhere. */
 export function commandLine(words: readonly string[]): string {
   return process.platform === "win32" ? powerShellLine(words) : shellLine(words);
