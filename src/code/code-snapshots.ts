@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import type { Project } from "../config/project.js";
 import { show } from "../core/text.js";
+import { withPortableVariables } from "../server/portable-values.js";
 import type { Session } from "../server/session.js";
 import type { TestContext } from "../steps/test-context.js";
 import { Snapshots } from "../suite/snapshots.js";
@@ -26,7 +27,10 @@ export function snapshotsOfTest(
   const { environment } = session;
   return (step, observation, passed, ignore) => {
     const { subject, arguments: sent } = step.kind.describe(step.fields);
-    const shown = sent === undefined ? "" : ` ${show(project.redactor.value(environment.withVariables(sent)), 80)}`;
+    const shown =
+      sent === undefined
+        ? ""
+        : ` ${show(project.redactor.value(withPortableVariables(sent, environment.variables.bindings.builtIn)), 80)}`;
     const title = project.redactor.text(`${name} › ${subject}${shown}`);
     const same = calls.get(title) ?? [];
     calls.set(title, same);

@@ -1,4 +1,5 @@
-import { basename, relative } from "node:path";
+import { basename } from "node:path";
+import { portablePath } from "../core/portable-path.js";
 import type { TestSpec } from "../runner/test-run.js";
 import { testId } from "../runner/test-run.js";
 import type { RevisionChoice } from "../server/revisions.js";
@@ -25,7 +26,7 @@ export function specInCode(
 ): TestSpec {
   const { name, line, key, fails } = identity;
   const { revision } = identity.revisionChoice;
-  const file = identity.file && relative(project.cwd, identity.file);
+  const file = identity.file && portablePath(project.cwd, identity.file);
   // With several revisions, Vitest's name for a test ends in its revision, which reports add themselves.
   const label = ` [${revision}]`;
   const shown = name.endsWith(label) ? name.slice(0, -label.length) : name;

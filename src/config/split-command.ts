@@ -11,7 +11,15 @@ const MARK = "\0";
 function withoutVariables(line: string): { masked: string; variables: string[] } {
   const variables: string[] = [];
   const masked = fill(line, ({ text }) => `${MARK}${variables.push(text) - 1}${MARK}`, "$${");
-  return { masked, variables };
+  return { masked: process.platform === "win32" ? keepingBackslashes(masked) : masked, variables };
+}
+
+/** On Windows a backslash separates folders, so it escapes only a quote or a space. */
+function keepingBackslashes(line: string): string {
+  const double = (text: string) => text.replace(/\\(?!")/g, "\\\\");
+  return line.replace(/\\["' ]|'[^']*'|("(?:\\"|[^"])*"|\\)/g, (part, literal?: string) =>
+    literal ? double(literal) : part,
+  );
 }
 
 /** Splits a command into words. Variables stay unfilled, so their values never change how it is split. */

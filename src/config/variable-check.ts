@@ -4,6 +4,7 @@ import type { Json, JsonObject } from "../core/json.js";
 import { DEFAULT_LIMITS, formatSize } from "../core/limits.js";
 import { nearest } from "../core/nearest-name.js";
 import { count } from "../core/text.js";
+import { variableOf } from "../environment/variable-names.js";
 import type { LocatedValue } from "./files/located-value.js";
 import { hasVariables, namesIn, type Reference, referencesIn } from "./variable-syntax.js";
 import type { EnvVars } from "./variables.js";
@@ -55,7 +56,7 @@ function unknown({ name, text }: Reference, { env, vars, others }: KnownVariable
   if (text === "${") return ["a ${ is never closed", literal];
   if (name.startsWith("env.")) {
     const variable = name.slice("env.".length);
-    if (!env || env[variable] !== undefined) return undefined;
+    if (!env || variableOf(env, variable) !== undefined) return undefined;
     const fix = `Set it, put it in .env, or give a default: \${env.${variable}:-default}.`;
     return [`the environment variable ${variable} is not set`, fix];
   }

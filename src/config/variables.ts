@@ -3,6 +3,7 @@ import { NoVerdict } from "../core/errors.js";
 import { at, isObject, type Json, type JsonObject, mapScalars, partsOf } from "../core/json.js";
 import { OPERATORS } from "../core/operators.js";
 import { asText, escapeRegExp, show } from "../core/text.js";
+import { variableOf } from "../environment/variable-names.js";
 import { fill, type Reference, soleReference } from "./variable-syntax.js";
 
 export type EnvVars = Record<string, string | undefined>;
@@ -124,7 +125,7 @@ export class Variables {
   private lookUp({ name, text, fallback }: Reference): Json {
     const { env, builtIn, captures, lenient } = this.bindings;
     if (name.startsWith("env.")) {
-      const value = env[name.slice("env.".length)];
+      const value = variableOf(env, name.slice("env.".length));
       if (fallback !== undefined && !value) return this.text(fallback);
       if (value !== undefined) return value;
     }

@@ -3,11 +3,12 @@ import type { Variables } from "../config/variables.js";
 import { NoVerdict, TestSkipped } from "../core/errors.js";
 import { hasProgram } from "../environment/find-program.js";
 import { isListening, isPortNumber } from "../environment/ports.js";
+import { variableOf } from "../environment/variable-names.js";
 
 /** Whether a variable that `requires` names is unset. Such a test never runs, so its other variables need not be set. */
 export function lacksVariable({ layers }: Settings, env: Variables["bindings"]["env"]): boolean {
   return layers.some(({ values }) =>
-    values.requires?.some((each) => typeof each === "object" && each.env !== undefined && !env[each.env]),
+    values.requires?.some((each) => typeof each === "object" && each.env !== undefined && !variableOf(env, each.env)),
   );
 }
 
@@ -26,7 +27,8 @@ export async function requireAll(
         const env = { ...variables.bindings.env, ...variables.texts({ PATH: settings.env.PATH }) };
         missing = !hasProgram(program, folder, env) && `the program ${program}, which was not found`;
       } else if (each.env !== undefined)
-        missing = !variables.bindings.env[each.env] && `the environment variable ${each.env}, which is not set`;
+        missing =
+          !variableOf(variables.bindings.env, each.env) && `the environment variable ${each.env}, which is not set`;
       else {
         const port = variables.text(each.port ?? "");
         if (!isPortNumber(port))

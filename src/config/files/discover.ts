@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, normalize, relative, resolve, sep } from "node:path";
 import { InvalidInput, type Problem } from "../../core/errors.js";
 import { nearest } from "../../core/nearest-name.js";
 import { hasProgram } from "../../environment/find-program.js";
@@ -78,7 +78,9 @@ function suitesIn(folder: string, root: string, cwd: string) {
   });
   const problems = unread.flatMap(({ problem, isLink }) => (isLink ? [] : problem));
   if (problems.length > 0) throw new InvalidInput(...problems.slice(0, 100));
-  return { suites: found.flatMap(({ path, error }) => (error ? [] : path)).sort(), danglingLinks: unread };
+  // Sorted with forward slashes, so that the order is the same on every system.
+  const suites = found.flatMap(({ path, error }) => (error ? [] : path.replaceAll(sep, "/")));
+  return { suites: suites.sort().map(normalize), danglingLinks: unread };
 }
 
 /**

@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import { createJiti } from "jiti";
 import { InvalidInput } from "../../core/errors.js";
 import { at, formatPath, type Json, type Path, textAt } from "../../core/json.js";
@@ -11,8 +12,9 @@ export async function readModule(file: TextFile): Promise<SourceFile> {
   try {
     data = (await createJiti(file.file, { interopDefault: false }).import<{ default?: Json }>(file.file)).default;
   } catch (error) {
-    const [, line, column] =
-      new RegExp(`${escapeRegExp(file.file)}:(\\d+):(\\d+)`).exec(`${(error as Error)?.stack}`) ?? [];
+    // jiti writes paths with forward slashes, on Windows too.
+    const path = file.file.split(sep).map(escapeRegExp).join("[\\\\/]");
+    const [, line, column] = new RegExp(`${path}:(\\d+):(\\d+)`).exec(`${(error as Error)?.stack}`) ?? [];
     const lines = file.text.split("\n");
     // A position in code that the loader itself added lies outside the file.
     const inFile = Number(column) <= (lines[Number(line) - 1]?.length ?? 0);

@@ -1,9 +1,10 @@
-import { extname, relative } from "node:path";
+import { extname } from "node:path";
 import { InvalidInput } from "../../core/errors.js";
 import type { Path } from "../../core/json.js";
 import type { Limits } from "../../core/limits.js";
 import { adviceToRaise } from "../../core/limits.js";
 import type { InputError } from "../../core/match.js";
+import { portablePath } from "../../core/portable-path.js";
 import { LocatedValue, type SourceFile } from "./located-value.js";
 import { readPlainYaml } from "./plain-yaml.js";
 import { TextFile } from "./text-file.js";
@@ -27,7 +28,7 @@ export async function readSource(
   { cwd, limits }: ReadOptions,
   format = formatOf(path),
 ): Promise<LocatedValue> {
-  const file = new TextFile(path, relative(cwd, path), limits);
+  const file = new TextFile(path, portablePath(cwd, path), limits);
   if (format === "module" && extname(path) !== extname(path).toLowerCase())
     throw new InvalidInput({
       message: `cannot load ${file.shown}: Node takes a file for code only if its ending is in lower case`,
@@ -46,7 +47,7 @@ export async function readSource(
 /** Reads a YAML suite's settings without validation, so that its server can start sooner. They must all be above `tests`. */
 export function readHead(path: string, { cwd, limits }: ReadOptions): LocatedValue | undefined {
   if (formatOf(path) !== "yaml") return undefined;
-  const file = new TextFile(path, relative(cwd, path), limits);
+  const file = new TextFile(path, portablePath(cwd, path), limits);
   const tests = /^tests:.*/m.exec(file.text);
   if (!tests || /^[^\s#-]/m.test(file.text.slice(tests.index + tests[0].length))) return undefined;
   const head = readPlainYaml(file, tests.index);
