@@ -5,8 +5,7 @@ import type { CallerChoice } from "../config/caller-settings.js";
 import type { Layer } from "../config/settings.js";
 import { mergeLayers } from "../config/settings.js";
 import type { ServerLink } from "../connection/server-link.js";
-import { InvalidInput, NoVerdict, TestFailed, TestSkipped } from "../core/errors.js";
-import type { Finding } from "../core/finding.js";
+import { InvalidInput, TestFailed, TestSkipped } from "../core/errors.js";
 import { describeRequest, toLogged } from "../core/finding.js";
 import { keepAlive } from "../core/keep-alive.js";
 import { StderrTails } from "../core/stderr-tails.js";
@@ -17,7 +16,6 @@ import { openScope, type Scope } from "../runner/scope.js";
 import type { TestRun } from "../runner/test-run.js";
 import type { ServerPlan } from "../server/session.js";
 import { plainUse, prepareForTest } from "../server/session.js";
-import { countedStubs, unusedStubFinding } from "../server/unused-stubs.js";
 import { connectionOf, senderOf } from "../steps/connection-of.js";
 import { runStep } from "../steps/run-step.js";
 import type { Ask, StepKind } from "../steps/step.js";
@@ -28,6 +26,7 @@ import { snapshotsOfTest } from "./code-snapshots.js";
 import { atCallSite } from "./plan-code.js";
 import { RejectedCalls } from "./rejected-calls.js";
 import { stepOfCall, takeSignal } from "./step-of-call.js";
+import { type CodeTestEnd, describeEnd, requireProof, unusedStubsOf } from "./test-end.js";
 import type { TestIdentity } from "./test-spec.js";
 import { specInCode } from "./test-spec.js";
 import { WorkerEventLog } from "./worker-event-log.js";
@@ -45,16 +44,6 @@ export interface CodeTestOptions extends TestIdentity {
   spell?(method: string): string;
   /** Set for one run of an agent test. This test is the host of `scope`, and the agent test closes it. */
   agentRun?: { scope: Scope; ask: Ask };
-}
-
-/** How a test in code ended. */
-export interface CodeTestEnd {
-  /** A failure that the test runner has not seen yet. */
-  error?: string;
-  /** Text to append to an error that the test runner already has. */
-  footer: string;
-  /** The test's folder, if it is kept. */
-  kept?: string;
 }
 
 const MIXED_FIXTURES = {
@@ -194,9 +183,12 @@ export class CodeTest {
       test.stopClock();
       const caught = this.rejected.judge(failure);
       const causesBefore = test.causes.length;
-      if (failure === false) this.requireProof();
-      if (!failure && !test.failureSummary) await this.reportUnusedStubs();
-      const notes = test.failureSummary ? await this.unreachedBackends() : [];
+      if (failure === false) requireProof(test, this.waitingFor, this.setupError);
+      const context = await this.beginning?.catch(() => undefined);
+      const shared = this.options.signal ? this.plan.settings.layers : this.plan.project.config;
+      if (context && !failure && !test.failureSummary)
+        for (const finding of unusedStubsOf(context, shared)) test.report(finding);
+      const notes = context && test.failureSummary ? context.session.backends.unreached() : [];
       for (const note of notes) test.report(note);
       await this.leaveScope();
       const { workspace } = session.scope;
@@ -212,50 +204,14 @@ export class CodeTest {
       const ofRules = test.faults.filter(
         (fault) => fault.rule !== "expectation" && !(failure && this.rejected.wasThrown(fault)),
       );
-      const [faults, causes] = [[...caught, ...ofRules].map(toLogged), test.causes.slice(causesBefore)];
-      const { waitingFor: waiting } = this;
-      const footer = explain(notes.map(toLogged), [], {
-        waiting,
-        stderr: this.rejected.any && !waiting ? undefined : stderr,
-        kept,
-      });
-      const error =
-        faults.length + causes.length > 0 ? this.redact(explain(faults, causes, { stderr, kept })) : undefined;
-      return { error, footer: this.redact(footer), kept };
+      const [faults, causes] = [[...caught, ...ofRules], test.causes.slice(causesBefore)];
+      const untold = { faults, causes, notes, stderr, wasRejected: this.rejected.any, waiting: this.waitingFor, kept };
+      return describeEnd(untold, (text) => this.redact(text));
     });
   }
 
   redact(text: string): string {
     return this.plan.project.redactor.explanation(text);
-  }
-
-  /** A test that its runner passed has proved nothing if a call was not awaited, or if its set-up or server failed. */
-  private requireProof(): void {
-    const { test, waitingFor, setupError } = this;
-    if (waitingFor)
-      test.stoppedBy(
-        new NoVerdict(`the test ended while a call was still waiting: ${waitingFor}`, {
-          fix: "Put `await` before it.",
-        }),
-      );
-    else if (setupError && test.faults.length === 0)
-      test.stoppedBy(setupError instanceof TestFailed ? new NoVerdict(setupError.message) : setupError);
-  }
-
-  /** Checks only the test's own stubs. A stub in a shared config may be meant for another test. */
-  private async reportUnusedStubs(): Promise<void> {
-    const context = await this.beginning?.catch(() => undefined);
-    if (!context) return;
-    const { settings, session } = context;
-    const shared = this.options.signal ? this.plan.settings.layers : this.plan.project.config;
-    const own = settings.layers.filter((layer) => !shared.includes(layer));
-    for (const stub of countedStubs(settings, own))
-      if (!session.backends.wasUsed(stub)) this.test.report(unusedStubFinding(stub));
-  }
-
-  private async unreachedBackends(): Promise<Finding[]> {
-    const context = await this.beginning?.catch(() => undefined);
-    return context?.session.backends.unreached() ?? [];
   }
 
   private async leaveScope(): Promise<void> {

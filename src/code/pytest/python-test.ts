@@ -6,8 +6,9 @@ import { textsOf } from "../../protocol/messages.js";
 import { SETTLE_MS } from "../../runner/test-group.js";
 import type { ServerPlan } from "../../server/session.js";
 import { CallSite } from "../call-site.js";
-import { CodeTest, type CodeTestEnd, type CodeTestOptions } from "../code-test.js";
+import { CodeTest, type CodeTestOptions } from "../code-test.js";
 import { backendsOf, mcpOf, workspaceOf } from "../fixture-methods.js";
+import type { CodeTestEnd } from "../test-end.js";
 import type { Backend, Mcp, Reply, Workspace } from "../types.js";
 
 /** A call of the code API, or a read of one of its properties. */
