@@ -4,7 +4,7 @@ import type { BufferedRun, BufferedRuns } from "../runner/buffered-runs.js";
 import type { TestRun, TestSpec } from "../runner/test-run.js";
 import { Senders } from "../server/senders.js";
 import type { Session } from "../server/session.js";
-import { newUnique } from "../server/test-environment.js";
+import { newUnique } from "../server/unique.js";
 import type { SuiteTest } from "./select-tests.js";
 
 /** What all clients share. */

@@ -53,6 +53,7 @@ export class Driver {
   mostClients = 0;
   private readonly workers = new Set<Worker>();
   private stopped = false;
+  private keepsRate = true;
   private discarding = false;
   private endedSessions = 0;
   private readonly sink: FindingSink;
@@ -75,6 +76,14 @@ export class Driver {
 
   get clients(): number {
     return this.workers.size;
+  }
+
+  /**
+   * From now on the rate is only an upper limit, and a slow server gets no more clients. The leak check does other work than the user
+   * asked for, such as opening many sessions, and must not overload the server with it.
+   */
+  endMeasuring(): void {
+    this.keepsRate = false;
   }
 
   /** Starts no more tests, and ignores how the running ones end. */
@@ -112,6 +121,7 @@ export class Driver {
     const plannedAt = () => this.startedAt + (started * 1000) / rate;
     while (!this.stopped) {
       while (plannedAt() <= performance.now()) {
+        if (!this.keepsRate && busy.size >= this.pace.clients) break;
         const worker = idle.shift() ?? (this.clients < FIXED_LIMITS.clients ? this.addWorker() : undefined);
         if (!worker) break;
         const turn: Promise<unknown> = this.takeTurn(worker, plannedAt())
@@ -120,10 +130,11 @@ export class Driver {
         busy.add(turn);
         started++;
       }
+      const overdue = Math.max(0, Math.floor(((performance.now() - plannedAt()) * rate) / 1000));
+      if (this.keepsRate) this.notStarted = this.clients === FIXED_LIMITS.clients ? overdue : 0;
+      else started += overdue;
       await sleep(Math.min(100, Math.max(1, plannedAt() - performance.now())));
     }
-    if (this.clients === FIXED_LIMITS.clients)
-      this.notStarted = Math.max(0, Math.floor(((performance.now() - plannedAt()) * rate) / 1000));
     await Promise.all(busy);
   }
 

@@ -95,6 +95,7 @@ export class RunningLoad {
   async perform(): Promise<void> {
     const { driver, supervisor, meter, options } = this;
     const { startedAt, durationMs, sessions, since } = await this.measure();
+    driver.endMeasuring();
     const observations = await this.checkLeaks(since);
     await driver.stop();
     const { stop } = supervisor;

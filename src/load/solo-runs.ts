@@ -5,7 +5,7 @@ import { unrepeatableTest } from "../rules/load.js";
 import { findingOf } from "../rules/rule.js";
 import { adoptOutcome, type BufferedRun, logEvents } from "../runner/buffered-runs.js";
 import type { RouteLog } from "../server/route-log.js";
-import { newUnique } from "../server/test-environment.js";
+import { newUnique } from "../server/unique.js";
 import { replicaSink } from "../suite/replica-runs.js";
 import { Client, specOf, type Target } from "./client.js";
 import type { LoadedTest } from "./loaded-test.js";

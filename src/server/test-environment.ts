@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { realpathSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { BackendProxy } from "../backends/proxy.js";
@@ -20,14 +19,12 @@ import { Workspace } from "../environment/workspace.js";
 import { CallerTokens } from "./caller-tokens.js";
 import type { PackagedServer } from "./package/packaged-server.js";
 import { findFiles } from "./server-log-reader.js";
+import { newUnique } from "./unique.js";
 import { withVariables } from "./values-to-variables.js";
 
 /** Variables that any program needs to run. They are inherited even with `inheritEnv: false`. */
 const ESSENTIAL =
   /^(PATH|HOME|USER|LOGNAME|SHELL|TERM|LANG|TMPDIR|TEMP|PATHEXT|SYSTEMROOT|COMSPEC|USERPROFILE|APPDATA)$/i;
-
-/** A value for `${unique}`. It is short, and valid as the name of a table, a bucket or a namespace. */
-export const newUnique = () => `u${randomUUID().slice(0, 7)}`;
 
 /** A workspace with its variables: all that is needed to start a server in it. */
 export class TestEnvironment {

@@ -74,7 +74,10 @@ export const PROJECTS = {
     files: { "server.js": serving("shop.mjs") },
     after: ["cat shop.mcp.yaml", "wiretrial run shop.mcp.yaml"],
   },
-  "docs/directories.md": { fails: ["--host claude-directory"] },
+  "docs/directories.md": {
+    files: { "notes.js": serving("notes/main.mjs") },
+    fails: ["--host claude-directory"],
+  },
   "docs/ci.md": { before: ["wiretrial run"], fill: (line) => line.replace("<run>", "*") },
   "docs/contracts.md": {
     files: {

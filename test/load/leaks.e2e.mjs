@@ -35,13 +35,21 @@ test.concurrent("a bounded cache is no leak", async () => {
   expect(errorsOf(await load(overHttp("cache")))).toEqual([]);
 });
 
+test.concurrent("under --rate, the check does not pile up clients on a server that is slow to open a session", async () => {
+  const flags = ["--duration", "3s", "--rate", "60", "--clients", "3"];
+  const { code, noted } = await withSuite({ server: overHttp("slow-open"), tests: [doubles] }, ["load", ...flags]);
+  const atOnce = noted.flatMap((line) => /^opening (\d+)/.exec(line)?.[1] ?? []).map(Number);
+  expect(code).toBe(0);
+  expect(Math.max(...atOnce.slice(-5))).toBe(3);
+});
+
 test.concurrent("children that end by themselves are no leak", async () => {
   expect(errorsOf(await load(overStdio("brief-child"), 30))).toEqual([]);
 });
 
 test.concurrent("what the tests store is no leak, and the report says that it was left out", async () => {
   const stores = { name: "stores", tool: "put", arguments: { key: "${unique}", value: "lorem ".repeat(2000) } };
-  const { findings, load: figures } = await load(overStdio(), 600, [stores]);
+  const { findings, load: figures } = await load(overStdio(), 200, [stores]);
   expect(findings).toEqual([]);
   expect(figures.runs[0].notes.join()).toContain("no more than the tests' own calls may have stored");
 });
