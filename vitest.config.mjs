@@ -12,15 +12,20 @@ const shared = {
   hookTimeout: 120_000,
 };
 
-const project = (name, include) => ({
+const project = (name, include, more) => ({
   define: { WIRETRIAL_VERSION: '"0.0.0-test"' },
-  test: { ...shared, name, include, exclude: ["test/{real,model,fixtures}/**"] },
+  test: { ...shared, name, include, exclude: ["test/{real,model,fixtures}/**"], ...more },
 });
 
 export default defineConfig({
   test: {
     globalSetup: "test/scratch.mjs",
     maxWorkers: 3,
-    projects: [project("quick", ["test/*/*.test.mjs"]), project("e2e", ["test/*/*.e2e.mjs"])],
+    projects: [
+      project("quick", ["test/*/*.test.mjs"]),
+      project("e2e", ["test/!(load)/*.e2e.mjs"]),
+      // A load needs some CPU time in each second of its run, so these files run last, and alone.
+      project("load", ["test/load/*.e2e.mjs"], { maxWorkers: 1, sequence: { groupOrder: 1 } }),
+    ],
   },
 });
