@@ -47,9 +47,9 @@ test.concurrent("children that end by themselves are no leak", async () => {
   expect(errorsOf(await load(overStdio("brief-child"), 30))).toEqual([]);
 });
 
-test.concurrent("what the tests store is no leak, and the report says that it was left out", async () => {
-  const stores = { name: "stores", tool: "put", arguments: { key: "${unique}", value: "lorem ".repeat(2000) } };
-  const { findings, load: figures } = await load(overStdio(), 200, [stores]);
+test("what the tests store is no leak, and the report says that it was left out", async () => {
+  const stores = { name: "stores", tool: "put", arguments: { key: "${unique}", value: "lorem ".repeat(800) } };
+  const { findings, load: figures } = await load(overStdio(), 600, [stores]);
   expect(findings).toEqual([]);
   expect(figures.runs[0].notes.join()).toContain("no more than the tests' own calls may have stored");
 });
