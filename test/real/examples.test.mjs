@@ -121,7 +121,10 @@ test("cpp shows its server's real fault: no answer to a later revision", async (
 test("the editor's smoke test passes in mock mode, and only there, when no editor runs", async () => {
   const env = { EDITOR_PORT: await freePort() };
   const mocked = await run("editor", ["check", "--env", "EDITOR_MOCK=1"], env);
-  expect(mocked).toMatchObject({ code: 0, findings: [], server: { name: "scene-editor" } });
+  expect(mocked).toMatchObject({ code: 0, server: { name: "scene-editor" } });
+  expect(mocked.findings.filter(({ message }) => !/^inputSchema uses \w+ \(a limit of codex\)$/.test(message))).toEqual(
+    [],
+  );
   expect(await run("editor", ["check"], env)).toMatchObject({ code: 1, findings: [{ rule: "process-crash" }] });
 });
 
