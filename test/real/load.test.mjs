@@ -6,7 +6,7 @@ const load = (suite, ...flags) =>
   project({ "a.mcp.json": suite }).report(["load", "--duration", "6s", ...flags], { ownProcess: true });
 const errorsOf = ({ findings }) => findings.filter(({ severity }) => severity === "error");
 
-test.concurrent.for([
+test.for([
   ["Go", "request", 400],
   ["Python", "session", 60],
 ])("a server on the %s SDK that keeps memory for each %s is found", async ([language, keeps, rate]) => {
