@@ -41,6 +41,8 @@ const LAZY_COLLECTORS = /^(node|nodejs|bun|deno|java|dotnet)(\.exe)?$/;
 const LAZY_SLACK = 200 * MB;
 /** Their free heap can take up about this much of a leak before the process grows. */
 const LAZY_FREE_HEAP = 15 * MB;
+/** Under `--rate`, a stall calls for many clients. A leak first fills the heap that they leave behind. */
+const FREED_BY_CLIENT = 100_000;
 /** Without enough work for a leak of this many times the resolution to show, nothing is called level. */
 const LARGE_LEAK = 10;
 
@@ -66,7 +68,8 @@ export function growthOf(readings: Reading[], resource: Resource, unit: Unit, pr
   const { resolution, noise, slack: usual, decisive, perClient } = THRESHOLDS[resource];
   const isMemory = resource === "memory";
   const isLazy = isMemory && programs.some((each) => LAZY_COLLECTORS.test(each));
-  const [slack, unseen] = isLazy ? [LAZY_SLACK, LAZY_FREE_HEAP] : [usual, noise];
+  const [slack, free] = isLazy ? [LAZY_SLACK, LAZY_FREE_HEAP] : [usual, noise];
+  const unseen = free + (isMemory ? departedClients(readings) * FREED_BY_CLIENT : 0);
   const stored = ({ writes, writtenBytes }: Reading) =>
     isMemory ? writes * STORED.perCall + writtenBytes * STORED.perByte : 0;
   const trend = (value: (reading: Reading) => number) =>
@@ -99,6 +102,12 @@ export function growthOf(readings: Reading[], resource: Resource, unit: Unit, pr
     stillRises,
     readings,
   };
+}
+
+/** Only clients with sessions count, since the others share one connection. */
+function departedClients(readings: Reading[]): number {
+  const last = readings.at(-1);
+  return last?.closedSessions ? Math.max(...readings.map(({ clients }) => clients)) - last.clients : 0;
 }
 
 /** How much of the resource each unit of work costs. */

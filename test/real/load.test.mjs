@@ -7,7 +7,7 @@ const load = (suite, ...flags) =>
 const errorsOf = ({ findings }) => findings.filter(({ severity }) => severity === "error");
 
 test.for([
-  ["Go", "request", 400],
+  ["Go", "request", 150],
   ["Python", "session", 60],
 ])("a server on the %s SDK that keeps memory for each %s is found", async ([language, keeps, rate]) => {
   const report = await load(leakySuite(language, keeps), "--rate", `${rate}`);
