@@ -6,6 +6,7 @@ import { basename, delimiter, dirname, join, resolve } from "node:path";
 import tls from "node:tls";
 import type { EnvVars } from "../config/variables.js";
 import type { Launch } from "../environment/child-process-group.js";
+import { allSetTo, proxyVariables } from "../environment/proxy-variables.js";
 import { type ProxyRoute, ROUTE_VARIABLE } from "./redirect-node.js";
 
 /** Each names a file that replaces a client's usual authorities. */
@@ -46,8 +47,6 @@ export function clientEnvironment({ command, cwd, env }: Launch, route: ProxyRou
     writeFileSync(join(folder, name), certificates.join("\n"), "latin1");
     return join(folder, name);
   };
-  const each = (names: string[], value: string) => Object.fromEntries(names.map((name) => [name, value]));
-  const bothCases = (...names: string[]) => names.flatMap((name) => [name, name.toLowerCase()]);
   mkdirSync(folder, { recursive: true });
   copyFileSync(join(dist, "sitecustomize.py"), join(folder, "sitecustomize.py"));
   const trusted = [route.ca, ...userCertificates(env, cwd)];
@@ -55,10 +54,12 @@ export function clientEnvironment({ command, cwd, env }: Launch, route: ProxyRou
   const isNode = /^node(\.exe)?$/i.test(basename(command[0] ?? ""));
   const namedHosts = route.origins.map((origin) => hostOf(new URL(origin)));
   return {
-    ...each(bothCases("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"), `http://127.0.0.1:${route.port}`),
-    ...each(bothCases("NO_PROXY"), LOOPBACK_HOSTS.filter((host) => !namedHosts.includes(host)).join(",")),
-    ...each(BUNDLE_VARIABLES, write("bundle.pem", [...trusted, ...tls.rootCertificates])),
-    ...(!isNode && each(EXTRA_VARIABLES, write("extra.pem", trusted))),
+    ...proxyVariables(
+      `http://127.0.0.1:${route.port}`,
+      LOOPBACK_HOSTS.filter((host) => !namedHosts.includes(host)),
+    ),
+    ...allSetTo(BUNDLE_VARIABLES, write("bundle.pem", [...trusted, ...tls.rootCertificates])),
+    ...(!isNode && allSetTo(EXTRA_VARIABLES, write("extra.pem", trusted))),
     // FastMCP asks PyPI for its newest version as it starts, which would be a request to an origin that is no backend.
     FASTMCP_CHECK_FOR_UPDATES: env.FASTMCP_CHECK_FOR_UPDATES ?? "off",
     [ROUTE_VARIABLE]: JSON.stringify(route),

@@ -163,7 +163,7 @@ export async function check(run: Run, plan: ServerPlan, hosts: Hosts, workers: n
   // An interrupted check has not seen enough for any verdict.
   const verdicts =
     newest && !run.signal.aborted
-      ? hosts.all.map((host) => withCriteria(judgeHost(host, newest, results), submissionOf(newest, facts.signIn)))
+      ? hosts.all.map((host) => withCriteria(judgeHost(host, newest, results), newest, facts.signIn))
       : [];
   const directories = hosts.all.filter(({ id }) => DIRECTORIES.has(id));
   const criteriaMissedBy = (inventory: Inventory) =>

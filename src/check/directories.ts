@@ -46,10 +46,11 @@ export function missedCriteria(id: string, submission: Submission): FindingDetai
 }
 
 /** Adds a directory's criteria to the verdict that the server has as for any host. */
-export function withCriteria(verdict: HostVerdict, submission: Submission): HostVerdict {
+export function withCriteria(verdict: HostVerdict, inventory: Inventory, signIn?: SignIn): HostVerdict {
   const { host } = verdict;
   const directory = DIRECTORIES.get(host);
   if (!directory) return verdict;
+  const submission = submissionOf(inventory, signIn);
   const missed = directory.criteria.flatMap(({ find, severity, source }) =>
     find(submission).map(
       ({ subject, message }): HostReason => ({

@@ -83,3 +83,8 @@ export function formatPath(path: readonly PropertyKey[]): string {
     })
     .join("");
 }
+
+/** Every string in a value, at any depth. Keys are left out. */
+export function stringsIn(value: Json | undefined): string[] {
+  return typeof value === "string" ? [value] : partsOf(value).flatMap(([, part]) => stringsIn(part));
+}

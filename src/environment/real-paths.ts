@@ -28,3 +28,7 @@ export function realLocation(path: string, links = 0): string {
   if (dangles && links === MAX_LINKS) throw new NoVerdict(`the link ${path} leads to itself`);
   return dangles ? realLocation(resolve(dirname(place), readlinkSync(place)), links + 1) : place;
 }
+
+/** The folder itself comes first. */
+export const foldersAbove = (folder: string): string[] =>
+  isRoot(folder) ? [folder] : [folder, ...foldersAbove(dirname(folder))];

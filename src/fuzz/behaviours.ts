@@ -2,6 +2,7 @@
 
 import { BEHAVIOURS, type Behaviour, type Hints } from "../core/fuzz-events.js";
 import { at } from "../core/json.js";
+import { WRITING_METHODS } from "../rules/backends.js";
 import type { FuzzedTool } from "./fuzzed-tools.js";
 import type { SideEffects } from "./side-effects.js";
 import type { FileChange } from "./workspace-state.js";
@@ -20,7 +21,7 @@ export function behaviourOfChange({ kind, shrank }: FileChange): Behaviour {
 export function behaviourOfRequest({ method, toListener }: SideEffects["upstream"][number]): Behaviour {
   if (toListener) return "fetches-urls";
   if (method === "POST") return "posts-to-api";
-  return ["PUT", "PATCH", "DELETE"].includes(method) ? "changes-api" : "reads-api";
+  return WRITING_METHODS.includes(method) ? "changes-api" : "reads-api";
 }
 
 /** The behaviours of each tool of one server. */

@@ -1,5 +1,5 @@
 import { type Finding, listAsEvidence } from "../core/finding.js";
-import { type Json, type JsonObject, partsOf, textAt } from "../core/json.js";
+import { type JsonObject, stringsIn, textAt } from "../core/json.js";
 import { CUT, clip, count, grouped, show } from "../core/text.js";
 import { hostAltered, hostDropped } from "../rules/real-hosts.js";
 import { findingOf } from "../rules/rule.js";
@@ -106,8 +106,6 @@ export function compareInstructions(
   tools: SeenTool[],
   { id }: HostAdapter,
 ): Finding[] {
-  const textsIn = (value: Json): string[] =>
-    typeof value === "string" ? [value] : partsOf(value).flatMap(([, part]) => textsIn(part));
   // A host may indent them.
   const unindented = (text: string) => text.replace(/^[ \t]+/gm, "");
   return cutText(
@@ -115,6 +113,6 @@ export function compareInstructions(
     "the server's instructions",
     "instructions",
     instructions && unindented(instructions),
-    unindented([...textsIn(request), tools[0]?.description].join("\n")),
+    unindented([...stringsIn(request), tools[0]?.description].join("\n")),
   );
 }

@@ -6,6 +6,7 @@ import { at, type JsonObject, objectAt, textAt } from "../core/json.js";
 import { type Owner, reportTo } from "../core/request-owner.js";
 import { show } from "../core/text.js";
 import { type Observation, observeContent } from "../expectations/observation.js";
+import { isVisibleTo } from "../protocol/contract.js";
 import { hostDropped } from "../rules/real-hosts.js";
 import { findingOf } from "../rules/rule.js";
 import type { Session } from "../server/session.js";
@@ -53,7 +54,7 @@ export class HostConversation {
       return dropped("tools/list", `${adapter.id} connects, but gets no list of tools`, host.endOfOutput || undefined);
     if (traffic.hasUnreadPage) dropped("tools/list", `${adapter.id} does not read the last page of the tools`);
 
-    const tools = (traffic.tools ?? []).filter(isForModel);
+    const tools = (traffic.tools ?? []).filter((tool) => isVisibleTo("model", tool));
     const matches = matchTools(tools, seen, adapter.prefix);
     for (const [tool, { name }] of matches) this.names.set(textAt(tool, "name"), name);
     const findings = tools.flatMap((tool) => {
@@ -105,9 +106,3 @@ export class HostConversation {
 }
 
 const FIX = "Read what the host says, and the timeline in `wiretrial report --open`.";
-
-/** MCP Apps lets a server keep a tool for its own views. */
-function isForModel(tool: JsonObject): boolean {
-  const visibility = objectAt(tool, "_meta", "ui").visibility;
-  return !Array.isArray(visibility) || visibility.includes("model");
-}

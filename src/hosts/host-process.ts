@@ -9,7 +9,10 @@ import { Deadline } from "../core/deadline.js";
 import { asText } from "../core/text.js";
 import type { Launch } from "../environment/child-process-group.js";
 import { findProgram } from "../environment/find-program.js";
+import { allSetTo, proxyVariables } from "../environment/proxy-variables.js";
+import { foldersAbove } from "../environment/real-paths.js";
 import { runToEnd } from "../environment/run-to-end.js";
+import { variableOf } from "../environment/variable-names.js";
 import { removeFolder } from "../environment/workspace.js";
 import type { HostAdapter, HostSetup } from "./adapters/adapter.js";
 
@@ -25,12 +28,9 @@ export interface InstalledHost {
 
 /** The project's own install of a host comes first, as it does in an npm script. */
 export function findHost(adapter: HostAdapter, { cwd, root, env }: Project): string | undefined {
-  const folders = [cwd, root].flatMap(foldersUpFrom).map((folder) => join(folder, "node_modules", ".bin"));
-  return findProgram(adapter.program, { ...env, PATH: [...folders, env.PATH ?? env.Path].join(delimiter) });
+  const folders = [cwd, root].flatMap(foldersAbove).map((folder) => join(folder, "node_modules", ".bin"));
+  return findProgram(adapter.program, { ...env, PATH: [...folders, variableOf(env, "PATH")].join(delimiter) });
 }
-
-const foldersUpFrom = (folder: string): string[] =>
-  dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
 
 /**
  * It lies outside the project, since hosts read settings from the folders above the one that they run in. The temporary folder may
@@ -48,19 +48,16 @@ export function launchOf({ adapter, program }: InstalledHost, setup: HostSetup, 
   }
   const [cwd, temporary] = [join(home, "project"), join(home, "tmp")];
   for (const folder of [cwd, temporary]) mkdirSync(folder, { recursive: true });
-  const each = (names: string[], value: string) => Object.fromEntries(names.map((name) => [name, value]));
-  const bothCases = (...names: string[]) => names.flatMap((name) => [name, name.toLowerCase()]);
   return {
     command: [program, ...args],
     cwd,
     env: {
       ...Object.fromEntries(Object.entries(userEnv).filter(([name]) => INHERITED.test(name))),
       // A version manager's `node` on the PATH may need the real home folder.
-      PATH: [dirname(process.execPath), userEnv.PATH ?? userEnv.Path].join(delimiter),
-      ...each(["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"], home),
-      ...each(["TMPDIR", "TEMP", "TMP"], temporary),
-      ...each(bothCases("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"), modelUrl),
-      ...each(bothCases("NO_PROXY"), "127.0.0.1"),
+      PATH: [dirname(process.execPath), variableOf(userEnv, "PATH")].join(delimiter),
+      ...allSetTo(["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"], home),
+      ...allSetTo(["TMPDIR", "TEMP", "TMP"], temporary),
+      ...proxyVariables(modelUrl, ["127.0.0.1"]),
       NO_COLOR: "1",
       ...env,
     },

@@ -50,3 +50,9 @@ export function viewOf(tool: JsonObject): string | undefined {
   const uri = at(tool, "_meta", "ui", "resourceUri") ?? at(tool, "_meta", "ui/resourceUri");
   return uri === undefined ? undefined : `${uri}`;
 }
+
+/** MCP Apps lets a server keep a tool for its own views, or from them. */
+export function isVisibleTo(caller: "model" | "app", tool: JsonObject | undefined): boolean {
+  const visibility = at(tool, "_meta", "ui", "visibility");
+  return !Array.isArray(visibility) || visibility.includes(caller);
+}

@@ -81,7 +81,7 @@ interface BackendCall {
 }
 
 /** POST is left out: many APIs take searches and GraphQL queries that way. */
-const WRITING_METHODS = ["PUT", "PATCH", "DELETE"];
+export const WRITING_METHODS = ["PUT", "PATCH", "DELETE"];
 
 /** The faults that one request to a backend shows. */
 export function judgeBackendRequest({ backend, request, tool, tokens }: BackendCall): Finding[] {

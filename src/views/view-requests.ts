@@ -2,9 +2,10 @@ import { setMaxListeners } from "node:events";
 import type { Connection } from "../connection/connection.js";
 import type { Reply } from "../connection/reply.js";
 import { callFor } from "../connection/requester.js";
-import { at, type JsonObject, objectAt } from "../core/json.js";
+import { type JsonObject, objectAt } from "../core/json.js";
 import type { Owner } from "../core/request-owner.js";
 import { messageOf } from "../core/text.js";
+import { isVisibleTo } from "../protocol/contract.js";
 import { ERROR_CODES } from "../protocol/messages.js";
 
 export interface ViewRequestOptions {
@@ -50,8 +51,7 @@ export class ViewRequests {
     const call = { ...callFor(owner, timeoutMs), cancellation: () => this.closing.signal };
     if (method === "tools/call") {
       const name = `${params.name}`;
-      const visibility = at((await connection.tools(call)).get(name), "_meta", "ui", "visibility");
-      if (Array.isArray(visibility) && !visibility.includes("app")) {
+      if (!isVisibleTo("app", (await connection.tools(call)).get(name))) {
         this.hiddenTools.add(name);
         return { error: { code: ERROR_CODES.invalidParams, message: `The tool ${name} is not visible to views` } };
       }

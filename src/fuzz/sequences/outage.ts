@@ -5,6 +5,7 @@ import { literal } from "../../config/variable-syntax.js";
 import { show } from "../../core/text.js";
 import type { Observation } from "../../expectations/observation.js";
 import { wordsIn } from "../../protocol/split-words.js";
+import { WRITING_METHODS } from "../../rules/backends.js";
 import { FUZZ_RULES } from "../../rules/fuzz.js";
 import { findingOf } from "../../rules/rule.js";
 import type { Outage } from "../actions.js";
@@ -100,6 +101,6 @@ async function judgeSuccess(outage: Outage, reply: Observation, replaySession: R
     return usual.data !== undefined && !isSame(reply) && isSame(again) ? { message, severity: "warning" } : undefined;
   if (!isSame(reply)) return { message, severity: isSame(again) ? undefined : "warning" };
   const methods = call.target.effect === "reads" ? [] : endpoints.map(({ method }) => method);
-  if (methods.some((method) => ["PUT", "PATCH", "DELETE"].includes(method))) return { message };
+  if (methods.some((method) => WRITING_METHODS.includes(method))) return { message };
   return methods.includes("POST") ? { message, severity: "warning" } : undefined;
 }

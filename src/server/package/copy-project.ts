@@ -6,10 +6,10 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { Deadline } from "../../core/deadline.js";
 import { NoVerdict } from "../../core/errors.js";
 import { findProgram } from "../../environment/find-program.js";
-import { isInside, realLocation } from "../../environment/real-paths.js";
+import { foldersAbove, isInside, realLocation } from "../../environment/real-paths.js";
 import { runToEnd } from "../../environment/run-to-end.js";
 import { type InstallJob, withoutVariables } from "./installer.js";
-import { foldersAbove, isReadable, isScratch } from "./project-files.js";
+import { isReadable, isScratch } from "./project-files.js";
 
 const GIT_MS = 5 * 60_000;
 

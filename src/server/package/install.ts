@@ -2,14 +2,14 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, extname, join, relative } from "node:path";
 import type { PackageSource } from "../../config/package-source.js";
 import { InvalidInput, NoVerdict } from "../../core/errors.js";
-import { isInside, realLocation } from "../../environment/real-paths.js";
+import { foldersAbove, isInside, realLocation } from "../../environment/real-paths.js";
 import { removeFolder } from "../../environment/workspace.js";
 import { installBundle } from "./bundle.js";
 import { lockedVersions } from "./dependencies.js";
 import type { Checkout, Ecosystem, Installation } from "./installation.js";
 import { BUILDING_VARIABLE, type InstallJob } from "./installer.js";
 import { buildTarball, downloadTarball, installTarball } from "./npm.js";
-import { dataOf, filesOf, findProject, foldersAbove, workspaceTop } from "./project-files.js";
+import { dataOf, filesOf, findProject, workspaceTop } from "./project-files.js";
 import { buildWheel, installRequirement, installWheel } from "./python.js";
 
 const PROJECT_FILES: Record<string, Ecosystem> = {

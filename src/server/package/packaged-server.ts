@@ -4,17 +4,15 @@ import type { Project } from "../../config/project.js";
 import type { EnvVars } from "../../config/variables.js";
 import { NoVerdict } from "../../core/errors.js";
 import type { Finding } from "../../core/finding.js";
-import { type Json, type JsonObject, partsOf } from "../../core/json.js";
+import { type Json, type JsonObject, stringsIn } from "../../core/json.js";
 import { nearest } from "../../core/nearest-name.js";
 import { show } from "../../core/text.js";
+import { variableOf } from "../../environment/variable-names.js";
 import { bundleTools } from "../../rules/package.js";
 import { bundleLaunch, compareTools, startedFileOf } from "./bundle.js";
 import { PackageDifferences } from "./differences.js";
 import { type Installation, type Program, type ReadyInstallation, unusable } from "./installation.js";
 import { secretValues, userVariables } from "./user-config.js";
-
-const textsIn = (value: Json | undefined): string[] =>
-  typeof value === "string" ? [value] : partsOf(value).flatMap(([, part]) => textsIn(part));
 
 /** One program of an installed package: how to start it, and what its failures have to do with the package. */
 export class PackagedServer {
@@ -77,7 +75,7 @@ export class PackagedServer {
   explain(finding: Finding, log: string[]): Finding {
     const { rule, message, evidence, stderr, serverLog, differences = [], packageDifferences } = finding;
     if (packageDifferences || rule === bundleTools.id) return finding;
-    const values = differences.flatMap(({ actual }) => textsIn(actual));
+    const values = differences.flatMap(({ actual }) => stringsIn(actual));
     const own = [message, evidence, ...values, stderr, serverLog].join("\n");
     // The log of a shared server also has the errors of earlier tests. But a crash is explained by more than its last lines.
     const cause = this.differences.causeOf(stderr === undefined ? own : [own, ...log].join("\n"));
@@ -114,6 +112,6 @@ function chooseProgram({ name, programs, files }: Installation, written: string,
 function searchPath(env: EnvVars, bin: string | undefined): string {
   const isOfCheckout = (folder: string) =>
     /node_modules[\\/]\.bin$/.test(folder) || existsSync(join(folder, "..", "pyvenv.cfg"));
-  const folders = (env.PATH ?? env.Path ?? "").split(delimiter).filter((folder) => !isOfCheckout(folder));
+  const folders = (variableOf(env, "PATH") ?? "").split(delimiter).filter((folder) => !isOfCheckout(folder));
   return [...new Set([bin, ...folders, dirname(process.execPath)])].filter(Boolean).join(delimiter);
 }

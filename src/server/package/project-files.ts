@@ -1,11 +1,12 @@
 // Reading an npm or Python project, without changing it.
 
 import { accessSync, constants, existsSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { readJson } from "../../config/files/json-source.js";
 import { TextFile } from "../../config/files/text-file.js";
 import { readToml } from "../../config/files/toml-source.js";
 import { at, type JsonObject, objectAt, textAt } from "../../core/json.js";
+import { foldersAbove } from "../../environment/real-paths.js";
 import type { Ecosystem } from "./installation.js";
 
 /** The data of a JSON or TOML file. A file that does not exist has none. */
@@ -14,10 +15,6 @@ export function dataOf(file: string): JsonObject {
   const text = new TextFile(file, file);
   return objectAt((file.endsWith(".json") ? readJson(text) : readToml(text)).data);
 }
-
-/** The folder itself comes first. */
-export const foldersAbove = (folder: string): string[] =>
-  dirname(folder) === folder ? [folder] : [folder, ...foldersAbove(dirname(folder))];
 
 /** The top of the workspace that a project belongs to, which has its lockfile and its settings. Or else the project itself. */
 export function workspaceTop(project: string, ecosystem: Ecosystem): string {
