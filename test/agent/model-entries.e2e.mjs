@@ -78,7 +78,7 @@ describe("an entry", () => {
   test("of each kind in the guide works", async () => {
     const other = await endpoint(adds, { key: null });
     const files = {
-      "b.mcp.yaml": guideBlocks("entries", "docs/agents.md")[0],
+      "b.mcp.yaml": guideBlocks("entries", "docs/reference/agents.md")[0],
       "server.js": servers["stdio.js"],
       "package.json": { type: "module" },
     };

@@ -6,7 +6,7 @@ import { adds, bare } from "./harness.mjs";
 test("the Vitest fixture records, replays, and counts the assertions of code against the threshold", async () => {
   const folder = linkedProject({
     "vitest.config.mjs": "export default { test: { testTimeout: 60000, server: { deps: { external: [/dist/] } } } };",
-    "guide.test.ts": guideBlocks("agent", "docs/agents.md")[0],
+    "guide.test.ts": guideBlocks("agent", "docs/reference/agents.md")[0],
     "a.test.js": `import { createTest, expect } from "wiretrial/vitest";
       import { createServer } from "./server.js";
       const test = createTest({ server: { create: createServer }, agent: { models: ["a", "b"], ignore: ["id-[\\\\d.]+"] } });

@@ -72,7 +72,7 @@ describe("a replay", () => {
 
   test("of the guide's suite passes", async () => {
     const files = {
-      "b.mcp.yaml": guideBlocks("ask", "docs/agents.md")[0],
+      "b.mcp.yaml": guideBlocks("ask", "docs/reference/agents.md")[0],
       "server.js": servers["stdio.js"],
       "package.json": { type: "module" },
     };

@@ -24,7 +24,7 @@ describe("assertAuth", () => {
       ).listen(0, "127.0.0.1").unref();
       await new Promise((resolve) => server.once("listening", resolve));
       const url = "http://127.0.0.1:" + server.address().port + "/mcp";
-      ${guideBlocks("keys", "docs/auth.md")[0]}`;
+      ${guideBlocks("keys", "docs/reference/auth.md")[0]}`;
     expect(await script(keyed("(key) => live.delete(key)"))).toMatchObject({ code: 0, stderr: "" });
     const { code, stderr } = await script(keyed("() => {}"));
     expect([code, stderr]).toEqual([

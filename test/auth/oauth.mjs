@@ -17,7 +17,7 @@ export const verify = ({ url, metadata }, token) =>
   jwtVerify(token, createRemoteJWKSet(new URL(metadata.jwks_uri)), { issuer: url, audience: RESOURCE });
 
 /** The blocks of the OAuth page that are marked as `kind`. */
-export const pageBlocks = (kind) => marked("docs/oauth.md", kind);
+export const pageBlocks = (kind) => marked("docs/reference/oauth.md", kind);
 
 /** Parameters, of which `undefined` leaves one out and a list repeats one. */
 const encode = (fields) =>

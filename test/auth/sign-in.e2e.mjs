@@ -28,7 +28,7 @@ describe("signing in", () => {
   });
 
   test("the guide's config and steps pass on the example's server", async () => {
-    const [settings, steps] = ["auth", "steps"].map((kind) => guideBlocks(kind, "docs/auth.md")[0]);
+    const [settings, steps] = ["auth", "steps"].map((kind) => guideBlocks(kind, "docs/reference/auth.md")[0]);
     const folder = linkedProject({
       "wiretrial.yaml": settings,
       "a.mcp.json": [{ name: "a", steps: parse(steps) }],

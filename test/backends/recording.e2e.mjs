@@ -192,7 +192,7 @@ describe.concurrent("a recorded backend", () => {
     const folder = recordedProject(
       api,
       [{ name: "one", steps: [post("/b", '{"city":"Rome"}'), post("/a", '{"id":"trace-<now>","city":"Oslo"}')] }],
-      { backend: parse(marked("docs/backends.md", "recorded")[0]).backends["https://search.example.com"] },
+      { backend: parse(marked("docs/reference/backends.md", "recorded")[0]).backends["https://search.example.com"] },
     );
     context.expect((await folder.record()).code).toBe(0);
     folder.setTests([

@@ -88,7 +88,7 @@ test.for(CASES)("the criteria, with %s", ([, change, ...expected]) => {
 test.for([...DIRECTORIES])(
   "each criterion of %s has a case that misses it, and a row in the guide",
   ([, directory]) => {
-    const guide = readFileSync(`${repository}/docs/directories.md`, "utf8");
+    const guide = readFileSync(`${repository}/docs/reference/directories.md`, "utf8");
     for (const { requires, source, find } of directory.criteria) {
       expect(
         CASES.filter(([, change]) => find(submission(change)).length > 0),

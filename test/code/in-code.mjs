@@ -7,7 +7,7 @@ import { fixture, fixturePath, project, repository } from "../harness.mjs";
 const read = (path) => readFileSync(path, "utf8");
 
 /** The blocks of the guide that are marked as `kind`. */
-export const guideBlocks = (kind, page = "docs/code.md") => marked(page, kind);
+export const guideBlocks = (kind, page = "docs/reference/code.md") => marked(page, kind);
 
 /** The servers that the guide and the specs use. */
 export const servers = {

@@ -42,7 +42,7 @@ test("every suite and config of the examples and the docs is valid", () => {
   const files = [
     ...find("examples/**/*.mcp.yaml").map((file) => ["suite", file, read(file)]),
     ...find("examples/**/wiretrial.yaml").map((file) => ["config", file, read(file)]),
-    ...find("README.md", "docs/*.md").flatMap((page) =>
+    ...find("README.md", "docs/**/*.md").flatMap((page) =>
       [...read(page).matchAll(/^```yaml.*\n([\s\S]*?)^```/gm)]
         .filter(([block]) => /^(tests:\s+[-#]|(server|agent|auth|globalSetup):)/m.test(block))
         .map(([, text]) => [/^tests:/m.test(text) ? "suite" : "config", page, text]),

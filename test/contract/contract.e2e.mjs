@@ -7,7 +7,7 @@ import { fixture, fixturePath, httpFixture, project, repository, stable } from "
 
 const FILE = "wiretrial.contract.json";
 const server = { command: ["node", fixturePath("offering.mjs")] };
-const guide = readFileSync(join(repository, "docs/contracts.md"), "utf8");
+const guide = readFileSync(join(repository, "docs/reference/contracts.md"), "utf8");
 const block = (kind) => new RegExp(`^\`\`\`\\w+ ${kind}\\n(.*?)^\`\`\``, "ms").exec(guide)[1];
 
 const search = (limit, description = "Finds orders by text.") => ({

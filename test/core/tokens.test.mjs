@@ -7,7 +7,7 @@ import { countTokens } from "../../src/environment/tokenizer.js";
 import { repository } from "../harness.mjs";
 
 const reference = (text) => byLibrary(text, { disallowedSpecial: new Set() });
-const manual = readFileSync(join(repository, "docs/start.md"), "utf8");
+const manual = readFileSync(join(repository, "docs/reference/init.md"), "utf8");
 
 test("counts as gpt-tokenizer does", () => {
   const words = [

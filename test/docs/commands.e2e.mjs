@@ -5,7 +5,8 @@ import { linkedProject } from "../code/in-code.mjs";
 import { scriptedModel } from "../fixtures/scripted-model.mjs";
 import { cli, stable } from "../harness.mjs";
 import { blocks, isPrinted, pages, textOf } from "./manual.mjs";
-import { PROJECTS, USUAL_FILES } from "./projects.mjs";
+import { USUAL_FILES } from "./project-parts.mjs";
+import { PROJECTS } from "./projects.mjs";
 
 const manifest = JSON.parse(textOf("package.json"));
 const linesOf = (text) => text.split("\n").filter((line) => line.trim() !== "");

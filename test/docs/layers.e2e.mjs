@@ -6,7 +6,7 @@ import { project, repository } from "../harness.mjs";
 const read = (name) => readFileSync(join(repository, name), "utf8");
 
 /** The rows of the table in the architecture page, from the top. */
-const rows = [...read("docs/architecture.md").matchAll(/^\| (`\w+\/`[^|]*)\|/gm)].map(([, cell]) =>
+const rows = [...read("ARCHITECTURE.md").matchAll(/^\| (`\w+\/`[^|]*)\|/gm)].map(([, cell]) =>
   cell.match(/\w+(?=\/`)/g),
 );
 

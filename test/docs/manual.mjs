@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { globSync } from "tinyglobby";
 import { repository } from "../harness.mjs";
 
 export const textOf = (path) => readFileSync(join(repository, path), "utf8");
@@ -7,7 +8,8 @@ export const textOf = (path) => readFileSync(join(repository, path), "utf8");
 export const pages = [
   "README.md",
   "CONTRIBUTING.md",
-  ...readdirSync(join(repository, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+  "ARCHITECTURE.md",
+  ...globSync("docs/**/*.md", { cwd: repository }).sort(),
 ];
 
 /** Every fenced block. `info` is what follows its fence: a language, and maybe a `mark` that says how it is tested. */

@@ -27,7 +27,7 @@ test("the rules page is generated from the rules", async () => {
     "Change a severity with `--rule ID=off|note|warning|error`, or under `rules`. `wiretrial rules [ID]` prints this page.",
   ];
   const parts = [...head, ...RULE_GROUPS.flatMap(({ title, rules }) => [`## ${title}`, ...rules.flatMap(section)])];
-  await expect(`${parts.filter(Boolean).join("\n\n")}\n`).toMatchFileSnapshot("../../docs/rules.md");
+  await expect(`${parts.filter(Boolean).join("\n\n")}\n`).toMatchFileSnapshot("../../docs/reference/rules.md");
 });
 
 /** Padded as the formatter pads it, so that formatting leaves the page as it is. */
@@ -61,7 +61,7 @@ test("the page of MUSTs is generated from the table that is tested", async () =>
     "## Not checked",
     table(["Page", "Requirement", "Why not"], ...UNCHECKED.map(([page, ...rest]) => [pageLink(page), ...rest])),
   ];
-  await expect(`${parts.join("\n\n")}\n`).toMatchFileSnapshot("../../docs/musts.md");
+  await expect(`${parts.join("\n\n")}\n`).toMatchFileSnapshot("../../docs/reference/musts.md");
 });
 
 test("`wiretrial rules` lists them all, and explains one with its hosts", async () => {

@@ -308,7 +308,7 @@ test("named callers each have a session of their own in every client", async () 
 });
 
 test("the guide's suite passes under run, and finds the lost writes of server-memory under load", async () => {
-  const folder = project({ "a.mcp.yaml": marked("docs/load.md", "crowd")[0] });
+  const folder = project({ "a.mcp.yaml": marked("docs/reference/load.md", "crowd")[0] });
   symlinkSync(`${repository}/node_modules`, folder.path("node_modules"));
   const options = { env: { npm_config_offline: "true" } };
   expect((await folder.report(["run"], options)).code).toBe(0);

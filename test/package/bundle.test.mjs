@@ -52,7 +52,9 @@ test("a bundle starts as its manifest says, with the defaults of its user settin
 });
 
 test("the suite in the guide passes", async () => {
-  const folder = bundled(WITH_SETTINGS, HIDING, { "guide.mcp.yaml": marked("docs/packages.md", "bundle")[0] });
+  const folder = bundled(WITH_SETTINGS, HIDING, {
+    "guide.mcp.yaml": marked("docs/reference/packages.md", "bundle")[0],
+  });
   expect(await folder.report(["run", "guide.mcp.yaml"], { env: { DOOR_CODE: SECRET } })).toMatchObject({
     code: 0,
     tests: { length: 1 },

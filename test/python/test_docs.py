@@ -1,11 +1,11 @@
-"""Runs the blocks of docs/python.md."""
+"""Runs the blocks of docs/reference/python.md."""
 
 import re
 import shlex
 
 from conftest import ADD, REPOSITORY
 
-PAGE = (REPOSITORY / "docs/python.md").read_text()
+PAGE = (REPOSITORY / "docs/reference/python.md").read_text()
 MAIN = REPOSITORY / "test/fixtures/server/main.mjs"
 
 

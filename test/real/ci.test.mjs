@@ -6,7 +6,7 @@ import { add, cli, fixture, project, repository } from "../harness.mjs";
 import { parseXml, workflowCommands } from "../report/reports.mjs";
 import { cache } from "./parts.mjs";
 
-const guide = readFileSync(join(repository, "docs/ci.md"), "utf8");
+const guide = readFileSync(join(repository, "docs/reference/ci.md"), "utf8");
 const block = (name) => new RegExp(`^\`\`\`yaml ${name}\n(.*?)^\`\`\``, "ms").exec(guide)[1];
 
 test.concurrent.for([

@@ -5,7 +5,7 @@ import { marked } from "../docs/manual.mjs";
 import { fixturePath, project } from "../harness.mjs";
 import { cache } from "./parts.mjs";
 
-const [node, python] = marked("docs/coverage.md", "code");
+const [node, python] = marked("docs/reference/coverage.md", "code");
 const suite = [{ name: "a", tool: "show_cart" }];
 const flags = ["run", "--header", "x-api-key: key"];
 

@@ -5,7 +5,7 @@ import { marked } from "../docs/manual.mjs";
 import { fixturePath, project } from "../harness.mjs";
 import { cache } from "./parts.mjs";
 
-const PAGE = "docs/several-users.md";
+const PAGE = "docs/reference/several-users.md";
 const recipes = marked(PAGE, "recipe");
 /** The bug that each recipe finds, in the page's order, and the step that must report it. */
 const BUGS = [

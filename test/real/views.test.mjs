@@ -15,7 +15,7 @@ import { opener } from "./report-page.mjs";
 import { byHand, counter, onSdk } from "./view-pages.mjs";
 
 const withBrowser = { env: { WIRETRIAL_BROWSER: launchOptions.executablePath } };
-const guide = (mark) => marked("docs/views.md", mark)[0];
+const guide = (mark) => marked("docs/reference/views.md", mark)[0];
 const CDN = "https://cdn.example.test";
 const check = (folder, options = withBrowser) => folder.report(["check", "--protocol", "2025-11-25"], options);
 const shownIn = (folder) => folder.events().filter(({ type }) => type === "view");

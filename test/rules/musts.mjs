@@ -1,4 +1,4 @@
-// What a server MUST do in 2026-07-28. `docs/musts.md` is generated from this, and `musts.e2e.mjs` proves each row.
+// What a server MUST do in 2026-07-28. `docs/reference/musts.md` is generated from this, and `musts.e2e.mjs` proves each row.
 
 /**
  * Where a fault shows. `check` is `wiretrial check`. The others are suites: `call` calls a tool, and the rest are named after

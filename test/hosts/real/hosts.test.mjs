@@ -3,7 +3,7 @@ import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { MEASURED_HOSTS } from "../../../src/rules/hosts/measured-profiles.js";
 import { marked } from "../../docs/manual.mjs";
-import { USUAL_FILES } from "../../docs/projects.mjs";
+import { USUAL_FILES } from "../../docs/project-parts.mjs";
 import { add, fixture, fixturePath, httpFixture, project, repository } from "../../harness.mjs";
 import { cache } from "../../real/parts.mjs";
 
@@ -273,7 +273,7 @@ test("the guide's lines pass, with the host in node_modules/.bin", async () => {
   const folder = project(USUAL_FILES);
   mkdirSync(folder.path("node_modules/.bin"), { recursive: true });
   symlinkSync(join(PATH.split(delimiter)[0], "claude"), folder.path("node_modules/.bin/claude"));
-  const lines = marked("docs/hosts.md", "hosts").flatMap((block) => block.match(/(?<=^npx wiretrial ).*/gm));
+  const lines = marked("docs/reference/hosts.md", "hosts").flatMap((block) => block.match(/(?<=^npx wiretrial ).*/gm));
   expect(lines).toHaveLength(2);
   for (const line of lines)
     expect(await folder.run(line.split(" "))).toMatchObject({
