@@ -85,22 +85,19 @@ test.for(CASES)("the criteria, with %s", ([, change, ...expected]) => {
   expect(missed).toEqual([0, 1].map((index) => (expected[index] ? [expect.stringMatching(expected[index])] : [])));
 });
 
-test.for([...DIRECTORIES])(
-  "each criterion of %s has a case that misses it, and a row in the guide",
-  ([, directory]) => {
-    const guide = readFileSync(`${repository}/docs/reference/directories.md`, "utf8");
-    for (const { requires, source, find } of directory.criteria) {
-      expect(
-        CASES.filter(([, change]) => find(submission(change)).length > 0),
-        requires,
-      ).not.toEqual([]);
-      expect(
-        guide.split("\n").find((line) => line.includes(requires)),
-        requires,
-      ).toContain(source);
-    }
-  },
-);
+test.for([...DIRECTORIES])("each criterion of %s has a case that misses it, and a row in the docs", ([, directory]) => {
+  const page = readFileSync(`${repository}/docs/reference/directories.md`, "utf8");
+  for (const { requires, source, find } of directory.criteria) {
+    expect(
+      CASES.filter(([, change]) => find(submission(change)).length > 0),
+      requires,
+    ).not.toEqual([]);
+    expect(
+      page.split("\n").find((line) => line.includes(requires)),
+      requires,
+    ).toContain(source);
+  }
+});
 
 describe.concurrent("check", () => {
   const server = { command: ["node", fixturePath("submitted.mjs"), "${port}"], url: "http://127.0.0.1:${port}/mcp" };

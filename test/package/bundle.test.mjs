@@ -51,7 +51,7 @@ test("a bundle starts as its manifest says, with the defaults of its user settin
   expect(folder.installs()).toEqual([]);
 });
 
-test("the suite in the guide passes", async () => {
+test("the suite in the docs passes", async () => {
   const folder = bundled(WITH_SETTINGS, HIDING, {
     "guide.mcp.yaml": marked("docs/reference/packages.md", "bundle")[0],
   });

@@ -7,7 +7,7 @@ import { expect as see } from "@playwright/test";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { linkedProject } from "../code/in-code.mjs";
 import { marked } from "../docs/manual.mjs";
-import { project } from "../harness.mjs";
+import { project, stable } from "../harness.mjs";
 import { findingsByView, verdictOfApps, withViews } from "../views/project.mjs";
 import { launchOptions } from "./chromium.mjs";
 import { cache } from "./parts.mjs";
@@ -15,7 +15,7 @@ import { opener } from "./report-page.mjs";
 import { byHand, counter, onSdk } from "./view-pages.mjs";
 
 const withBrowser = { env: { WIRETRIAL_BROWSER: launchOptions.executablePath } };
-const guide = (mark) => marked("docs/reference/views.md", mark)[0];
+const guide = (mark) => marked("docs/guides/views.md", mark)[0];
 const CDN = "https://cdn.example.test";
 const check = (folder, options = withBrowser) => folder.report(["check", "--protocol", "2025-11-25"], options);
 const shownIn = (folder) => folder.events().filter(({ type }) => type === "view");
@@ -291,7 +291,7 @@ describe("the guide", async () => {
     const folder = project({
       ...files,
       "counter.mcp.yaml": guide("step"),
-      "rates.mcp.yaml": guide("origins"),
+      "rates.mcp.yaml": marked("docs/reference/views.md", "origins")[0],
       "vendor/format.js": 'const format = ({ eur }) => "1 USD is " + eur + " EUR";',
     });
     const flags = [
@@ -312,6 +312,12 @@ describe("the guide", async () => {
       .click();
     await see(page.getByRole("img", { name: "A screenshot of the view" })).toHaveJSProperty("naturalWidth", 800);
     await see(page.getByRole("region", { name: "What the view shows" })).toContainText("Count: 2");
+  });
+
+  test("its command prints what it shows", async () => {
+    const folder = project({ ...files, "counter.mcp.yaml": guide("step") });
+    const { code, stdout } = await folder.run(guide("command").trim().split(" ").slice(2), withBrowser);
+    expect([code, stable(stdout, folder)]).toEqual([0, expect.stringContaining(stable(guide("printed"), folder))]);
   });
 
   test("its spec passes in Playwright, where a fault after a click fails the test", async () => {

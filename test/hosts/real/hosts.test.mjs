@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSync
 import { delimiter, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { MEASURED_HOSTS } from "../../../src/rules/hosts/measured-profiles.js";
+import { linkedProject } from "../../code/in-code.mjs";
 import { marked } from "../../docs/manual.mjs";
 import { USUAL_FILES } from "../../docs/project-parts.mjs";
 import { add, fixture, fixturePath, httpFixture, project, repository } from "../../harness.mjs";
@@ -269,15 +270,31 @@ describe.for(MEASURED_HOSTS)("$id", ({ id, version }) => {
   });
 });
 
-test("the guide's lines pass, with the host in node_modules/.bin", async () => {
-  const folder = project(USUAL_FILES);
-  mkdirSync(folder.path("node_modules/.bin"), { recursive: true });
-  symlinkSync(join(PATH.split(delimiter)[0], "claude"), folder.path("node_modules/.bin/claude"));
-  const lines = marked("docs/reference/hosts.md", "hosts").flatMap((block) => block.match(/(?<=^npx wiretrial ).*/gm));
-  expect(lines).toHaveLength(2);
-  for (const line of lines)
-    expect(await folder.run(line.split(" "))).toMatchObject({
-      code: 0,
-      stdout: expect.stringMatching(/claude-code [\d.]+ +compatible/),
-    });
+describe("the docs, with the host in node_modules/.bin", () => {
+  const linesOf = (page) => marked(page, "hosts").flatMap((block) => block.match(/(?<=^npx wiretrial ).*/gm));
+  function withClaude(files) {
+    const folder = linkedProject(files);
+    mkdirSync(folder.path("node_modules/.bin"));
+    symlinkSync(join(PATH.split(delimiter)[0], "claude"), folder.path("node_modules/.bin/claude"));
+    return folder;
+  }
+
+  test("the lines of the reference pass", async () => {
+    const folder = withClaude(USUAL_FILES);
+    const lines = linesOf("docs/reference/hosts.md");
+    expect(lines).toHaveLength(2);
+    for (const line of lines)
+      expect(await folder.run(line.split(" "))).toMatchObject({
+        code: 0,
+        stdout: expect.stringMatching(/claude-code [\d.]+ +compatible/),
+      });
+  });
+
+  test("the host drops the tool of the guide, as the guide shows", async () => {
+    const page = "docs/guides/hosts.md";
+    const folder = withClaude({ "server.js": marked(page, "server")[0] });
+    const { code, stdout } = await folder.run(linesOf(page)[0].split(" "));
+    expect(code).toBe(1);
+    expect(stdout.split("\n")).toEqual(expect.arrayContaining(marked(page, "dropped")[0].split("\n")));
+  });
 });
