@@ -106,8 +106,7 @@ export interface DiffFlags extends SharedFlags {
   failOn?: "breaking" | "behavioral" | "any";
 }
 
-export interface InspectFlags extends Pick<SharedFlags, "config" | "out"> {
-  verbose?: boolean;
+export interface InspectFlags extends Pick<SharedFlags, "config" | "out" | "verbose"> {
   logs?: boolean;
 }
 

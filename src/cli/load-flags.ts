@@ -13,22 +13,26 @@ function rate(text: string): number {
 export const replicasOption = () =>
   new Option(
     "--replicas <count>",
-    "start this many copies of an HTTP server, and send each request to the next",
+    `Start this many copies of an HTTP server, and send each request to the next copy. From 2 to ${FIXED_LIMITS.replicas}.`,
   ).argParser(wholeNumber(2, FIXED_LIMITS.replicas));
 
 export function withLoadFlags(command: Command): Command {
   return command
     .option(
       "--clients <count>",
-      `how many clients run tests at once (default: ${DEFAULT_CLIENTS})`,
+      `Run tests from this many clients at once, at most ${FIXED_LIMITS.clients}. Each client starts a test when its last test has ended. Default: ${DEFAULT_CLIENTS}.`,
       wholeNumber(1, FIXED_LIMITS.clients),
     )
     .option(
       "--duration <duration>",
-      `how long to measure, after a warm-up (default: ${DEFAULT_LOAD_SECONDS}s)`,
+      `Measure for this long, after a warm-up. Default: ${DEFAULT_LOAD_SECONDS}s.`,
       duration,
     )
-    .option("--rate <number>", "start this many tests a second, however slow the server is", rate)
-    .option("--max-p95 <duration>", "fail if a tool's 95th percentile is slower", duration)
+    .option("--rate <number>", "Start this many tests each second, however slow the server is.", rate)
+    .option(
+      "--max-p95 <duration>",
+      "Fail if the 95th percentile of the response times is above this. Each tool is checked separately, and so is each other method, such as resources/read.",
+      duration,
+    )
     .addOption(replicasOption());
 }
