@@ -62,7 +62,10 @@ const defineLogin = (auth: Command) =>
       "Ask for this scope. offline_access is added if the issuer supports it. Default: the scopes in the server's challenge, or else its scopes_supported. Repeatable.",
       collect,
     )
-    .option("--client-id <id>", "Use this client, which you have registered at the issuer. Default: register a new client.")
+    .option(
+      "--client-id <id>",
+      "Use this client, which you have registered at the issuer. Default: register a new client.",
+    )
     .option("--client-secret <secret>", "Use this secret for --client-id, such as '${env.SECRET}'.")
     .option(
       "--callback-port <port>",

@@ -5,7 +5,11 @@ import { withLoadFlags } from "./load-flags.js";
 import { SUITES_USAGE, withSharedFlags, withTestSelection } from "./shared-flags.js";
 
 /** The commands that say whether a server is ready for its users. */
-export function addReleaseCommands(program: Command, invocation: Invocation, setExitCode: (code: number) => void): void {
+export function addReleaseCommands(
+  program: Command,
+  invocation: Invocation,
+  setExitCode: (code: number) => void,
+): void {
   const contract = defineContract(program);
 
   withSharedFlags(defineSave(contract), "--host").action(async (file: string | undefined, flags: SharedFlags) => {
@@ -77,7 +81,8 @@ const defineDiff = (contract: Command) =>
 const defineLoad = (program: Command) =>
   defineCommand(program, "load", {
     summary: "Run suites from many clients, to find leaks and slow tools.",
-    details: "It also finds bugs that need several replicas. If the project has no suite, it calls the read-only tools.",
+    details:
+      "It also finds bugs that need several replicas. If the project has no suite, it calls the read-only tools.",
     usage: SUITES_USAGE,
     examples: [
       ["Run all suites from 50 clients for a minute", "wiretrial load --clients 50 --duration 1m"],

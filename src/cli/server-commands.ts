@@ -86,7 +86,10 @@ const defineHosts = (program: Command) =>
     ],
     page: "hosts.md",
   })
-    .argument("[id...]", "The hosts to run: claude-code, codex, gemini-cli or opencode. Default: all that are installed.")
+    .argument(
+      "[id...]",
+      "The hosts to run: claude-code, codex, gemini-cli or opencode. Default: all that are installed.",
+    )
     .option(
       "--calls <path>",
       "Also make the tool calls of this suite file or folder through each host. Repeatable.",
@@ -106,4 +109,7 @@ const defineConformance = (program: Command) =>
   })
     .option("--scenario <name>", "Run only this scenario, even if it would be skipped. Repeatable.", collect)
     .option("--all-scenarios", "Also run the scenarios that need the runner's own fixture tools.")
-    .option("--node <path>", "Run the runner with this Node program, which must be version 22 or later.");
+    .option(
+      "--node <path>",
+      "Start the runner with this Node program. The runner needs Node 22 or later. Default: the Node that runs wiretrial.",
+    );

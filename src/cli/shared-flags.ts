@@ -44,7 +44,7 @@ export const outOption = () =>
 export const reporterOption = () =>
   repeatable(
     "--reporter <name[=file]>",
-    "Report in this format: terminal, json, junit, html, markdown or github. Add =file to write the report to a file. Default: terminal.",
+    "Report in this format: terminal, json, junit, html, markdown or github. Add =file to write the report to a file instead of stdout. Without a file, html writes report.html in the --out folder. Default: terminal.",
   );
 
 export const verboseOption = (detail = "-v shows each step, and -vv also shows each message.") =>

@@ -153,5 +153,9 @@ const defineMutate = (program: Command) =>
     ],
     page: "mutate.md",
   })
-    .option("--min-score <percent>", "Fail if the tests catch less than this percentage of the wrong replies.", percentage)
+    .option(
+      "--min-score <percent>",
+      "Fail if the tests catch less than this percentage of the wrong replies.",
+      percentage,
+    )
     .addOption(workersOption());

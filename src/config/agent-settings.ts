@@ -15,16 +15,35 @@ const variableName = word.superRefine(
 );
 
 const modelEntry = z.strictObject({
-  model: word.describe("The model, as `openai:NAME`, `anthropic:NAME` or `google:NAME`. A bare name is `openai:`."),
-  name: word.optional().describe("What reports and recordings call it. By default, `model`."),
-  baseUrl: url.optional().describe("Its endpoint, which gets no key unless `apiKeyEnv` names one."),
-  apiKeyEnv: variableName.optional().describe("The environment variable that holds its key."),
+  model: word.describe(
+    "The model, as `openai:NAME`, `anthropic:NAME` or `google:NAME`. A name without a prefix means `openai:NAME`.",
+  ),
+  name: word.optional().describe("The model's name in reports and recordings. Default: the value of `model`."),
+  baseUrl: url
+    .optional()
+    .describe(
+      "The URL of the model's API. No API key is sent to this URL unless `apiKeyEnv` names one. Default: the provider's URL.",
+    ),
+  apiKeyEnv: variableName
+    .optional()
+    .describe(
+      "The name of the environment variable that holds the API key. Default: the provider's usual variable, unless `baseUrl` is set.",
+    ),
   api: z
     .enum(["responses", "chat"])
     .optional()
-    .describe("For `openai:`. By default, Responses for OpenAI itself, and Chat Completions for other endpoints."),
-  options: jsonObject.optional().describe("Fields to add to each request, as the provider's API names them."),
-  structuredOutput: z.boolean().optional().describe("With false, JSON is asked for only in the prompt."),
+    .describe(
+      "The API that an `openai:` model uses. Default: `responses` for OpenAI itself, and `chat` for other endpoints.",
+    ),
+  options: jsonObject
+    .optional()
+    .describe("Fields to merge into the body of each request. Use the names from the provider's API."),
+  structuredOutput: z
+    .boolean()
+    .optional()
+    .describe(
+      "Set it to `false` for an endpoint that rejects structured output. JSON is then requested only in the prompt. Default: `true`.",
+    ),
 });
 
 export type ModelEntry = z.input<typeof modelEntry>;
@@ -36,27 +55,55 @@ export const asEntry = (model: string | ModelEntry): ModelEntry => (typeof model
 
 export const agentSchema = z
   .strictObject({
-    models: z.array(model).min(1).describe("The models to ask. Without them, a replay uses those in the recording."),
-    runs: z.int().min(1).max(MAX_RUNS).describe("How often each model takes the test. 2 by default."),
-    threshold: z.number().min(0).max(1).describe("The share of runs that must pass. 0.7 by default."),
-    perModel: z.boolean().describe("Each model must reach the threshold, not only all together."),
-    maxSteps: z.int().min(1).describe("How many turns a model may take to answer. 20 by default."),
-    system: word.describe("The system prompt."),
-    temperature: z.number().min(0).max(2).describe("The temperature. By default, the provider's."),
-    ignore: z.array(volatilePart).describe("The parts of results that a replay passes over: JSONPaths or patterns."),
-    judge: model.describe("The model that grades `expect.judge`. By default, the first of `models`."),
+    models: z
+      .array(model)
+      .min(1)
+      .describe("The models to ask. `--live` needs this key. Default: a replay uses the models in the recording."),
+    runs: z
+      .int()
+      .min(1)
+      .max(MAX_RUNS)
+      .describe(
+        "How many times each model runs the test. Each run has a fresh workspace, server and backends. Default: 2.",
+      ),
+    threshold: z.number().min(0).max(1).describe("The fraction of all runs that must pass. Default: 0.7."),
+    perModel: z.boolean().describe("Whether each model must reach the threshold by itself. Default: `false`."),
+    maxSteps: z
+      .int()
+      .min(1)
+      .describe("The maximum number of turns. A model that has not answered by then fails that run. Default: 20."),
+    system: word.describe("The system prompt. The server's `instructions` are added after it."),
+    temperature: z
+      .number()
+      .min(0)
+      .max(2)
+      .describe("The sampling temperature, for the built-in driver. Default: the provider's default."),
+    ignore: z
+      .array(volatilePart)
+      .describe(
+        "The parts of tool results that a replay does not compare, such as times and ids. Each is a JSONPath or a regular expression.",
+      ),
+    judge: model.describe(
+      "The model that grades `expect.judge`. Write it like an item of `models`. Default: the first of `models`.",
+    ),
     driver: z
       .union(
         [
           z.enum(["builtin", "claude-agent-sdk"]),
           z.strictObject({
-            command: command.describe("Runs an agent of your own. It can use ${prompt}, ${mcpConfig} and ${model}."),
+            command: command.describe(
+              "The command that runs your own agent. It can use `${prompt}`, `${mcpConfig}` and `${model}`. Its stdout is the answer.",
+            ),
           }),
         ],
         "builtin, claude-agent-sdk or { command }",
       )
-      .describe("What holds the conversation."),
-    tools: z.array(word).describe("The driver's own tools that it may use. None by default."),
+      .describe(
+        "The agent that runs the conversation: wiretrial's own tool loop, the Claude Agent SDK, or your own command. Default: `builtin`.",
+      ),
+    tools: z
+      .array(word)
+      .describe("The driver's own tools that the model may use, in addition to the server's tools. Default: none."),
   })
   .partial();
 

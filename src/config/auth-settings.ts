@@ -29,21 +29,29 @@ export const claims = jsonObject.superRefine(
 
 export const authSchema = z
   .strictObject({
-    kind: z.enum(["oauth", "api-key"]).describe("How callers prove who they are."),
+    kind: z.enum(["oauth", "api-key"]).describe("The kind of credential that the server expects."),
     scopes: scopes.describe("For OAuth: the scopes that every request needs."),
-    claims: claims.describe("For OAuth: more claims for every access token."),
-    tokenType: z.enum(["at+jwt", "JWT"]).describe("For OAuth: the `typ` in a token's header. at+jwt by default."),
-    tokenLifetime: duration.describe("For OAuth: how long an access token lasts. 1h by default."),
-    clientId: word.describe(
-      "For OAuth at the server's real issuer: a client that may use the client_credentials grant.",
+    claims: claims.describe(
+      "For OAuth: extra claims for every access token. wiretrial's issuer sets `iss`, `aud`, `sub`, `scope`, `exp` and `nbf` itself.",
     ),
-    clientSecret: word.describe("That client's secret."),
-    issuer: word.describe("The only issuer that may get `clientSecret`. By default, the one that the server names."),
-    key: word.describe("The API key."),
+    tokenType: z.enum(["at+jwt", "JWT"]).describe("For OAuth: the `typ` in a token's header. Default: `at+jwt`."),
+    tokenLifetime: duration.describe("For OAuth: how long an access token is valid. Default: 1h."),
+    clientId: word.describe(
+      "For OAuth with the server's real issuer: the id of a client that may use the `client_credentials` grant.",
+    ),
+    clientSecret: word.describe("The secret of the client that `clientId` names."),
+    issuer: word.describe(
+      "The only issuer to which `clientSecret` may be sent. Default: the issuer that the server names.",
+    ),
+    key: word.describe("For an API key: the key itself, such as `${env.API_KEY}`."),
     header: word
       .superRefine(refineWith((name) => headerNameProblem(name)?.message))
-      .describe("The header of the API key. Authorization by default."),
-    scheme: z.string().describe("The word before the API key. By default Bearer in Authorization, and none elsewhere."),
+      .describe("For an API key: the HTTP header that carries the key. Default: `Authorization`."),
+    scheme: z
+      .string()
+      .describe(
+        "For an API key: the word before the key in the header. Default: `Bearer` in `Authorization`, and no word in other headers.",
+      ),
   })
   .partial();
 

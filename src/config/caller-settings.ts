@@ -7,11 +7,13 @@ export const ANONYMOUS = "anonymous";
 
 const callerSchema = z
   .strictObject({
-    headers: headers.describe("HTTP headers for this caller's requests, such as its API key."),
-    subject: word.describe("Who signs in."),
-    scopes: scopes.describe("In place of `auth.scopes`."),
-    claims: claims.describe("More claims for this caller's token."),
-    env: environment.describe("Over stdio: environment variables for this caller's server process."),
+    headers: headers.describe(
+      "HTTP headers for this caller's requests, such as its API key. They are added to `server.headers`.",
+    ),
+    subject: word.describe("The user that this caller signs in as. It becomes the token's `sub` claim."),
+    scopes: scopes.describe("The scopes of this caller's token. They replace `auth.scopes`."),
+    claims: claims.describe("Extra claims for this caller's token. They are added to `auth.claims`."),
+    env: environment.describe("For a stdio server: environment variables for this caller's own server process."),
   })
   .partial();
 

@@ -87,9 +87,16 @@ export const matcher = json.meta(definedAs("matcher")).superRefine(refineWith(va
 export const variableMap = jsonObject.superRefine(keysAre(variableNameProblem));
 
 export const elicitation = z.strictObject({
-  action: z.enum(["accept", "decline", "cancel"]).describe("What the user does with the question."),
-  content: jsonObject.optional().describe("What the user fills in."),
-  invalid: z.boolean().optional().describe("The content does not fit the question's schema, on purpose."),
+  action: z.enum(["accept", "decline", "cancel"]).describe("How the user responds to the question."),
+  content: jsonObject
+    .optional()
+    .describe("The values that the user enters in the form. They must match the question's `requestedSchema`."),
+  invalid: z
+    .boolean()
+    .optional()
+    .describe(
+      "Set it to `true` to send, on purpose, `content` that does not match the question's schema. Default: `false`.",
+    ),
 });
 
 /** The parts of a list of things to ignore: JSONPaths or patterns. */
@@ -111,7 +118,10 @@ export const port = z
     ),
   );
 
-export const schemaKey = z.string().optional().describe("The JSON Schema with which an editor completes this file.");
+export const schemaKey = z
+  .string()
+  .optional()
+  .describe("The JSON Schema that an editor uses to complete and validate this file.");
 
 export const headerNameProblem = (name: string) =>
   HEADER_TOKEN.test(name) ? undefined : { message: `${show(name)} cannot name a header` };

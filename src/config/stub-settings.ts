@@ -23,16 +23,16 @@ const times = z
   .int()
   .min(1)
   .optional()
-  .describe("How many requests the stub answers before the next one takes over.");
+  .describe("How many requests this stub answers. Later requests go to the next stub that matches. Default: no limit.");
 
 const when = z
   .strictObject({
-    method: matcher.describe("Matches the method."),
-    path: matcher.describe("Matches the path, without the query."),
-    query: matcher.describe("Matches the query's parameters."),
-    headers: matcher.describe("Matches the headers."),
-    json: matcher.describe("Matches the body as JSON."),
-    text: matcher.describe("Matches the body as text."),
+    method: matcher.describe("Matches the request's HTTP method."),
+    path: matcher.describe("Matches the request's path, without the query string."),
+    query: matcher.describe("Matches the request's query parameters."),
+    headers: matcher.describe("Matches the request's headers."),
+    json: matcher.describe("Matches the request's body, parsed as JSON."),
+    text: matcher.describe("Matches the request's body as text."),
   })
   .superRefine(
     refineWith(({ path }) =>
@@ -47,10 +47,14 @@ const reply = z
     status: z
       .union([status, z.string().regex(/^\$\{.*\}$/, "a status, or a variable")], "a status")
       .optional()
-      .describe("The HTTP status. 200 by default."),
-    json: json.optional().describe("The body, as JSON."),
-    text: z.string().optional().describe("The body, as text."),
-    file: word.optional().describe("The body, from a file in the workspace or else beside the suite."),
+      .describe("The HTTP status of the response. Default: 200."),
+    json: json.optional().describe("The response body, sent as JSON."),
+    text: z.string().optional().describe("The response body, sent as text."),
+    file: word
+      .optional()
+      .describe(
+        "A file that holds the response body. wiretrial looks in the workspace first, and then beside the suite.",
+      ),
     headers: z
       .record(
         z.string(),
@@ -62,10 +66,13 @@ const reply = z
       )
       .superRefine(keysAre(headerNameProblem))
       .optional()
-      .describe("More headers."),
-    delay: pause.optional().describe("How long to wait before answering."),
-    drop: z.boolean().optional().describe("Closes the connection without an answer."),
-    hang: z.boolean().optional().describe("Never answers."),
+      .describe("Extra response headers."),
+    delay: pause.optional().describe("How long to wait before responding."),
+    drop: z.boolean().optional().describe("With `true`, the stub closes the connection without a response."),
+    hang: z
+      .boolean()
+      .optional()
+      .describe("With `true`, the stub never responds. Use it to test the server's own timeout."),
     times,
   })
   .superRefine(
@@ -79,8 +86,8 @@ const reply = z
   );
 
 const stub = z.strictObject({
-  when: when.optional().describe("The requests that it answers. Without it, all."),
-  reply: reply.describe("The answer."),
+  when: when.optional().describe("The requests that this stub answers. Default: all requests."),
+  reply: reply.describe("The response to send."),
   times,
 });
 
@@ -89,9 +96,9 @@ const recorded = z
     ignore: z
       .array(volatilePart)
       .optional()
-      .describe("The parts of requests that a replay passes over: JSONPaths or patterns."),
+      .describe("The parts of requests that a replay does not compare. Each is a JSONPath or a regular expression."),
   })
-  .describe("Replays the real API from a HAR file beside the suite. --live-backends records it.");
+  .describe("Replays the real API from a HAR file beside the suite. Record that file with `--live-backends`.");
 
 const backend = z.union(
   [z.array(stub), z.enum(["recorded", "passthrough"]), z.strictObject({ recorded })],

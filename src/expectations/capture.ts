@@ -21,8 +21,8 @@ const fromView = z
   .strictObject({
     text: pattern
       .optional()
-      .describe("A regular expression to find in `text`. Its first group, if it has one, is kept."),
-    result: jsonPath.optional().describe("A JSONPath into `result`."),
+      .describe("A regular expression to find in `text`. If it has a group, the first group is captured."),
+    result: jsonPath.optional().describe("A JSONPath into `result`, the reply as the server sent it."),
   })
   .superRefine(refineWith((views) => (Object.keys(views).length === 1 ? undefined : "give either text or result")));
 

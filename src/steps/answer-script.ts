@@ -11,23 +11,27 @@ import { answerTo } from "../server/client-offer.js";
 import { answerProblems, unaskedKeys } from "./answer-problems.js";
 
 const toolCall = z.strictObject({
-  tool: word.describe("One of the tools in the sampling request."),
-  arguments: jsonObject.optional().describe("Its arguments."),
+  tool: word.describe("The name of one of the tools in the sampling request."),
+  arguments: jsonObject.optional().describe("The arguments of the tool call."),
 });
 
 const toolUse = z.strictObject({
-  calls: z.array(toolCall).min(1).describe("The tools that the model calls."),
-  text: z.string().optional().describe("What the model says before it calls them."),
+  calls: z.array(toolCall).min(1).describe("The tool calls in the model's answer."),
+  text: z.string().optional().describe("The text that comes before the tool calls."),
 });
 
 const answerSchema = z
   .strictObject({
-    elicitation: elicitation.optional().describe("Answers an elicitation."),
+    elicitation: elicitation.optional().describe("The answer to an elicitation request."),
     sampling: z
       .union([z.string(), toolUse], "text, or { calls }")
       .optional()
-      .describe("Answers a sampling request with text or tool calls."),
-    when: matcher.optional().describe("Text that the question contains, or a matcher for its params."),
+      .describe("The answer to a sampling request: text, or tool calls."),
+    when: matcher
+      .optional()
+      .describe(
+        "Checks the question before it is answered. Give text that the question must contain, or a matcher for its params.",
+      ),
   })
   .superRefine(
     refineWith(({ elicitation, sampling }) =>
@@ -38,7 +42,9 @@ const answerSchema = z
 export const answers = z
   .array(answerSchema)
   .optional()
-  .describe("Our replies to the server's questions, used in order.");
+  .describe(
+    "The answers to the questions that the server asks during this step, used in order. The step fails if an answer is not used, or if a question gets no answer.",
+  );
 
 type Answer = z.infer<typeof answerSchema>;
 

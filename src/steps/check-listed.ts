@@ -17,7 +17,9 @@ import type { Attempt } from "./step.js";
 export const unlisted = z
   .boolean()
   .optional()
-  .describe("The server does not list this name or one of these arguments, on purpose.");
+  .describe(
+    "Set it to `true` to send, on purpose, a name or an argument that the server does not list. Otherwise, that fails the step as a likely typo. Default: `false`.",
+  );
 
 interface Item {
   kind: "tool" | "prompt" | "resource";

@@ -14,19 +14,41 @@ import { flatten, isCancellable, type Step, type StepKind } from "./step.js";
 import { COPY_KEYS, copiesOf } from "./step-copies.js";
 
 export const COMMON_STEP_KEYS = {
-  expect: expectation.optional().describe("What the step must yield. Unless this names an error, it must succeed."),
-  capture: captureSchema.optional().describe("Values to keep as variables."),
-  timeout: duration.optional().describe("The limit for one try of this step."),
-  poll: duration.optional().describe("Repeats the step until it passes, for at most this long."),
+  expect: expectation
+    .optional()
+    .describe("What the step's result must match. The step must succeed, unless this names an error."),
+  capture: captureSchema
+    .optional()
+    .describe(
+      "Saves values from the step's result as variables. Each key is a variable's name. Each value is a JSONPath into `data`, `{ text: REGEX }` or `{ result: JSONPATH }`. A capture needs exactly one match.",
+    ),
+  timeout: duration
+    .optional()
+    .describe(
+      "The time limit for one attempt of this step. A request that times out is cancelled. Default: the `timeout` setting.",
+    ),
+  poll: duration
+    .optional()
+    .describe("Repeats the step until it passes, for at most this long. A step without `poll` is never retried."),
   cancelAfter: duration
     .optional()
-    .describe("Cancels the request after this long. The step fails if the reply comes first."),
-  as: callerChoiceSchema.optional().describe("Who sends the step: a name from `callers`, the same keys, or anonymous."),
+    .describe(
+      "Cancels the request this long after it was sent. The step fails if the reply arrives first. It cannot be used with `expect`, `capture` or `poll`.",
+    ),
+  as: callerChoiceSchema
+    .optional()
+    .describe(
+      "The caller that sends the request: a name from `callers`, `anonymous`, or a map with the keys of a caller.",
+    ),
 };
 
 /** Polling would ask until the model happens to be right. */
 export const ASK_KEYS = {
-  expect: expectationOf("ask").optional().describe("What the model must do and answer."),
+  expect: expectationOf("ask")
+    .optional()
+    .describe(
+      "What the model must do and answer. Besides `text` and `data`, it can have `calls`, which matches the model's tool calls, and `judge`, which is a rubric for a grading model.",
+    ),
   poll: z
     .custom(() => false, "`ask` cannot be polled: set `agent.runs` and `agent.threshold`")
     .meta(definedAs("refused"))

@@ -19,8 +19,10 @@ export const COPY_KEYS = {
     .min(1)
     .max(FIXED_LIMITS.repeat)
     .optional()
-    .describe("Runs the step this many times. ${iteration} counts them from 1."),
-  each: z.array(variableMap).min(1).optional().describe("Runs the step once for each set of variables."),
+    .describe(
+      "Runs the step this many times. `${iteration}` counts the runs from 1. Inside `parallel`, all copies run at once.",
+    ),
+  each: z.array(variableMap).min(1).optional().describe("Runs the step once for each set of variables in this list."),
 };
 
 type Copies = z.infer<z.ZodObject<typeof COPY_KEYS>>;

@@ -13,14 +13,14 @@ import type { Step } from "../steps/step.js";
 
 const assertion = z
   .strictObject({
-    path: word.describe("A dotted path into `result`."),
-    equals: json.optional().describe("The value there is exactly this."),
-    length: z.number().int().min(0).optional().describe("The list there has this many items."),
+    path: word.describe("A dotted path into `result`, such as `content.0.text`."),
+    equals: json.optional().describe("The value at the path must be exactly this."),
+    length: z.number().int().min(0).optional().describe("The list at the path must have this many items."),
     includesObject: jsonObject
       .superRefine(refineWith(valueErrors))
       .optional()
-      .describe("Some item of the list there matches this."),
-    label: z.string().optional().describe("What a failure calls this assertion."),
+      .describe("At least one item of the list at the path must match this."),
+    label: z.string().optional().describe("The name of this assertion in a failure message."),
   })
   .superRefine(
     refineWith(({ path, label, ...checks }) =>
@@ -29,38 +29,43 @@ const assertion = z
   );
 
 export const scenarioRow = z.strictObject({
-  scenario: word.describe("The name of this row of a case table."),
-  toolName: word.describe("Calls this tool."),
+  scenario: word.describe("The name of the test."),
+  toolName: word.describe("The name of the tool to call."),
   arguments: toolStep.shape.arguments,
   unlisted,
   expected: z
     .string()
     .superRefine(refineWith(expectationErrors))
     .optional()
-    .describe("success, error, success|TEXT or error|TEXT. Success needs `success: true` in `data`."),
-  timeoutMs: z.number().min(1).optional().describe("The limit for the call, in milliseconds."),
+    .describe(
+      "The expected outcome: `success`, `error`, `success|TEXT` or `error|TEXT`. Success requires `success: true` in `data`.",
+    ),
+  timeoutMs: z.number().min(1).optional().describe("The time limit for the call, in milliseconds."),
   captureResult: z
     .strictObject({
-      key: word.describe("Later rows use it as ${captured:KEY}."),
-      fromField: word.describe("A dotted path into `data`."),
+      key: word.describe("The name of the value. Later rows use it as `${captured:KEY}`."),
+      fromField: word.describe("A dotted path into `data`, such as `result.id`."),
     })
     .optional()
-    .describe("A value to keep for later rows."),
-  assertions: z.array(assertion).optional().describe("What must hold of the result."),
+    .describe("Saves a value from the reply for later rows."),
+  assertions: z.array(assertion).optional().describe("Checks on the result."),
 });
 
 export const contractRow = z.strictObject({
-  name: word.describe("What the test shows."),
+  name: word.describe("The name of the test."),
   tool: toolStep.shape.tool,
   arguments: toolStep.shape.arguments,
   unlisted,
   expect: z
     .strictObject({
-      isError: z.boolean().optional().describe("Whether the call gives an error."),
-      structuredContent: json.optional().describe("The structured content is exactly this."),
-      structuredTextParity: z.boolean().optional().describe("The JSON text block equals `structuredContent`."),
+      isError: z.boolean().optional().describe("Whether the call must return an error."),
+      structuredContent: json.optional().describe("The reply's `structuredContent` must be exactly this."),
+      structuredTextParity: z
+        .boolean()
+        .optional()
+        .describe("With `true`, the JSON in the reply's text block must equal `structuredContent`."),
     })
-    .describe("What the call must yield."),
+    .describe("What the call must return."),
 });
 
 export function isCaseRow(value: JsonObject): boolean {

@@ -37,23 +37,34 @@ export interface Suite {
 }
 
 export const TEST_KEYS = {
-  name: word.describe("What the test shows."),
-  steps: stepList.min(1).optional().describe("The steps, in order. A test of one step needs no list."),
-  tags: z.array(word).optional().describe("Labels for --tag."),
-  skip: z.string("a reason, as text").min(1).optional().describe("Skips the test, for this reason."),
+  name: word.describe("The name of the test. If a name is repeated, a number is added to it."),
+  steps: stepList
+    .min(1)
+    .optional()
+    .describe(
+      "The test's steps, which run in order. A test with one step can leave out `steps`, and have that step's keys directly.",
+    ),
+  tags: z.array(word).optional().describe("Labels that `--tag` can select."),
+  skip: z
+    .string("a reason, as text")
+    .min(1)
+    .optional()
+    .describe("Skips the test. The value is the reason, which the report shows."),
   fails: z
     .string("a reason, as text")
     .min(1)
     .optional()
-    .describe("A known bug. The test must fail until that is fixed."),
-  each: z.array(variableMap).min(1).optional().describe("Runs the test once for each set of variables."),
+    .describe(
+      "Marks the test as showing a known bug. The value is the reason. While the test fails, it counts as passed. Once it passes, it fails the run until you remove `fails`.",
+    ),
+  each: z.array(variableMap).min(1).optional().describe("Runs the test once for each set of variables in this list."),
   ...settingsSchema.shape,
 };
 
 export const suiteSchema = z.strictObject({
   $schema: schemaKey,
-  name: word.optional().describe("The suite's name. By default, its file's."),
-  tests: z.array(z.unknown().meta(definedAs("test"))).describe("The tests, in order."),
+  name: word.optional().describe("The name of the suite. Default: the file's name."),
+  tests: z.array(z.unknown().meta(definedAs("test"))).describe("The suite's tests, in order."),
   ...settingsSchema.shape,
 });
 const testOfSteps = z.strictObject(TEST_KEYS);

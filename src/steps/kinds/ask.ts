@@ -10,8 +10,13 @@ export const askStep = defineStep({
   uses: "server",
   timeout: SLOW_TIMEOUT,
   shape: {
-    ask: word.describe("Gives this prompt and the server's tools to a model."),
-    output: jsonObject.superRefine(refineWith(schemaErrors)).optional().describe("The answer is JSON of this schema."),
+    ask: word.describe(
+      "Sends this prompt and the server's tools to a model, in a new conversation. `text` is the model's final answer, and `data` is that answer parsed as JSON. The step cannot be used in `parallel`, set-up or teardown.",
+    ),
+    output: jsonObject
+      .superRefine(refineWith(schemaErrors))
+      .optional()
+      .describe("A JSON Schema. The model is asked to answer with JSON that matches it, and any other answer fails."),
   },
   describe: ({ ask }) => ({ subject: clip(ask, 200) }),
   run: ({ ask, output }, attempt) => (attempt.ask as Ask)(ask, output, attempt),

@@ -9,7 +9,9 @@ export const backendStep = defineStep({
   key: "backend",
   onlyReads: true,
   shape: {
-    backend: word.describe("Gives the requests that this backend, named by a word or an origin, got in this test."),
+    backend: word.describe(
+      "Reads the requests that this backend received during this test. Give the backend's name or origin. `data` is the list of requests, and each has `method`, `path`, `query`, `headers`, `json` and `text`.",
+    ),
   },
   adapt: forRequests,
   describe: ({ backend }) => ({ subject: backend }),

@@ -6,11 +6,14 @@ import { defineStep } from "../step.js";
 
 const question = z
   .strictObject({
-    prompt: word.optional().describe("The prompt whose argument is completed."),
-    template: word.optional().describe("The resource template whose argument is completed."),
-    argument: word.describe("The argument's name."),
-    value: scalar.optional().describe("What has been typed so far."),
-    context: z.record(z.string(), z.string()).optional().describe("The arguments that already have a value."),
+    prompt: word.optional().describe("The prompt that has the argument. Give either `prompt` or `template`."),
+    template: word.optional().describe("The resource template that has the argument."),
+    argument: word.describe("The name of the argument to complete."),
+    value: scalar.optional().describe("The text that the user has typed so far. Default: empty text."),
+    context: z
+      .record(z.string(), z.string())
+      .optional()
+      .describe("The values of the other arguments that are already filled in."),
   })
   .superRefine(
     refineWith(({ prompt, template }) => (!prompt === !template ? "give either prompt or template" : undefined)),
@@ -19,7 +22,12 @@ const question = z
 export const completeStep = defineStep({
   key: "complete",
   uses: "reply",
-  shape: { complete: question.describe("Asks for completions of an argument."), unlisted },
+  shape: {
+    complete: question.describe(
+      "Asks the server to complete an argument of a prompt or a resource template. `data` is the completion.",
+    ),
+    unlisted,
+  },
   describe: ({ complete }) => ({ subject: "completion/complete", arguments: complete }),
   run({ complete: { prompt, template, argument, value = "", context }, unlisted }, attempt) {
     const method = "completion/complete";

@@ -29,8 +29,12 @@ const path = word.superRefine(
 export const fileStep = defineStep({
   key: "file",
   shape: {
-    file: path.describe("Reads this file of the workspace, or writes it."),
-    write: json.optional().describe("What to write: text as it is, and anything else as JSON."),
+    file: path.describe(
+      "Reads this file in the workspace, or writes it if `write` is given. Reading a missing file is an error. A path that leads out of the workspace is rejected, even through a link.",
+    ),
+    write: json
+      .optional()
+      .describe("The content to write. Text is written as it is, and any other value is written as JSON."),
   },
   describe: ({ file }) => ({ subject: file }),
   async run({ file, write }, { session }) {

@@ -9,7 +9,13 @@ export const listStep = defineStep({
   key: "list",
   uses: "server",
   cancellable: true,
-  shape: { list: z.enum(LIST_NAMES).describe("Lists these, through all pages.") },
+  shape: {
+    list: z
+      .enum(LIST_NAMES)
+      .describe(
+        "Lists the server's tools, resources, resource templates or prompts. `data` has the items of all pages.",
+      ),
+  },
   describe: ({ list }) => ({ subject: LISTS[list].method }),
   async run({ list }, { connection, call }) {
     const { items, last, endless } = await listAll(connection, list, call);

@@ -13,7 +13,9 @@ export const logStep = defineStep({
   onlyReads: true,
   uses: "server",
   shape: {
-    log: word.describe("Reads the server's log in this test: stderr, MCP_LOG_FILE, or a glob in the workspace."),
+    log: word.describe(
+      "Reads what the server logged during this test. Give `stderr`, `MCP_LOG_FILE`, or a glob in the workspace. For the first test, the log begins at the server's start. `data` has the numbers of `errors` and `warnings`, and `result` has their lines. A missing log is an error.",
+    ),
   },
   describe: ({ log }) => ({ subject: log }),
   async run({ log }, { session }) {

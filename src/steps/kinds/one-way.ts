@@ -15,7 +15,9 @@ export const notifyStep = defineStep({
   key: "notify",
   uses: "server",
   shape: {
-    notify: word.describe("Sends a notification with this method."),
+    notify: word.describe(
+      "Sends a notification with this method. If the server answers it, that answer is the step's result. No answer is a success.",
+    ),
     params: jsonObject.optional().describe("The notification's parameters."),
   },
   describe: ({ notify, params }) => ({ subject: notify, arguments: params }),
@@ -26,7 +28,13 @@ export const notifyStep = defineStep({
 export const rawStep = defineStep({
   key: "raw",
   uses: "server",
-  shape: { raw: z.string().describe("Sends this text as one message, whatever it holds.") },
+  shape: {
+    raw: z
+      .string()
+      .describe(
+        "Sends this text as one message, even if it is not valid JSON. If the server answers it, that answer is the step's result.",
+      ),
+  },
   describe: ({ raw }) => ({ subject: "raw", arguments: raw }),
   run: ({ raw }, { connection, call, expect }) =>
     observeAnswer(expect, (awaited) => sendRaw(connection, raw, call, awaited)),

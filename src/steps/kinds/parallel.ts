@@ -5,7 +5,9 @@ import { defineStep } from "../step.js";
 
 export const parallelStep = defineStep({
   key: "parallel",
-  shape: { parallel: stepList.min(1).describe("Steps to send at once.") },
+  shape: {
+    parallel: stepList.min(1).describe("Runs these steps at the same time. `data` is the list of their `data`."),
+  },
   describe: () => ({ subject: "parallel" }),
   async run(_, { step, runChild }) {
     const children = (step.children ?? []).map((child) =>

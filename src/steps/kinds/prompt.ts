@@ -12,8 +12,12 @@ export const promptStep = defineStep({
   key: "prompt",
   uses: "reply",
   shape: {
-    prompt: word.describe("Gets this prompt."),
-    arguments: jsonObject.optional().describe("The prompt's arguments. MCP carries them as text."),
+    prompt: word.describe("Gets the prompt with this name."),
+    arguments: jsonObject
+      .optional()
+      .describe(
+        "The prompt's arguments, which MCP sends as text. Without this key, the request has no `arguments` field.",
+      ),
     answer: answers,
     unlisted,
   },

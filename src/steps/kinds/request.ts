@@ -12,7 +12,9 @@ export const requestStep = defineStep({
   key: "request",
   uses: "reply",
   shape: {
-    request: word.describe("Sends a request with this method."),
+    request: word.describe(
+      "Sends a JSON-RPC request with this method. It can be any method, including one that only your server has.",
+    ),
     params: jsonObject.optional().describe("The request's parameters."),
     answer: answers,
     unlisted,

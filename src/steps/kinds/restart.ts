@@ -7,7 +7,7 @@ import { defineStep } from "../step.js";
 export const restartStep = defineStep({
   key: "restart",
   uses: "server",
-  shape: { restart: z.literal(true).describe("Restarts the server on the same workspace.") },
+  shape: { restart: z.literal(true).describe("Restarts the server. The workspace and its files stay the same.") },
   describe: () => ({ subject: "restart" }),
   async run(_, attempt) {
     await attempt.session.server.stop();

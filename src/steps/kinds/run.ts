@@ -55,7 +55,11 @@ export async function observeCommand(
 export const runCommandStep = defineStep({
   key: "run",
   timeout: SLOW_TIMEOUT,
-  shape: { run: command.describe("Runs this command in the workspace, with no shell.") },
+  shape: {
+    run: command.describe(
+      "Runs this command in the workspace, without a shell. `text` is its stdout, `data` is its stdout parsed as JSON, and `result` has `exitCode` and `stderr`. A non-zero exit code is an error that `expect` can match. A signal or a timeout never counts as the expected error.",
+    ),
+  },
   fill: ({ run }, variables) => ({ run: fillCommand(run, variables) }),
   describe: ({ run }) => ({ subject: shellLine([run].flat().map(String)) }),
   run: ({ run }, attempt) => observeCommand(launchOf(run, attempt), attempt),

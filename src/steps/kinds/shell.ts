@@ -30,7 +30,9 @@ export const shellStep = defineStep({
   key: "shell",
   timeout: SLOW_TIMEOUT,
   shape: {
-    shell: word.describe("Runs this script with `sh -e` in the workspace. Variables arrive in its environment."),
+    shell: word.describe(
+      "Runs this script in the workspace with `sh -e`, so the first command that fails ends the script. The step has the same results as `run`. Variables are not substituted into the script. They are passed as environment variables, such as `$workspace`, `$port_etcd` or `$backend_api`.",
+    ),
   },
   // Nothing is substituted, but the ports, the folder and the issuer that the script mentions have to exist.
   templates: ({ shell }) =>

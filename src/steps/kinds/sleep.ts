@@ -5,7 +5,11 @@ import { defineStep } from "../step.js";
 export const sleepStep = defineStep({
   key: "sleep",
   onlyReads: true,
-  shape: { sleep: duration.describe("Does nothing for this long, so that work which must not happen has its chance.") },
+  shape: {
+    sleep: duration.describe(
+      "Waits for this long. Use it before you check that something did not happen. To wait until something does happen, use `poll`.",
+    ),
+  },
   describe: ({ sleep }) => ({ subject: `sleep ${sleep}` }),
   async run({ sleep: time }, { variables, deadline }) {
     const ms = variables.duration(time);

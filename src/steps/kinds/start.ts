@@ -22,9 +22,13 @@ import { fillCommand, launchOf, SLOW_TIMEOUT } from "./run.js";
 
 const readySchema = z
   .strictObject({
-    port: port.optional().describe("Something listens on this port."),
-    url: url.optional().describe("This URL answers with a 2xx."),
-    log: word.optional().describe("A line of its output holds this text, or matches it as a regular expression."),
+    port: port.optional().describe("Waits until something listens on this port."),
+    url: url.optional().describe("Waits until this URL responds with a 2xx status."),
+    log: word
+      .optional()
+      .describe(
+        "Waits until a line of the service's output contains this text, or matches it as a regular expression. Plain words match only from the start of a word.",
+      ),
   })
   .superRefine(refineWith((ready) => (Object.keys(ready).length === 1 ? undefined : "give one of port, url and log")));
 
@@ -54,8 +58,14 @@ export const startStep = defineStep({
   key: "start",
   timeout: SLOW_TIMEOUT,
   shape: {
-    start: command.describe("Starts this command as a service, which is stopped after teardown."),
-    ready: readySchema.optional().describe("What to wait for."),
+    start: command.describe(
+      "Starts this command as a background service, and waits until it is `ready`. If the service exits before that, the step fails at once and shows its output. The service is stopped after teardown.",
+    ),
+    ready: readySchema
+      .optional()
+      .describe(
+        "How to tell that the service is ready. Give one of `port`, `url` and `log`. For any other condition, add a `run` step with `poll`.",
+      ),
   },
   fill: ({ start, ready }, variables) => ({
     start: fillCommand(start, variables),

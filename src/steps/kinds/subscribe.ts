@@ -8,7 +8,12 @@ import { defineStep } from "../step.js";
 export const subscribeStep = defineStep({
   key: "subscribe",
   uses: "server",
-  shape: { subscribe: word.describe("Subscribes to changes of the resource with this URI."), unlisted },
+  shape: {
+    subscribe: word.describe(
+      "Subscribes to updates of the resource with this URI. Use a `wait` step to receive an update.",
+    ),
+    unlisted,
+  },
   describe: ({ subscribe }) => ({ subject: subscribe }),
   run: ({ subscribe: uri, unlisted }, attempt) =>
     checkListed({ method: "resources/subscribe", params: { uri }, unlisted }, attempt, () =>
@@ -19,7 +24,7 @@ export const subscribeStep = defineStep({
 export const unsubscribeStep = defineStep({
   key: "unsubscribe",
   uses: "server",
-  shape: { unsubscribe: word.describe("Ends the subscription to this URI.") },
+  shape: { unsubscribe: word.describe("Ends the subscription to the resource with this URI.") },
   describe: ({ unsubscribe }) => ({ subject: unsubscribe }),
   async run({ unsubscribe: uri }, { connection, call }) {
     const reply = await connection.subscriptions.unsubscribe(uri, call);

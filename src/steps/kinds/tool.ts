@@ -11,14 +11,21 @@ import { type Attempt, defineStep } from "../step.js";
 import { askServer } from "./ask-server.js";
 
 const shape = {
-  tool: word.describe("Calls this tool."),
+  tool: word.describe("Calls the tool with this name."),
   arguments: jsonObject.optional().describe("The tool's arguments."),
   answer: answers,
-  task: z.boolean().optional().describe("Runs the call as a task, and awaits its result."),
+  task: z
+    .boolean()
+    .optional()
+    .describe(
+      "Runs the call as a task, and waits for the task's result. In revision 2026-07-28, the server may still answer at once. In earlier revisions, the test is errored if the server does not declare tasks. Default: `false`.",
+    ),
   view: z
     .boolean()
     .optional()
-    .describe("Shows the result in the tool's MCP Apps view. `text` is then what the user sees."),
+    .describe(
+      "Renders the result in the tool's MCP Apps view. `text` is then the text that the user sees. Default: `false`.",
+    ),
   unlisted,
 };
 

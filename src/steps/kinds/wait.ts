@@ -18,9 +18,17 @@ export const waitStep = defineStep({
   onlyReads: true,
   uses: "server",
   shape: {
-    wait: word.describe("Uses up the first notification of this method, in this test, that fits `expect`."),
-    never: duration.optional().describe("No such notification may have come, or come within this time."),
-    unlisted: unlisted.describe("With `never`: the method is the server's own, and not a misspelt one of MCP."),
+    wait: word.describe(
+      "Waits for a notification with this method. The step takes the first one in this test that matches `expect`, and no later `wait` can take it again. `data` is the notification's params. If a suite waits for log messages or list changes, wiretrial asks the server to send them.",
+    ),
+    never: duration
+      .optional()
+      .describe(
+        "Reverses the step: it passes only if no matching notification has arrived, and none arrives within this time.",
+      ),
+    unlisted: unlisted.describe(
+      "Use it with `never` if the method is your server's own. Otherwise, a method that MCP does not define is reported as a typo. Default: `false`.",
+    ),
   },
   describe: ({ wait }) => ({ subject: wait }),
   async run({ wait: method, never, unlisted }, attempt) {

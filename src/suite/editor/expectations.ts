@@ -16,66 +16,72 @@ const flag = orVariable({ type: "boolean" });
 const listOf = (items: JsonObject) => orVariable({ type: "array", minItems: 1, items });
 
 const OPERATOR_MEANINGS: Meanings = {
-  $equals: ["Exactly this value. Nothing inside it is an operator.", {}],
-  $contains: ["Text that has this part. For a list, use $includes.", text],
-  $matches: ["Text in which this regular expression is found. A leading (?i) ignores case.", text],
-  $includes: ["A list in which some item matches this.", matcher],
-  $each: ["A list of one or more items, each of which matches this.", matcher],
-  $unordered: ["A list with one item for each of these, in any order.", orVariable({ type: "array", items: matcher })],
+  $equals: ["Matches exactly this value. Nothing inside it is read as an operator.", {}],
+  $contains: ["Matches text that contains this text. For a list, use $includes.", text],
+  $matches: ["Matches text in which this regular expression is found. Start it with (?i) to ignore case.", text],
+  $includes: ["Matches a list in which at least one item matches this.", matcher],
+  $each: ["Matches a list that is not empty, and in which every item matches this.", matcher],
+  $unordered: [
+    "Matches a list that has one item for each of these matchers, in any order.",
+    orVariable({ type: "array", items: matcher }),
+  ],
   $length: [
-    "A list or a text of this length: a number or a matcher.",
+    "Matches a list or text by its length. Give a number or a matcher.",
     { anyOf: [number, { type: "object", allOf: [matcher] }] },
   ],
-  $gt: ["A number above this.", number],
-  $gte: ["A number of at least this.", number],
-  $lt: ["A number below this.", number],
-  $lte: ["A number of at most this.", number],
+  $gt: ["Matches a number greater than this.", number],
+  $gte: ["Matches a number greater than or equal to this.", number],
+  $lt: ["Matches a number less than this.", number],
+  $lte: ["Matches a number less than or equal to this.", number],
   $approx: [
-    "A number near another: [value, tolerance].",
+    "Matches a number that is close to a value. Write [value, tolerance].",
     orVariable({ type: "array", items: number, minItems: 2, maxItems: 2 }),
   ],
-  $type: ["A value of this type.", orVariable({ enum: [...TYPES, null] })],
-  $absent: ["With true, a missing value. With false, any value.", flag],
-  $conforms: ["A value that fits this JSON Schema.", orVariable({ type: "object" })],
-  $not: ["A value that does not match this. A missing value or a wrong type still fails.", matcher],
-  $anyOf: ["A value that matches one of these.", listOf(matcher)],
-  $allOf: ["A value that matches all of these.", listOf(matcher)],
+  $type: ["Matches a value of this type.", orVariable({ enum: [...TYPES, null] })],
+  $absent: ["With true, the value must be missing. With false, it must be present.", flag],
+  $conforms: ["Matches a value that is valid against this JSON Schema.", orVariable({ type: "object" })],
+  $not: ["Matches a value that does not match this. A missing value or a wrong type still fails.", matcher],
+  $anyOf: ["Matches a value that matches at least one of these.", listOf(matcher)],
+  $allOf: ["Matches a value that matches all of these.", listOf(matcher)],
 };
 
 const errorParts = closed({
-  code: described("The JSON-RPC error's code.", integer),
+  code: described("The code of the JSON-RPC error.", integer),
   message: described("Matches the error's message.", matcher),
-  status: described("The status of an HTTP refusal.", integer),
+  status: described("The status of the HTTP error.", integer),
 });
 
 const snapshotOptions = closed({
-  ignore: described("The parts that are masked: JSONPaths or patterns.", orVariable({ type: "array", items: text })),
+  ignore: described(
+    "The parts to mask, such as times and ids. Each is a JSONPath or a regular expression.",
+    orVariable({ type: "array", items: text }),
+  ),
 });
 
 const keyMeanings = (alternative: JsonObject): Meanings => ({
   text: [
-    "Matches the texts of the reply, joined by newlines: the whole text, or operators such as $contains.",
+    "Matches the reply's text blocks, joined by newlines. Give the whole text, or an operator such as $contains.",
     { allOf: [matcher], propertyNames: { pattern: "^\\$" } },
   ],
   data: [
-    "Matches `structuredContent`, or else the first text that is JSON. Keys that you leave out are free.",
+    "Matches `structuredContent`, or else the first text block that is JSON. Keys that you leave out can have any value.",
     matcher,
   ],
-  result: ["Matches the reply as it was sent.", matcher],
+  result: ["Matches the reply as the server sent it.", matcher],
   calls: ["Matches the model's tool calls: a list of { tool, arguments, isError, text, data }.", matcher],
-  judge: ["A rubric by which a model grades the answer.", text],
+  judge: ["A rubric that a model uses to grade the answer.", text],
   error: [
-    "The step gives an error: true, text that the error contains, { code, message } or { status }.",
+    "The step must return an error. Give true, text that the error must contain, { code, message } or { status }.",
     { anyOf: [{ type: "boolean" }, text, { ...errorParts, minProperties: 1 }] },
   ],
-  structuredTextParity: ["The JSON text block equals `structuredContent`.", flag],
-  snapshot: ["`data`, or else `text`, equals the copy that --update saved.", { anyOf: [flag, snapshotOptions] }],
-  within: ["The step takes no longer than this.", refer("duration")],
+  structuredTextParity: ["The JSON in the reply's text block must equal `structuredContent`.", flag],
+  snapshot: ["The reply must equal the snapshot that --update saved.", { anyOf: [flag, snapshotOptions] }],
+  within: ["The step must finish within this time.", refer("duration")],
   tokens: [
     "Matches the size of the reply in tokens, as in { $lt: 2000 }.",
     { anyOf: [integer, { type: "object", minProperties: 1, propertyNames: { pattern: "^\\$" }, allOf: [matcher] }] },
   ],
-  $anyOf: ["One of these expectations holds.", listOf(alternative)],
+  $anyOf: ["At least one of these expectations must be met.", listOf(alternative)],
 });
 
 /** The keys come from the validator, so a new key fails the build until it has a description. */

@@ -20,7 +20,9 @@ interface Keys {
   required: string[];
 }
 
-const EXTENSION_KEYS = { patternProperties: { "^x-": { description: "Ignored. It can hold YAML anchors." } } };
+const EXTENSION_KEYS = {
+  patternProperties: { "^x-": { description: "A key that starts with x- is ignored. Use it to hold YAML anchors." } },
+};
 
 /** The JSON Schemas of the config and of a suite, in draft-07, which every editor reads. The build writes them to files. */
 export function editorSchemas(): Record<"config" | "suite", JsonObject> {
