@@ -167,14 +167,21 @@ test("the example project passes, and its coverage has the in-process server's o
   expect([lines.total > 10, lines.pct]).toEqual([true, 100]);
 });
 
-test("the tarball passes publint, and holds the build and nothing else", async () => {
+test("the tarball passes publint, and holds the build, the manual and nothing else", async () => {
   const { messages } = await publint({ pack: { tarball: new Uint8Array(readFileSync(tarball)).buffer } });
   expect(messages).toEqual([]);
   const files = execFileSync("tar", ["-tf", tarball], { encoding: "utf8" }).trim().split("\n");
-  expect(files.filter((file) => !/^package\/dist\/.*\.(c?js|json|d\.ts)$/.test(file)).sort()).toEqual(
-    ["LICENSE", "README.md", "dist/licences.txt", "dist/o200k_base.bin", "dist/sitecustomize.py", "package.json"].map(
-      (name) => `package/${name}`,
-    ),
+  const expected = /^package\/(dist\/.*\.(c?js|json|d\.ts)$|docs\/|examples\/)/;
+  expect(files.filter((file) => !expected.test(file)).sort()).toEqual(
+    [
+      "CHANGELOG.md",
+      "LICENSE",
+      "README.md",
+      "dist/licences.txt",
+      "dist/o200k_base.bin",
+      "dist/sitecustomize.py",
+      "package.json",
+    ].map((name) => `package/${name}`),
   );
 });
 
