@@ -40,7 +40,7 @@ describe("auth login", () => {
     expect(explanation(before)).toContain(`wiretrial auth login --url ${server.url}`);
     expect(explanation(before)).toContain("`auth.clientId` and `auth.clientSecret`");
 
-    const lines = marked("docs/reference/auth.md", "login")[0].trim().split("\n");
+    const lines = marked("docs/guides/deployed-server.md", "login")[0].trim().split("\n");
     const [login, check, logout] = lines.map((line) =>
       line
         .replace(/https:\S+/, server.url)
@@ -292,7 +292,7 @@ describe("clientId and clientSecret", () => {
   async function inCi(parts, more = {}) {
     const { issuer, server } = parts;
     const { client_id, client_secret } = issuer.register({ grant_types: ["client_credentials"] });
-    const config = marked("docs/reference/auth.md", "client")[0]
+    const config = marked("docs/guides/deployed-server.md", "client")[0]
       .replace("https://mcp.example.com/mcp", server.url)
       .replace("https://login.example.com", more.issuer ?? issuer.url)
       .replace("my-ci-client", client_id);
