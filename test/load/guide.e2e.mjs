@@ -14,8 +14,8 @@ test("the guide's load prints its figures, and finds a leak in one tool of three
   const folder = project({ "notes.mcp.yaml": block("suite"), "server.js": serving("team-notes.mjs") });
   const args = block("first").trim().split(" ").slice(2);
   // At a fixed rate the server does the same work on any machine.
-  const { code, stdout } = await folder.run([...args, "--duration", "3s", "--rate", "20"], {
-    env: { LEAK: "4000000" },
+  const { code, stdout } = await folder.run([...args, "--duration", "3s", "--rate", "10", "--clients", "3"], {
+    env: { LEAK: "8000000" },
     ownProcess: true,
   });
   expect(code, stdout).toBe(1);

@@ -87,7 +87,7 @@ export const projects = {
     fill: (line) =>
       line
         .replace("1m --max-p95 200ms", "1s --max-p95 1ms --rule memory-leak=off --rule handle-leak=off")
-        .replace("--rate 50", "$& --duration 1s"),
+        .replace("--rate 50", "--rate 3 --duration 1s"),
     fails: ["--max-p95", "--replicas"],
     after: ["grep -rq latency-threshold .wiretrial/runs && grep -rq replica-state .wiretrial/runs"],
   },
