@@ -2,7 +2,7 @@ import { fileURLToPath } from "node:url";
 import type { Command, Help } from "commander";
 
 /** What `--help` and the manual's page of commands say about a command. */
-export interface CommandHelp {
+interface CommandHelp {
   /** One line, for the list of commands. */
   summary: string;
   /** The sentences that follow the summary in the command's own help. */

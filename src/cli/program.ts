@@ -1,13 +1,19 @@
 import { Command } from "commander";
 import { InvalidInput } from "../core/errors.js";
 import { VERSION } from "../core/version.js";
-import { addAuthCommands } from "./auth-commands.js";
 import { FIRST_STEPS, furtherReading, HELP_STYLE } from "./help.js";
 import type { Invocation } from "./invocation.js";
 import { addReleaseCommands } from "./release-commands.js";
 import { addResultCommands } from "./result-commands.js";
 import { addServerCommands } from "./server-commands.js";
 import { addSuiteCommands } from "./suite-commands.js";
+
+const COMMAND_GROUPS = [
+  ["Write and run tests:", addSuiteCommands],
+  ["Test a server without writing tests:", addServerCommands],
+  ["Prepare a release:", addReleaseCommands],
+  ["Read results and get help:", addResultCommands],
+] as const;
 
 /** Each action imports its own code, so that a command loads only what it uses. */
 export function createProgram(invocation: Invocation, setExitCode: (code: number) => void): Command {
@@ -26,15 +32,16 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
     .addHelpText("after", furtherReading)
     .hook("preAction", (_, command) => explainUnusedInput(command, invocation));
 
-  addSuiteCommands(program.commandsGroup("Write and run tests:"), invocation, setExitCode);
-  addServerCommands(program.commandsGroup("Test a server without writing tests:"), invocation, setExitCode);
-  addAuthCommands(program, invocation, setExitCode);
-  addReleaseCommands(program.commandsGroup("Prepare a release:"), invocation, setExitCode);
-  addResultCommands(program.commandsGroup("Read results and get help:"), invocation, setExitCode);
+  // Defining the flags takes time on every run, so stop as soon as the program knows the first word.
+  const [first] = invocation.argv;
+  for (const [heading, addCommands] of COMMAND_GROUPS) {
+    if (first === "--version" || program.commands.some((command) => command.name() === first)) return program;
+    addCommands(program.commandsGroup(heading), invocation, setExitCode);
+  }
   return program.helpCommand("help [command]", "Show the help of a command.");
 }
 
-/** Nothing on a command line is ignored silently. */
+/** Commander does not see the words after `--`, and accepts a hidden flag without a word. */
 function explainUnusedInput(command: Command, { command: serverCommand, stderr }: Invocation): void {
   const optionNamed = (name: string) => command.options.find(({ long }) => long === name);
   if (serverCommand?.length && !optionNamed("--url"))

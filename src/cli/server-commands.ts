@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { addAuthCommands } from "./auth-commands.js";
 import { defineCommand } from "./help.js";
 import type { ConformanceFlags, FuzzFlags, HostsFlags, Invocation, SharedFlags } from "./invocation.js";
 import { collect, DEFAULT_CASES, DEFAULT_MAX_MINUTES, duration, toolNames, wholeNumber } from "./options.js";
@@ -21,6 +22,8 @@ export function addServerCommands(program: Command, invocation: Invocation, setE
   withSharedFlags(defineConformance(program)).action(async (flags: ConformanceFlags) => {
     setExitCode(await (await import("./conformance.js")).conformanceCommand(flags, invocation));
   });
+
+  addAuthCommands(program, invocation, setExitCode);
 }
 
 const defineCheck = (program: Command) =>

@@ -23,7 +23,8 @@ export const fromOption = () =>
     "Take the server from a host's config file, such as .mcp.json. If the file has several servers, name one after #.",
   );
 
-export const headerOption = () => repeatable("--header <'name: value'>", "Send this HTTP header to the server.");
+export const headerOption = () =>
+  repeatable("--header <'name: value'>", "Send this HTTP header to the server. A stdio server gets no headers.");
 
 export const configOption = () =>
   new Option(

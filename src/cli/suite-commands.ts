@@ -45,7 +45,7 @@ const defineInit = (program: Command) =>
   defineCommand(program, "init", {
     summary: "Write a config, a contract and a first suite.",
     details:
-      "It calls only the tools that are marked read-only, and never overwrites a file. The new config saves the server, with the values of --env, --header, --workspace, --protocol, --timeout and --rule.",
+      "It calls only the tools that are marked read-only, and never overwrites a file. The new config saves the server, with the values of --env, --header, --workspace, --protocol, --timeout and --rule. Other flags, such as --as and --host, apply only to this run.",
     usage: SERVER_USAGE,
     examples: [
       ["Start a project for a stdio server", "wiretrial init -- node server.js"],

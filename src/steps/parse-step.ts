@@ -25,7 +25,7 @@ export const COMMON_STEP_KEYS = {
   timeout: duration
     .optional()
     .describe(
-      "The time limit for one attempt of this step. A request that times out is cancelled. Default: the `timeout` setting.",
+      "The time limit for one attempt of this step. A request that times out is cancelled. Default: the `timeout` setting, or else 30s, or 5m for `run`, `shell`, `start` and `ask`.",
     ),
   poll: duration
     .optional()

@@ -29,6 +29,11 @@ test("a command's help has its own flags first, then the shared ones, then examp
   expect(text).not.toMatch(/--watched|For coding agents/);
 });
 
+test("`help` and a misspelt command know the commands of every group", async () => {
+  expect((await project().run(["help", "clean"])).stdout).toBe(await helpText("clean"));
+  expect((await project().run(["claen"])).stderr).toContain("Did you mean clean?");
+});
+
 test.for(commands)("$name has one to three examples, a page, and whole sentences", ({ name, command }) => {
   const { examples, page } = helpOf.get(command);
   expect([1, 2, 3]).toContain(examples.length);

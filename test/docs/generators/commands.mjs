@@ -7,7 +7,7 @@ import { code, fenced, generatedPage, listed, pageLink } from "./markdown.mjs";
 /** The real program, and each of its commands by its whole name, such as "contract diff". */
 export function newProgram() {
   const silent = { write() {} };
-  const program = createProgram({ stdout: silent, stderr: silent, redactor: new Redactor() }, () => {});
+  const program = createProgram({ argv: [], stdout: silent, stderr: silent, redactor: new Redactor() }, () => {});
   const below = (parent, names) =>
     parent.commands.flatMap((command) => {
       const path = [...names, command.name()];
@@ -86,7 +86,7 @@ export function commandsPage() {
     overview,
     commands.map((each) => section(each, groups)),
     "## Shared options",
-    "A flag means the same in every command that takes it. Where a flag and a [setting](settings.md) set the same thing, the flag takes\nprecedence. The one exception is a test's own `timeout`.",
+    "A flag means the same in every command that takes it. Where a flag and a [setting](settings.md) set the same thing, the flag takes\nprecedence. The exception is `--timeout`, which does not override a test's or a step's own `timeout`.",
     groups.map(({ title, options }) => [`### ${title}`, options.map(optionItem).join("\n")]),
   );
 }
