@@ -10,43 +10,46 @@ import { code, fenced, generatedPage, listed, pageLink } from "./markdown.mjs";
 /** The steps by topic. Each has its hand-written page and an example, which schema-pages.test.mjs runs. */
 const TOPICS = {
   "Steps that talk to the server": {
-    tool: ["suites.md", "- tool: add\n  arguments: { a: 1, b: 2 }\n  expect:\n    data: { sum: 3 }"],
-    resource: ["suites.md", "- resource: note://one\n  expect:\n    data: { number: 1 }"],
-    prompt: ["suites.md", "- prompt: hello\n  arguments: { to: Ada }\n  expect:\n    text: { $contains: Ada }"],
-    list: ["suites.md", "- list: tools\n  expect:\n    data: { $includes: { name: add } }"],
+    tool: ["suites.md#steps", "- tool: add\n  arguments: { a: 1, b: 2 }\n  expect:\n    data: { sum: 3 }"],
+    resource: ["suites.md#steps", "- resource: note://one\n  expect:\n    data: { number: 1 }"],
+    prompt: ["suites.md#steps", "- prompt: hello\n  arguments: { to: Ada }\n  expect:\n    text: { $contains: Ada }"],
+    list: ["suites.md#steps", "- list: tools\n  expect:\n    data: { $includes: { name: add } }"],
     complete: [
-      "suites.md",
+      "suites.md#steps",
       "- complete: { prompt: hello, argument: to, value: A }\n  expect:\n    data: { values: [Ada] }",
     ],
-    request: ["suites.md", "- request: tools/list\n  params: {}"],
-    notify: ["suites.md", "- notify: notifications/cancelled\n  params: { requestId: 999 }"],
-    raw: ["suites.md", '- raw: "{ not json"\n  expect:\n    error: { code: -32700 }'],
-    subscribe: ["suites.md", "- subscribe: note://one"],
-    unsubscribe: ["suites.md", "- subscribe: note://one\n- unsubscribe: note://one"],
+    request: ["suites.md#steps", "- request: tools/list\n  params: {}"],
+    notify: [
+      "suites.md#messages-that-are-not-requests",
+      "- notify: notifications/cancelled\n  params: { requestId: 999 }",
+    ],
+    raw: ["suites.md#messages-that-are-not-requests", '- raw: "{ not json"\n  expect:\n    error: { code: -32700 }'],
+    subscribe: ["suites.md#steps", "- subscribe: note://one"],
+    unsubscribe: ["suites.md#steps", "- subscribe: note://one\n- unsubscribe: note://one"],
     wait: [
-      "suites.md",
+      "suites.md#expecting-no-notification",
       "- tool: notify\n  arguments: { messages: [done] }\n- wait: notifications/message\n  expect:\n    data: { level: info }",
     ],
     ask: ["agents.md", '- ask: What is 1 plus 2?\n  expect:\n    calls: [{ tool: add }]\n    text: { $contains: "3" }'],
   },
   "Steps that control the test": {
     parallel: [
-      "suites.md",
+      "suites.md#steps",
       "- parallel:\n    - { tool: add, arguments: { a: 1, b: 2 } }\n    - { tool: add, arguments: { a: 3, b: 4 } }\n  expect:\n    data: [{ sum: 3 }, { sum: 7 }]",
     ],
-    sleep: ["suites.md", "- sleep: 100ms"],
-    restart: ["suites.md", "- tool: count\n- restart: true\n- tool: count\n  expect:\n    data: { count: 1 }"],
+    sleep: ["suites.md#steps", "- sleep: 100ms"],
+    restart: ["suites.md#steps", "- tool: count\n- restart: true\n- tool: count\n  expect:\n    data: { count: 1 }"],
   },
   "Steps for the server's environment": {
-    run: ["environments.md", "- run: node --version\n  expect:\n    text: { $matches: ^v }"],
-    shell: ["environments.md", '- shell: mkdir "$workspace/data"'],
-    start: ["environments.md", '- start: node ${root}/api.js ${port.api}\n  ready: { port: "${port.api}" }'],
+    run: ["environments.md#commands", "- run: node --version\n  expect:\n    text: { $matches: ^v }"],
+    shell: ["environments.md#commands", '- shell: mkdir "$workspace/data"'],
+    start: ["environments.md#commands", '- start: node ${root}/api.js ${port.api}\n  ready: { port: "${port.api}" }'],
     file: [
-      "environments.md",
+      "environments.md#steps",
       "- file: settings.json\n  write: { debug: true }\n- file: settings.json\n  expect:\n    data: { debug: true }",
     ],
     log: [
-      "environments.md",
+      "environments.md#logs",
       '- tool: log\n  arguments: { stderr: "INFO indexed 3 files" }\n- log: stderr\n  expect:\n    data: { errors: 0 }',
     ],
     backend: [
@@ -59,7 +62,16 @@ const TOPICS = {
 /** The keys that only some steps take. They are described once, and each such step links to them. */
 const OPTIONAL = { as: COMMON_STEP_KEYS.as, cancelAfter: COMMON_STEP_KEYS.cancelAfter, answer: answers, unlisted };
 
-const KEY_PAGES = { expect: "expectations.md", capture: "expectations.md", as: "several-users.md" };
+const KEY_PAGES = {
+  expect: "expectations.md",
+  capture: "expectations.md#captures",
+  as: "several-users.md#callers",
+  repeat: "suites.md#repeating-a-step",
+  each: "suites.md#repeating-a-step",
+  cancelAfter: "suites.md#cancelling-a-request",
+  answer: "suites.md#the-servers-questions",
+  unlisted: "expectations.md#errors",
+};
 
 function stepSection(name, [page, example]) {
   const kind = STEP_KINDS.find(({ key }) => key === name);
@@ -86,7 +98,7 @@ function stepSection(name, [page, example]) {
   ];
 }
 
-const sharedSection = (key) => keySection(key, `See ${pageLink(KEY_PAGES[key[0]] ?? "suites.md")}.`);
+const sharedSection = (key) => keySection(key, `See ${pageLink(KEY_PAGES[key[0]] ?? "suites.md#steps")}.`);
 
 export function stepsPage() {
   const known = Object.values(TOPICS).flatMap(Object.keys);
