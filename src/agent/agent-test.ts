@@ -88,7 +88,7 @@ function requireModels({ models, driver, judge }: Options, { judges }: AgentTest
 
 /** Throws to end the test if more runs could not change its outcome. */
 function stopIfDecided(modelRun: ModelRun, test: TestRun): void {
-  if (test.faults.length > 0) throw new TestFailed("the server did wrong");
+  if (test.faults.length > 0) throw new TestFailed("the server broke a rule");
   const { outdated, transcripts } = modelRun;
   const { skipped, outcome } = modelRun.result;
   if (outdated) return;
@@ -150,7 +150,7 @@ function decide(all: ModelRun[], { models, perModel, threshold }: Options, test:
     undecided?.modelRuns.find(({ result }) => result.outcome === "errored")?.result.causes[0] ?? {};
   if (undecided)
     throw new NoVerdict(
-      `${undecided.counts.errored} of ${count(undecided.modelRuns.length, "run")} had no verdict: ${reason}`,
+      `${undecided.counts.errored} of ${count(undecided.modelRuns.length, "run")} errored: ${reason}`,
       detail,
     );
 }

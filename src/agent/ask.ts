@@ -122,14 +122,14 @@ async function ask(
     unmet.push({
       at: ["expect", "judge"],
       message: `the judge says: ${judge.reason}`,
-      fix: `Read the transcripts in the kept folders. If ${judge.model} judged wrongly, reword the rubric, or name a more capable model in \`agent.judge\`.`,
+      fix: `Read the transcripts in the kept folders. If ${judge.model} graded it wrongly, reword the rubric, or name a more capable model in \`agent.judge\`.`,
     });
   return observation;
 }
 
 function warnOfAnswersInPrompt(told: string, { expect, step, test, call }: Attempt): void {
   for (const { text, at } of answersInPrompt(expect, told)) {
-    const message = `the prompt already holds ${show(text, 80)}, which the test expects in the answer`;
+    const message = `the prompt already contains ${show(text, 80)}, which the test expects in the answer`;
     const location = step.place.below("expect", ...at).locate();
     reportTo(call.owner, findingOf(answerInPrompt, { subject: test.info.name, message, location }));
   }

@@ -48,7 +48,7 @@ export function outputFailures(output: JsonObject, { data }: Pick<Observation, "
     data === undefined
       ? [{ message: "the answer is not JSON" }]
       : toUnmet(matchValue({ $conforms: output }, data), [], "$");
-  const fix = "The model did not keep to `output`. Simplify that schema, or name a more capable model.";
+  const fix = "The model did not follow `output`. Simplify that schema, or name a more capable model.";
   return failures.map((failure) => ({ ...failure, at: ["output"], fix }));
 }
 
@@ -64,14 +64,14 @@ export function noToolUseFailures(
   const message =
     calls.length === 0
       ? "the model called no tool"
-      : `no call of the model succeeded (it made ${count(calls.length, "call")})`;
+      : `none of the model's calls succeeded (it made ${count(calls.length, "call")})`;
   // An endpoint whose chat template does not support tools accepts them, and silently leaves them out.
   const fix =
     calls.length > 0
       ? "Read the errors that the model got. If they are right, say so in `expect.calls`, with isError: true."
       : inputTokens > 0 && inputTokens < leastTokensOf(offered)
-        ? `The endpoint counted only ${count(inputTokens, "token")} of input, too few to hold the tools. Check that it, and this model, support them.`
-        : "Check that a tool's name and description fit the prompt. If no call is needed, say so in `expect.calls`, with [] or { $length: { $gte: 0 } }.";
+        ? `The endpoint counted only ${count(inputTokens, "token")} of input, too few to include the tools. Check that the endpoint and this model support tools.`
+        : "Check that a tool's name and description match the prompt. If no call is needed, say so in `expect.calls`, with [] or { $length: { $gte: 0 } }.";
   return [{ at: ["ask"], message, fix }];
 }
 

@@ -55,5 +55,5 @@ export function driverProblem(model: Model, driver: AgentSettings["driver"]): Pr
 
 export function nameProblem(model: Model, all: Model[]): Problem | undefined {
   if (all.find(({ name }) => name === model.name) === model) return undefined;
-  return { message: `two models are called ${show(model.name)}`, fix: "Give each its own `name`." };
+  return { message: `two models are called ${show(model.name)}`, fix: "Give each model a different `name`." };
 }

@@ -96,7 +96,7 @@ async function grade(rubric: string, { prompt, options, env }: DriverInput, conv
   const noVerdict = (why: string, fix = "Name a more capable model in `agent.judge`.") =>
     new NoVerdict(`the judge ${judge.name} gave no verdict: ${why}`, { evidence: `it said ${show(text, 400)}`, fix });
   if (finishReason === "length")
-    throw noVerdict("it was cut off at its limit of tokens", "Raise that limit in the `options` of `agent.judge`.");
+    throw noVerdict("it was cut off at its token limit", "Raise that limit in the `options` of `agent.judge`.");
   const verdict = jsonIn(text);
   const [pass, reason] = [at(verdict, "pass"), textAt(verdict, "reason")];
   if (typeof pass !== "boolean" || reason === undefined)

@@ -127,15 +127,18 @@ function requireSameResult(
   if (differences.length === 0) return;
   const request = { subject: turn.call, arguments: turn.arguments };
   if (JSON.stringify(turn.arguments).includes(REDACTED))
-    throw new NoVerdict(`the model passed a secret to ${turn.call}, which the recording does not hold`, {
+    throw new NoVerdict(`the model passed a secret to ${turn.call}, which the recording does not store`, {
       evidence: describeRequest(request),
-      fix: "Name the part of the earlier result that held it in `agent.ignore`, and this run's value is passed on.",
+      fix: "Add the part of the earlier result that contained the secret to `agent.ignore`. The replay then sends the new value.",
     });
   if (differences.every(({ path }) => mayBeRedactionOf(at(turn.result, ...path), at(view, ...path))))
-    throw new NoVerdict(`the recording has ${REDACTED} where ${turn.call} now gives a text that is no known secret`, {
-      evidence: differences.map((each) => describe(each, turn.result, view)).join("\n"),
-      fix: "Set the secret that was set when it was recorded, or record it again with --live.",
-    });
+    throw new NoVerdict(
+      `the recording has ${REDACTED} where ${turn.call} now returns text that is not a known secret`,
+      {
+        evidence: differences.map((each) => describe(each, turn.result, view)).join("\n"),
+        fix: "Set the secret that was set when it was recorded, or record it again with --live.",
+      },
+    );
   const [first, ...more] = new Set(differences.map((each) => describe(each, turn.result, view)));
   const message = `${turn.call} no longer gives what the model saw: ${first}`;
   const { outdated } = context.modelRun;

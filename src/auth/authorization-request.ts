@@ -47,6 +47,6 @@ export function authorizationUrl(request: AuthorizationRequest): URL {
 export function requireState({ searchParams }: URL, { state, error }: CallbackParameters): void {
   const sent = searchParams.get("state");
   if (!sent || state === sent) return;
-  const problem = state === undefined ? "lacks the state" : "has another state than that";
+  const problem = state === undefined ? "lacks the state" : "has a different state from that";
   throw new Error(`the callback ${problem} of the request${error ? `, and has the error ${error}` : ""}`);
 }

@@ -60,7 +60,7 @@ export async function discover(client: DiscoveryClient): Promise<Discovery> {
         : `the resource metadata at ${address} does not resolve`,
     evidence: named === undefined ? `${address}: ${fetched.unresolved}` : fetched.unresolved,
     fix: fetched.elsewhere
-      ? "Check it by hand."
+      ? "Check the resource metadata yourself. wiretrial does not fetch it from another host."
       : `Serve the JSON of RFC 9728 at ${address}, with no credential needed.`,
     severity: fetched.elsewhere ? "note" : undefined,
   };

@@ -73,7 +73,10 @@ async function findResource(request: SignIn): Promise<string> {
   const { resource, error, authorizationServers: named } = await discoverIssuers(request);
   if (error) throw new AuthDiscoveryFailed({ ...error, message: `no client can sign in: ${error.message}` });
   if (named.some((each) => sameIssuer(each, request.issuer))) return resource;
-  throw new NoVerdict(`the server sends its clients to ${shortList(named)}, and not to our authorization server`, {
-    fix: "Have it name ${issuer} under `authorization_servers`. For its real issuer, set `auth.clientId` and `auth.clientSecret`, or remove `auth` and run `wiretrial auth login`.",
-  });
+  throw new NoVerdict(
+    `the server sends its clients to ${shortList(named)}, and not to wiretrial's authorization server`,
+    {
+      fix: "Make the server list ${issuer} under `authorization_servers`. For its real issuer, set `auth.clientId` and `auth.clientSecret`, or remove `auth` and run `wiretrial auth login`.",
+    },
+  );
 }

@@ -91,9 +91,9 @@ export class RealApis {
       });
     } catch (error) {
       const { code = "" } = error as NodeJS.ErrnoException;
-      throw new NoVerdict(`the real API at ${origin} gave no whole reply: ${messageOf(error) || code}`, {
+      throw new NoVerdict(`the real API at ${origin} gave no complete reply: ${messageOf(error) || code}`, {
         fix: /CERT|SELF_SIGNED|VERIFY/.test(code)
-          ? "To trust a private authority, name its certificate in SSL_CERT_FILE or NODE_EXTRA_CA_CERTS."
+          ? "To trust a private certificate authority, put the path of its certificate in SSL_CERT_FILE or NODE_EXTRA_CA_CERTS."
           : "Check the network, and HTTPS_PROXY if you need a proxy.",
       });
     } finally {

@@ -88,7 +88,7 @@ export class Interview {
       const verdict = value === undefined || line === "" ? undefined : validatePartly(field, value);
       const problem = typeof verdict === "object" ? verdict.violations[0]?.message : undefined;
       if (verdict !== undefined && !problem) return value;
-      this.say(line === "" ? "This one is required." : `That does not fit${problem ? `: it ${problem}` : ""}.`);
+      this.say(line === "" ? "This one is required." : `That is not valid${problem ? `: it ${problem}` : ""}.`);
     }
   }
 

@@ -113,7 +113,7 @@ function unknownsOf({ inventory, testRuns, callsUnproved }: RevisionResult): Pro
   const unknown = (surface: Surface | undefined, message: string): Problem => ({ surface, effect: "unknown", message });
   const errored = [...testRuns].filter(([, { outcome }]) => outcome === "errored");
   const unknowns = errored.flatMap(([name]) =>
-    name === "unknown-tool" && callsUnproved ? [] : unknown(undefined, `the test "${name}" has no verdict`),
+    name === "unknown-tool" && callsUnproved ? [] : unknown(undefined, `the test "${name}" errored`),
   );
   if (!inventory) return unknowns;
   const { contract, advertised, views, renderedViews } = inventory;

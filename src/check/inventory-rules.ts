@@ -35,8 +35,8 @@ function capabilityUnimplemented(inventory: Inventory): FindingDetails[] {
       ];
     }
     // Resources and prompts often come from a backend that is absent in a check.
-    const fix = "If the list needs a backend that is absent here, this is to be expected.";
-    return [{ ...about, severity: name === "tools" ? "error" : "warning", message: `${method} gives an error`, fix }];
+    const fix = "If the list needs a backend that is not available in this run, you can ignore this finding.";
+    return [{ ...about, severity: name === "tools" ? "error" : "warning", message: `${method} returns an error`, fix }];
   });
   return [
     ...lists,
@@ -62,7 +62,10 @@ function unimplementedMethod(
   if (subject === SUBSCRIPTIONS.listen && !reply) return undefined;
   const [promise, fix] =
     subject === "ping"
-      ? ["speaks a revision with ping", "Answer with an empty result. A client may take the server for dead."]
+      ? [
+          "speaks a revision with ping",
+          "Answer with an empty result. Otherwise a client may assume that the server is down.",
+        ]
       : ["declares the capability"];
   if (!reply)
     return { subject, severity: "warning", message: `the server ${promise}, but ${subject} gets no answer`, fix };

@@ -77,7 +77,7 @@ export function unreadableItem({ samples: { prompts, resources } }: Inventory): 
 function failureOf(subject: string, kind: string, method: string, reply: Answer): FindingDetails[] {
   if (reply.timedOut) return [{ subject, message: `${method} of a listed ${kind} got no answer in time` }];
   if (reply.result || isTurnedAway(reply) || lacksMethod(method, reply)) return [];
-  return [{ subject, message: `${method} of a listed ${kind} gives an error`, evidence: describeFailure(reply) }];
+  return [{ subject, message: `${method} of a listed ${kind} returns an error`, evidence: describeFailure(reply) }];
 }
 
 export function missingResource({ advertised, contract, handshake: { revision } }: Inventory): FindingDetails[] {
@@ -96,6 +96,6 @@ export function missingResource({ advertised, contract, handshake: { revision } 
   // `invalid-message` reports the older code as retired.
   const known: unknown[] = [ERROR_CODES.invalidParams, ERROR_CODES.resourceNotFound];
   if (!stateless || known.includes(reply.error?.code)) return [];
-  const message = "a resource that does not exist gets another error than -32602";
+  const message = "a resource that does not exist gets an error other than -32602";
   return [{ subject, severity: "warning", message, evidence: describeFailure(reply) }];
 }

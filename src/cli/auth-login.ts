@@ -84,7 +84,8 @@ export async function logoutCommand(flags: LoginFlags, invocation: Invocation): 
 /** The running server that the flags or the config name. `fill` fills in the variables of a text. */
 async function namedServer(flags: LoginFlags, invocation: Invocation) {
   const running = "Name a server that is running: --url https://example.com/mcp.";
-  if (invocation.command) throw new InvalidInput({ message: "signing in and out starts no server", fix: running });
+  if (invocation.command)
+    throw new InvalidInput({ message: "`auth login` and `auth logout` do not start a server", fix: running });
   const over = await layersOf(flags, invocation);
   const project = await openProject(invocation, flags);
   const { settings } = planWithoutServer(project, over, ["auth"], flags, invocation);

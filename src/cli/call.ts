@@ -55,7 +55,7 @@ function wantedCall(
   { resource, prompt, unlisted, save, protocol = [] }: CallFlags,
 ): WantedCall | undefined {
   if (protocol.length > 1 || protocol.includes("all"))
-    throw new InvalidInput({ message: "a call is made once, in one revision", fix: "Give --protocol one revision." });
+    throw new InvalidInput({ message: "`call` uses exactly one revision", fix: "Give --protocol one revision." });
   if (resource !== undefined && words.length > 0)
     throw new InvalidInput({ message: "a resource takes no arguments", fix: "Write its whole URI after --resource." });
   if (resource !== undefined) return { kind: "resource", name: resource, typed: [], unlisted };

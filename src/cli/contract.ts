@@ -41,7 +41,10 @@ export async function diffCommand(
 ): Promise<number> {
   const { failOn, url, from, rule = [] } = flags;
   if (now !== undefined && (invocation.command ?? url ?? from ?? flags.package) !== undefined)
-    throw new InvalidInput({ message: `both ${now} and a server are named as the new side`, fix: "Leave one out." });
+    throw new InvalidInput({
+      message: `both ${now} and a server are named as the new side`,
+      fix: "Name either a contract or a server, not both.",
+    });
   const raised = (failOn ? FAILING[failOn] : []).map(({ id }) => `${id}=error`);
   const over = await layersOf({ ...flags, rule: [...raised, ...rule] }, invocation);
   const project = await openProject(invocation, flags);

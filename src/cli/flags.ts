@@ -44,7 +44,7 @@ async function packageSettings(
 ) {
   if (source === undefined && given)
     throw new InvalidInput({
-      message: "--user-config goes with --package",
+      message: "--user-config needs --package",
       fix: "Name the bundle on this line too, or set `server.userConfig` beside `server.package`.",
     });
   if (source === undefined) return { server: { command } };

@@ -21,7 +21,7 @@ export async function hostsCommand(ids: string[], flags: HostsFlags, invocation:
   if (flags.protocol)
     throw new InvalidInput({
       message: "--protocol has no effect, since the host chooses the revision",
-      fix: "Leave it out.",
+      fix: "Remove --protocol.",
     });
   if (flags.calls)
     return withSuites(flags.calls, flags, invocation, "hosts", (loaded) => withCalls(ids, loaded, flags, invocation));

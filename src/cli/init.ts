@@ -35,7 +35,7 @@ export async function initCommand(flags: SharedFlags, invocation: Invocation): P
   const outer = named && locateProject(cwd, {}).configFile;
   if (outer)
     invocation.stderr.write(
-      `This starts a project below that of ${inert(relative(cwd, outer))}. Run it from this folder: from above, its suite would get the other config.\n`,
+      `This creates a project inside the project of ${inert(relative(cwd, outer))}. Run it from this folder: from above, its suite would get the other config.\n`,
     );
   const planOf = (project: Project, layers = over) => planAllRevisions(project, layers, ["init"], flags, invocation);
   const typed = planOf(found);
@@ -70,7 +70,7 @@ function refuseToReplace({ cwd, root, config }: Project, named: boolean, flags: 
   if (named && (flags.config ?? configFile) !== undefined)
     throw new InvalidInput({
       message: `${name} exists, and init overwrites nothing`,
-      fix: "Run `wiretrial init` alone for the `server` that it names. For another server, use another folder.",
+      fix: "To use the `server` in that file, run `wiretrial init` without naming a server. For another server, use another folder.",
     });
   if (named) return;
   if (config.length === 0)
@@ -80,7 +80,10 @@ function refuseToReplace({ cwd, root, config }: Project, named: boolean, flags: 
     });
   const flag = SAVED_FLAGS.find((each) => flags[each] !== undefined);
   if (flag)
-    throw new InvalidInput({ message: `--${flag} would be lost, since ${name} stays as it is`, fix: "Set it there." });
+    throw new InvalidInput({
+      message: `--${flag} would be lost, since ${name} stays as it is`,
+      fix: "Set it in that file.",
+    });
 }
 
 /** The project as the next run will find it, so that the config is tested before it is written. */

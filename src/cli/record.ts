@@ -31,7 +31,7 @@ export async function recordCommand(flags: RecordFlags, invocation: Invocation):
   if (flags.protocol)
     throw new InvalidInput({
       message: "--protocol has no effect, since the client chooses the revision",
-      fix: "Leave it out.",
+      fix: "Remove --protocol.",
     });
   refuseEndlessNesting(invocation.env);
   const typed = await layersOf(flags, invocation);

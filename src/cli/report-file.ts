@@ -28,7 +28,7 @@ export function emptyReportFile(file: string, reporter: string): void {
   try {
     if (!mayReplace(file, reporter))
       throw new InvalidInput({
-        message: `--reporter: ${file} is no ${reporter} report, and would be overwritten`,
+        message: `--reporter: ${file} is not a ${reporter} report, and would be overwritten`,
         fix: "Name another file, or delete this one.",
       });
     mkdirSync(dirname(file), { recursive: true });

@@ -31,7 +31,7 @@ export interface Manifest {
 export async function assertContract(mcp: Mcp, manifest: Manifest | string): Promise<void> {
   const callSite = new CallSite(assertContract);
   const test = testsOfMethods.get(mcp?.list);
-  if (!test) throw callSite.error("assertContract takes what `connect` gives, or the `mcp` of a test");
+  if (!test) throw callSite.error("assertContract takes the value that `connect` returns, or the `mcp` of a test");
   await test.step(callSite, "assertContract", { contract: true }, stepFor(manifest));
 }
 
@@ -46,7 +46,7 @@ const stepFor = (manifest: Manifest | string) =>
       const differencesFrom = readManifest(placeOfManifest(manifest, session.environment.project));
       const changes = await differencesFrom(await takeContract(session, call.owner), cleanerOf(session));
       if (changes.length > 0 && changes.every(({ verdict }) => verdict === "unproved"))
-        throw unprovedError(changes, "Judge each change yourself. To accept them, update the manifest.");
+        throw unprovedError(changes, "Review each change yourself. To accept them, update the manifest.");
       for (const { verdict, subject, message, evidence } of changes) {
         const doubt = verdict === "unproved" ? " (could not prove this safe or breaking)" : "";
         unmet.push({ at: [], message: `against the manifest, ${subject}: ${message}${doubt}`, evidence });

@@ -47,8 +47,7 @@ export interface CodeTestOptions extends TestIdentity {
 }
 
 const MIXED_FIXTURES = {
-  message:
-    "each run of `agent` has its own mcp, workspace and backends, so the test's are not the ones that a model meets",
+  message: "each run of `agent` has its own mcp, workspace and backends, so the model does not use the test's fixtures",
   fix: "Take them from agent.run(async ({ ask, mcp, workspace, backends }) => …).",
 };
 

@@ -31,8 +31,8 @@ export async function connect<Backends extends string = string>(
     const [revisionChoice = {}, second] = revisionChoicesOf(plan.settings);
     if (second)
       throw new InvalidInput({
-        message: "config.protocol: one connection speaks one revision",
-        fix: "Connect once for each.",
+        message: "config.protocol: a connection uses exactly one revision",
+        fix: "Connect once for each revision.",
       });
     const { file } = callSite;
     test = new CodeTest(plan, {

@@ -5,7 +5,7 @@ import { toLogged } from "../core/finding.js";
 import { causeOf, type TestRun } from "../runner/test-run.js";
 
 const CAUGHT =
-  "Catching this rejection does not excuse it. If you mean it, give the call `{ expect: { error: TEXT } }`, with `unlisted: true` for an unknown name.";
+  "Catching this rejection does not make the test pass. If you expect the error, give the call `{ expect: { error: TEXT } }`, with `unlisted: true` for an unknown name.";
 
 /** The calls of one test that were rejected. The user may have expected that, so most count only if the test then fails. */
 export class RejectedCalls {

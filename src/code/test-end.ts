@@ -22,7 +22,9 @@ export interface CodeTestEnd {
 export function requireProof(test: TestRun, waitingFor: string | undefined, setupError: unknown): void {
   if (waitingFor)
     test.stoppedBy(
-      new NoVerdict(`the test ended while a call was still waiting: ${waitingFor}`, { fix: "Put `await` before it." }),
+      new NoVerdict(`the test ended while a call was still waiting: ${waitingFor}`, {
+        fix: "Put `await` before the call.",
+      }),
     );
   else if (setupError && test.faults.length === 0)
     test.stoppedBy(setupError instanceof TestFailed ? new NoVerdict(setupError.message) : setupError);

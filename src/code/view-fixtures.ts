@@ -45,7 +45,7 @@ async function beginTest(config: Config, { title, file, line, testId, retry }: T
   const [revisionChoice = {}, second] = revisionChoicesOf(plan.settings);
   if (second)
     throw new InvalidInput({
-      message: "protocol: one test speaks one revision",
+      message: "protocol: a test uses exactly one revision",
       fix: "Set `protocol` in `mcpConfig`, with a Playwright project for each revision.",
     });
   const identity = { name: title, suite: basename(file), file, line, key: `${testId} ${retry}` };

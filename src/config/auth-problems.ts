@@ -24,7 +24,7 @@ export const NEEDS_AUTH = {
 
 const NEEDS_ISSUER = {
   message: "the server is never told which authorization server to trust",
-  fix: 'Pass it ours, as in `server.env: { ISSUER: "${issuer}" }`. For its real issuer, add `clientId` and `clientSecret`, or remove `auth` and run `wiretrial auth login`.',
+  fix: 'Pass it the URL of wiretrial\'s test issuer, as in `server.env: { ISSUER: "${issuer}" }`. For its real issuer, add `clientId` and `clientSecret`, or remove `auth` and run `wiretrial auth login`.',
 };
 
 const NEEDS_SECRET = {
@@ -58,7 +58,7 @@ export function authProblems({ auth, server, layers }: Settings): Problem[] {
     return auth.key ? [] : refuse({ message: "an API key needs `key`", fix: 'Add key: "${env.NAME}".' });
   if (!realKey) return server.create || usesIssuer(layers) ? [] : refuse(NEEDS_ISSUER);
   const ourKey = KEYS_OF_OUR_ISSUER.find((key) => key in auth);
-  if (ourKey) return refuseKey(ourKey, "does not go with `clientId`, since the real issuer decides it");
+  if (ourKey) return refuseKey(ourKey, "cannot be used with `clientId`, since the real issuer decides it");
   return auth.clientSecret === undefined ? refuse(NEEDS_SECRET) : [];
 }
 

@@ -5,7 +5,7 @@ import { duration, headerNameProblem, jsonObject, keysAre, refineWith, word } fr
 
 export const scopes = z.array(
   word.superRefine(
-    refineWith((scope) => (/\s/.test(scope) ? `${show(scope)} is several scopes: list each apart` : undefined)),
+    refineWith((scope) => (/\s/.test(scope) ? `${show(scope)} is several scopes: list them separately` : undefined)),
   ),
 );
 
@@ -22,7 +22,7 @@ const RESERVED_CLAIMS = new Map([
 export const claims = jsonObject.superRefine(
   keysAre((name) =>
     RESERVED_CLAIMS.has(name)
-      ? { message: `our issuer sets the claim "${name}" itself`, fix: RESERVED_CLAIMS.get(name) }
+      ? { message: `wiretrial's issuer sets the claim "${name}" itself`, fix: RESERVED_CLAIMS.get(name) }
       : undefined,
   ),
 );

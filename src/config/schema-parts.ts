@@ -124,12 +124,12 @@ export const schemaKey = z
   .describe("The JSON Schema that an editor uses to complete and validate this file.");
 
 export const headerNameProblem = (name: string) =>
-  HEADER_TOKEN.test(name) ? undefined : { message: `${show(name)} cannot name a header` };
+  HEADER_TOKEN.test(name) ? undefined : { message: `${show(name)} is not a valid header name` };
 
 export const headers = z.record(z.string(), scalar).superRefine(keysAre(headerNameProblem));
 
 export const environment = z
   .record(z.string(), scalar)
   .superRefine(
-    keysAre((name) => (/^[^=\0]+$/.test(name) ? undefined : { message: `${show(name)} cannot name a variable` })),
+    keysAre((name) => (/^[^=\0]+$/.test(name) ? undefined : { message: `${show(name)} is not a valid variable name` })),
   );

@@ -93,11 +93,11 @@ function serverErrors({ create, command, url, package: source, args }: Partial<z
   if (create && (command ?? url ?? source) !== undefined)
     return "give `create` alone, without a command, a package or a url";
   if (source !== undefined && command !== undefined)
-    return onKey("command", "a `package` brings its own command", "Put its arguments in `args`.");
+    return onKey("command", "a `package` has its own command, so leave out `command`", "Put its arguments in `args`.");
   if (source === undefined && args !== undefined)
     return onKey(
       "args",
-      "`args` goes with `package`",
+      "`args` can only be used with `package`",
       "Put the arguments in `command`, or read a host's config with --from.",
     );
   return undefined;

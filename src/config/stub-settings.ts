@@ -37,7 +37,7 @@ const when = z
   .superRefine(
     refineWith(({ path }) =>
       typeof path === "string" && path.includes("?")
-        ? [{ at: ["path"], message: "a path has no query: put that under `query`" }]
+        ? [{ at: ["path"], message: "a path cannot include a query: put the query under `query`" }]
         : undefined,
     ),
   );
@@ -60,7 +60,7 @@ const reply = z
         z.string(),
         scalar.superRefine(
           refineWith((value) =>
-            /[^\t -~\x80-\xff]/.test(`${value}`) ? "a header holds only one line of Latin-1 text" : undefined,
+            /[^\t -~\x80-\xff]/.test(`${value}`) ? "a header must be one line of Latin-1 text" : undefined,
           ),
         ),
       )
@@ -117,7 +117,7 @@ function nameProblem(name: string, definition: unknown, earlier: string[]): Omit
     const twin = earlier.find((other) => backendName(other) === backendName(name));
     return twin ? { message: `${show(name)} is the same origin as ${show(twin)}` } : undefined;
   }
-  if (name.includes("@")) return { message: "an origin has no user or password, so this cannot name a backend" };
+  if (name.includes("@")) return { message: "a backend's origin cannot include a user or password" };
   const meant = URL.parse(name.includes("://") ? name : `https://${name}`)?.origin ?? "";
   return {
     message: `${show(name)} cannot name a backend: use letters, digits, _ and -, or an origin such as https://api.example.com`,

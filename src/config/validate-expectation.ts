@@ -56,9 +56,10 @@ export function expectationErrors(expect: Json, allowed: Allowed = "all"): Input
   if (soleReference(expect)) return [];
   if (typeof expect === "string" && allowed !== "views") return outcomeErrors(expect);
   if (Array.isArray(expect))
-    return refuse("an expectation is never a list", "For alternatives, write { $anyOf: [...] }.");
+    return refuse("an expectation cannot be a list", "For alternatives, write { $anyOf: [...] }.");
   if (!isObject(expect)) return refuse(`expected a map of keys, such as { data: ... }, got ${show(expect)}`);
-  if (allowed === "views" && partsOf(expect).length === 0) return refuse("an empty expectation would mark every reply");
+  if (allowed === "views" && partsOf(expect).length === 0)
+    return refuse("an empty expectation would match every reply");
   const keys = EXPECTATION_KEYS[allowed];
   return partsOf(expect).flatMap(([name, value]) => {
     const key = `${name}`;

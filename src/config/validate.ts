@@ -60,7 +60,7 @@ function adviceFor(key: string, valid: string[]): string | undefined {
   if (key === "never") return "It belongs in a `wait` step.";
   if (key === "args" && valid.includes("command")) return "Put the arguments in `command`.";
   if (["limits", "globalSetup", "globalTeardown"].includes(key) && valid.includes("isolate") && !valid.includes(key))
-    return "It holds for the whole run, so it belongs in wiretrial.yaml.";
+    return "It applies to the whole run, so it belongs in wiretrial.yaml.";
   return ["expect", "capture", "poll", "tool"].includes(key) && valid.includes("steps")
     ? "It belongs in one of the `steps`."
     : undefined;

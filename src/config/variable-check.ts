@@ -19,7 +19,7 @@ export const isBuiltIn = (name: string) => BUILT_IN.includes(name) || isPort(nam
 export function variableNameProblem(name: string): { message: string } | undefined {
   if (RESERVED.includes(name)) return { message: `"${name}" is the name of a built-in variable` };
   if (/^[\p{L}_][\p{L}\p{M}\p{N}_-]*$/u.test(name)) return undefined;
-  return { message: `"${name}" cannot name a variable: use letters, digits, _ and -` };
+  return { message: `"${name}" is not a valid variable name: use letters, digits, _ and -` };
 }
 
 /** The variables that exist at some point of a suite. */
@@ -87,7 +87,7 @@ export function requireFiniteVars(vars: JsonObject, places: LocatedValue[]): voi
       );
       return new InvalidInput(place?.problem({ message }) ?? message);
     };
-    if (within.includes(name)) throw refuse("is defined by itself");
+    if (within.includes(name)) throw refuse("is defined in terms of itself");
     if (within.length > DEEPEST_EXPANSION)
       throw refuse(`is reached through more than ${DEEPEST_EXPANSION} other variables`);
     let total = measured.get(name);

@@ -71,7 +71,8 @@ async function test(
   if (!scenario.revisions.some((each) => each === revision || each === "extension"))
     throw new TestSkipped(`it is not for ${revision}`);
   if (lacking.length > 0) throw new TestSkipped(`the server does not declare ${lacking.join(" or ")}`);
-  if (!direct && isAboutHttp(scenario.name)) throw new TestSkipped("it would test our bridge in place of the server");
+  if (!direct && isAboutHttp(scenario.name))
+    throw new TestSkipped("it would test wiretrial's HTTP bridge instead of the server");
   const timeoutMs = environment.timeoutMs;
   // Two processes of one server may compete for a port or a lock.
   if (!url) await server.release();

@@ -76,7 +76,7 @@ async function requireSse(link: ServerLink, url: URL, deadline: Deadline): Promi
   const fix = "Check the URL, or remove `transport: sse` if the server speaks Streamable HTTP.";
   const why = outcome ? `HTTP ${outcome.status}` : `no endpoint event within ${formatDuration(deadline.limitMs)}`;
   const explained = outcome && explainRefusal(url, replyFromRefusal(outcome));
-  throw explained ?? new NoVerdict(`${shownUrl(url)} is no HTTP+SSE stream (${why})`, { fix });
+  throw explained ?? new NoVerdict(`${shownUrl(url)} is not an HTTP+SSE stream (${why})`, { fix });
 }
 
 /** Sends the first request of the handshake. If the URL refuses it, checks whether the URL is an HTTP+SSE stream. */

@@ -195,7 +195,7 @@ export function explainFailure(url: URL, error: NodeJS.ErrnoException): NoVerdic
   if (code === "ECONNREFUSED") {
     return failure(
       "the connection was refused",
-      "Start the server, or check the port. Give a command too, and wiretrial starts it.",
+      "Start the server, or check the port. To have wiretrial start the server, give its command too.",
     );
   }
   if (code === "ENOTFOUND" || code === "EAI_AGAIN") return failure("no such host", "Check the URL's spelling.");
@@ -203,7 +203,10 @@ export function explainFailure(url: URL, error: NodeJS.ErrnoException): NoVerdic
   if (code.startsWith("HPE_"))
     return failure("the answer is not HTTP", "Check the port, and whether it needs https://.");
   if (/CERT|SELF_SIGNED|VERIFY/.test(code)) {
-    return failure(messageOf(error), "To trust a private authority, name its certificate in NODE_EXTRA_CA_CERTS.");
+    return failure(
+      messageOf(error),
+      "To trust a private certificate authority, put the path of its certificate in NODE_EXTRA_CA_CERTS.",
+    );
   }
   if (code === "ERR_INVALID_CHAR" || code === "ERR_INVALID_HTTP_TOKEN") {
     return new NoVerdict(`cannot send a header: ${messageOf(error)}`, { fix: "Check `headers` for a line break." });

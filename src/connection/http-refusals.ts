@@ -47,6 +47,6 @@ export function explainRefusal(url: URL, reply: Reply): NoVerdict | undefined {
   if (status === 429 || status > 500)
     return because(`is not available (HTTP ${status})`, "Check that the server behind it is up.", "");
   if ((status === 404 || status === 405) && !reply.error)
-    return because(`is no MCP endpoint (HTTP ${status})`, path, "");
+    return because(`is not an MCP endpoint (HTTP ${status})`, path, "");
   return undefined;
 }

@@ -84,7 +84,7 @@ export async function inProcessTransport(
       const message = parseJson(text);
       if (!isObject(message))
         throw new TestSkipped(
-          "an in-process server is handed parsed messages, so it never gets text that is no JSON object",
+          "an in-process server receives parsed messages, so it cannot be sent text that is not a JSON object",
         );
       if (open) enter(() => side.onmessage?.(message, extra));
       return "sent";

@@ -7,7 +7,7 @@ export type OverflowKind = "messageSize" | "messageDepth" | "flood";
 /** Why a connection is given up, and what to do about it. */
 export function explainOverflow(excess: OverflowKind, limits: Limits): { reason: string; fix: string } {
   if (excess === "flood") {
-    const reason = `the server floods: over ${count(FIXED_LIMITS.flood, "line")} of noise, requests or stray replies in a row`;
+    const reason = `the server sends too much: over ${count(FIXED_LIMITS.flood, "line")} of noise, requests or stray replies in a row`;
     return { reason, fix: "Check that this is an MCP server, and find the loop that writes them." };
   }
   const reason =

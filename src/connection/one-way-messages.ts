@@ -35,7 +35,7 @@ export function sendRaw(connection: Connection, text: string, call: CallOptions,
   const overStdio = connection.link.rpc.transport.name === "stdio";
   const sent = overStdio ? text.replace(/\n$/, "") : text;
   if (overStdio && sent.includes("\n"))
-    throw new NoVerdict("over stdio a line break ends a message, so this text would be several", {
+    throw new NoVerdict("over stdio a line break ends a message, so this text would be several messages", {
       fix: "Write it on one line, or give each line a step of its own.",
     });
   return send(connection, sent, { type: "noise", direction: "sent", text: sent }, call, awaitsAnswer);

@@ -34,7 +34,7 @@ export async function fetchMetadata(
   emit: Emit,
 ): Promise<Fetched> {
   const url = URL.parse(address);
-  if (!url || !/^https?:$/.test(url.protocol)) return { unresolved: "it is no absolute HTTP URL" };
+  if (!url || !/^https?:$/.test(url.protocol)) return { unresolved: "it is not an absolute HTTP URL" };
   if (url.hostname !== server.hostname && !(isLoopback(url) && isLoopback(server)))
     return { unresolved: "it is on another host, and was not fetched", elsewhere: true };
   // The client follows a 307 or 308 itself, so track the last URL, which a relative `Location` is resolved against.
@@ -59,7 +59,7 @@ export async function fetchMetadata(
     const document = parseJson(await client.text(response, LONGEST_DOCUMENT));
     return isObject(document) && typeof document[key] === "string"
       ? { document }
-      : { unresolved: `it is no JSON object with a "${key}"` };
+      : { unresolved: `it is not a JSON object with a "${key}"` };
   };
   try {
     return (await deadline.race(get())) ?? { unresolved: "no answer" };

@@ -51,7 +51,7 @@ export class ResponseReader {
     if (response.contentType === EVENT_STREAM) {
       const onEvent = ({ id, event = "message", data }: EventSourceMessage) => {
         cursor.lastEventId = id || cursor.lastEventId;
-        if (event !== "message") cursor.ignored = `with an event of the type "${event}", which clients pass over`;
+        if (event !== "message") cursor.ignored = `with an event of the type "${event}", which clients ignore`;
         else if (data !== "") this.inbox.receive(data, response.invalidUtf8, cursor.requestId);
       };
       const unfinished = await this.client.events(response, onEvent, (ms) => {

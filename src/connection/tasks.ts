@@ -55,7 +55,7 @@ export async function awaitTask(connection: Connection, taskId: string, call: Ca
   const outcome = await pollTask(connection, taskId, call);
   if (!outcome?.cancelled) return outcome;
   const reply = await connection.request("tasks/cancel", { taskId }, { ...call, cancellation: undefined });
-  if (!reply.result) throw new TestFailed(`the task was not cancelled: tasks/cancel gives ${describeFailure(reply)}`);
+  if (!reply.result) throw new TestFailed(`the task was not cancelled: tasks/cancel returns ${describeFailure(reply)}`);
   return outcome;
 }
 
@@ -70,7 +70,7 @@ async function pollTask(connection: Connection, taskId: string, call: CallOption
     const task = polled.result;
     if (!task)
       throw new TestFailed(
-        `the server has lost its task: tasks/get gives ${polled.error?.message ?? polled.http?.status}`,
+        `the server has lost its task: tasks/get returns ${polled.error?.message ?? polled.http?.status}`,
       );
     if (task.status === "cancelled")
       throw new TestFailed(`the server cancelled the task: ${task.statusMessage ?? "no reason given"}`);

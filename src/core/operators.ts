@@ -212,7 +212,7 @@ export const OPERATORS: Record<string, Operator> = {
     checkOperand: (operand) => (isObject(operand) ? undefined : "a JSON Schema"),
     apply: (operand, actual, { conform }) =>
       actual === undefined
-        ? incomparable("a value that fits the schema", actual)
+        ? incomparable("a value that matches the schema", actual)
         : conform(operand as JsonObject, actual),
   },
   $not: {

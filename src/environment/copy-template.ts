@@ -36,9 +36,11 @@ export function copyTemplate(template: string, workspace: string, except: string
       else if (existsSync(target) && ![root, ...entered].some((each) => isInside(target, each)))
         copy(target, to, entered);
       else {
-        const why = existsSync(target) ? "to a folder that holds it" : "out of the template, to nothing";
+        const why = existsSync(target)
+          ? "to a folder that holds it"
+          : "out of the template, to something that does not exist";
         throw new NoVerdict(`the link ${from} leads ${why}`, {
-          fix: "Remove it from the template, or make it in `setup`.",
+          fix: "Remove it from the template, or create it in `setup`.",
         });
       }
     } else if (stats.isDirectory() && from !== except) {

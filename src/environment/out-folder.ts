@@ -43,5 +43,5 @@ export function prepareOutFolder(folder: string): string {
     throw new InvalidInput({ message: `cannot write to ${folder}: ${describeFileError(error)}`, fix });
   }
   const fix = "Give --out a new or empty folder: wiretrial deletes old files there, and hides it from git.";
-  throw new InvalidInput({ message: `${folder} holds files that wiretrial did not make`, fix });
+  throw new InvalidInput({ message: `${folder} contains files that wiretrial did not create`, fix });
 }

@@ -31,7 +31,7 @@ export async function reservePort(): Promise<number> {
     }
   }
   throw new NoVerdict(
-    `no port from ${FIRST_PORT} to ${FIRST_PORT + PORTS - 1} can be had: ${describeFileError(lastError)}`,
+    `no port from ${FIRST_PORT} to ${FIRST_PORT + PORTS - 1} is available: ${describeFileError(lastError)}`,
   );
 }
 

@@ -15,7 +15,7 @@ export function startStubServer(
     server.on("connect", ({ url = "", headers }: IncomingMessage, socket) => {
       refused(
         requestWithoutBody("CONNECT", url, headers),
-        "a backend is no proxy: give the server its URL as the API's base URL, or name the backend by the API's origin",
+        "a backend is not a proxy: give the server its URL as the API's base URL, or name the backend by the API's origin",
       );
       refuseOnSocket(socket);
     });

@@ -37,17 +37,20 @@ export function judgeOutcome(
   if (!error) return failure(`${expected}, got a success: ${show(text || data)}`);
   if (unlisted) {
     const fix = `${unlisted} To test an unknown name on purpose, add \`unlisted: true\` to the step.`;
-    return failure(`${expected}, but the error of a name that the server does not list proves nothing`, fix);
+    return failure(`${expected}, but the server does not list this name, so the error proves nothing`, fix);
   }
   if (!fits(wanted, error, observation)) return failure(`${expected}, got ${error.description}`);
   if (error.unhandled && !namesText && !namesException(wanted, observation)) {
     const fix =
-      "Make the handler refuse this case itself. If the exception is what you expect, give its text as `error`.";
+      "Make the handler reject this case with an error of its own. If the exception is what you expect, give its text as `error`.";
     return failure(`${expected}, but this is an unhandled exception: ${show(text || data, 400)}`, fix);
   }
   if (!error.onlyIfNamed || names(wanted, error.onlyIfNamed)) return undefined;
   const fix = `If that is what you expect, write error: ${JSON.stringify(error.onlyIfNamed).replace(/"(\w+)":(.*)\}/, " $1: $2 }")}.`;
-  return failure(`${expected}, got ${error.description}, which counts only where its number is named`, fix);
+  return failure(
+    `${expected}, got ${error.description}, which matches only if \`error\` names its status or code`,
+    fix,
+  );
 }
 
 /**

@@ -117,15 +117,18 @@ export class Campaign {
     return [
       ...about(
         untried.races,
-        (names) => `lost-update was not tried on ${names}: no tool was seen to read back what they write`,
+        (names) => `lost-update was not tried on ${names}: no tool was found that reads back what they write`,
       ),
-      ...about(untried.repeats, (names) => `not-idempotent was not tried on ${names}: no tool was seen to read`),
+      ...about(
+        untried.repeats,
+        (names) => `not-idempotent was not tried on ${names}: no tool was found that reads data`,
+      ),
       ...about(
         untried.deletes,
-        (names) => `use-after-delete was not tried on ${names}: no thing for them could be made and read by its id`,
+        (names) => `use-after-delete was not tried on ${names}: no item for them could be created and read by its id`,
       ),
       ...(this.triedCallers === false
-        ? ["foreign-access was not tried: no thing could be made, listed and read by its id"]
+        ? ["foreign-access was not tried: no item could be created, listed and read by its id"]
         : []),
       ...about(
         pathless,

@@ -30,7 +30,10 @@ const RACE_ROUNDS = 3;
 /** Checks the path before the run, so that its findings are not lost afterwards. */
 export function checkSavePath(file: string, shown: string): void {
   if (!/\.ya?ml$/.test(file))
-    throw new InvalidInput({ message: `--save: ${shown} is not named as YAML`, fix: "End its name in .mcp.yaml." });
+    throw new InvalidInput({
+      message: `--save: ${shown} is not a YAML file name`,
+      fix: "Use a file name that ends in .mcp.yaml.",
+    });
   try {
     if (lstatSync(file, { throwIfNoEntry: false }))
       throw new InvalidInput({

@@ -97,7 +97,7 @@ async function reportBrokenQuoting(exchange: Exchange, replaySession: ReplaySess
   };
   const ofSearch = [exchange.text, ...exchange.stderr].some((each) => SEARCH_SYNTAX_ERROR.test(each)) && {
     severity: "warning" as const,
-    fix: "Quote the words before a full-text search, unless its syntax is meant for the caller.",
+    fix: "Quote the words before a full-text search, unless callers are meant to use the search syntax.",
   };
   replaySession.fuzzSession.report(findingOf(FUZZ_RULES.internalError, { ...details, ...ofSearch }));
   return true;

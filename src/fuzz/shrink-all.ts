@@ -69,7 +69,7 @@ export async function shrinkAll(
       if (await replayer.replay(shrunk, shrunk.actions.map(withoutRace), true).catch(unlessInterrupted)) continue;
       if (hindrance()) shrunk = undefined;
     }
-    const why = hindrance() ? `was not shrunk, since ${hindrance()}` : "did not show again on a new server";
+    const why = hindrance() ? `was not shrunk, since ${hindrance()}` : "did not happen again on a new server";
     if (!shrunk) doubts.push(`${rule} in ${subject} ${why}`);
     const mayBeChance = NEED_A_REPLAY.includes(rule) || variant === SEEN_ON_STDERR || variant === DAMAGED_STORE;
     if (shrunk || !mayBeChance) shown.push(shrunk ?? asFound(fault));

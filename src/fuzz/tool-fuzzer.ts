@@ -93,7 +93,7 @@ export class ToolFuzzer {
     if (minimal(this.sources.mayWrite) !== undefined) return undefined;
     const args = minimal(() => false);
     const write = args && possibleWrite(root.terms, "", args);
-    return write ? `no value of ${write.key} is known to read` : undefined;
+    return write ? `no value of ${write.key} is known to be read-only` : undefined;
   }
 
   /** The values that the schema offers but that were not sent, because they may write. */

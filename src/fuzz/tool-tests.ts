@@ -83,7 +83,9 @@ export class ToolTests {
         ...(run.outOfTime && tally.succeeded > 0
           ? ["some calls were left out for lack of time: raise --max-time"]
           : []),
-        ...(untried.length > 0 ? [`sent only with --all-tools, as not known to read: ${untried.join(", ")}`] : []),
+        ...(untried.length > 0
+          ? [`sent only with --all-tools, because they may not be read-only: ${untried.join(", ")}`]
+          : []),
         ...(tally.succeeded > 0 ? tally.doubts : []),
       ];
       const seen = tally.succeeded > 0 ? behaviours.of(target.name) : undefined;
@@ -95,7 +97,7 @@ export class ToolTests {
 function neverSucceeded({ commonestError }: ToolFuzzer): NoVerdict {
   const often = commonestError ? `. Most often: ${show(commonestError, 200)}` : "";
   return new NoVerdict(`no call succeeded, so only its errors were tested${often}`, {
-    fix: "If the tool is broken, mend it. If it had nothing to find, give it data with --workspace, `setup` or `backends`, or write one test that calls it. To leave it out, name the other tools with --tools.",
+    fix: "If the tool is broken, fix it. If it had nothing to find, give it data with --workspace, `setup` or `backends`, or write one test that calls it. To leave it out, name the other tools with --tools.",
   });
 }
 
@@ -103,6 +105,6 @@ function whyUncalled({ stopped, target: { root } }: ToolFuzzer): string {
   if (stopped) return stopped;
   const withRole = requiredSlots(root).find(({ role }) => role);
   return withRole
-    ? `no safe ${withRole.role} fits its argument ${formatPath([withRole.key])}`
-    : "no arguments were found that fit its inputSchema and are safe to send";
+    ? `no safe ${withRole.role} matches its argument ${formatPath([withRole.key])}`
+    : "no arguments were found that match its inputSchema and are safe to send";
 }

@@ -93,7 +93,7 @@ export function compareTool(tool: JsonObject, seen: SeenTool, { id, prefix }: Ho
         severity: "note",
         message: `${id} renames the tool`,
         evidence: `the model calls it ${seen.name}`,
-        fix: "Nothing, unless a description refers to the tool by its name.",
+        fix: "No change is needed unless a description refers to the tool by its name.",
       }),
     );
   return findings;

@@ -53,7 +53,7 @@ export function compareResult(id: string, subject: string, { result, error }: Re
     return altered(
       `${id} gives the model only structuredContent, and not the text`,
       evidence,
-      "Put all that the model needs into both.",
+      "Put everything that the model needs in both the text and structuredContent.",
     );
   if (lost.length < parts.length || seen.images > 0) return altered(`${id} leaves out a part of the result`, evidence);
   if (texts.length > 0 && seen.text.length >= LEAST_KEPT)

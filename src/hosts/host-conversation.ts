@@ -90,7 +90,7 @@ export class HostConversation {
     }
     // Hosts check arguments themselves, so a call that is meant to be refused may never reach the server.
     if (at(expect, "error")) throw new TestSkipped(`${id} refuses the call itself: ${show(seen.text, 120)}`);
-    const message = `${id} does not bring this call to the server, or does not wait for its reply`;
+    const message = `${id} does not send this call to the server, or does not wait for its reply`;
     throw new TestFailed(message, [
       {
         ...owner.step?.(),

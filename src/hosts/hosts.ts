@@ -106,7 +106,7 @@ function whyNotThroughHost(steps: Step[], fails: string | undefined): string | u
     )?.[0];
   });
   const key = special.find(Boolean);
-  return key && `a host's model cannot do its \`${key}\``;
+  return key && `it cannot run through a host, since it uses \`${key}\``;
 }
 
 /** The calls go through the host. Other requests are left out, and steps that need no server stay. */

@@ -63,7 +63,7 @@ function toolDraft(tool: JsonObject, sanitizer: TextSanitizer): [Omit<DraftTest,
   const made = argumentsOf(tool, sanitizer.usable);
   const { values = {}, invented = [], optional = [], mayWrite } = made ?? {};
   const reasons = [
-    whyWriting(tool) ?? (mayWrite !== undefined && `no value of ${sanitizer.prose(mayWrite)} is known to read`),
+    whyWriting(tool) ?? (mayWrite !== undefined && `no value of ${sanitizer.prose(mayWrite)} is known to be read-only`),
     !made && "no arguments could be made from its input schema",
     invented.length > 0 && `fill in ${sanitizer.prose(shortList(invented))}`,
   ];

@@ -19,8 +19,8 @@ const SHOWS_OUR_VARIABLE = [
 ];
 
 export const MAY_BE_SECRET =
-  "By its name, its reply may be a secret, so none of it is written here. Add what must hold.";
-export const NOTHING_STABLE = "No value in its reply looked as if it would last. Add what must hold.";
+  "The tool's name suggests that its reply may be a secret, so none of it is written here. Add your own expectations.";
+export const NOTHING_STABLE = "No value in the reply looked stable. Add your own expectations.";
 
 export interface Expected {
   expect?: JsonObject;

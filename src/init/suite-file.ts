@@ -25,7 +25,10 @@ export interface SuiteFile {
 export async function openSuiteFile(path: string, project: Project): Promise<SuiteFile> {
   const shown = relative(project.cwd, path);
   if (!/\.ya?ml$/i.test(path))
-    throw new InvalidInput({ message: `--save: ${shown} is not named as YAML`, fix: "End its name in .mcp.yaml." });
+    throw new InvalidInput({
+      message: `--save: ${shown} is not a YAML file name`,
+      fix: "Use a file name that ends in .mcp.yaml.",
+    });
   const reason = whyReadOnly(path);
   const obstacle = reason && `cannot write ${shown}: ${reason}`;
   if (!existsSync(path) || !statSync(path).isFile()) return { path, shown, obstacle };
@@ -37,13 +40,13 @@ export async function openSuiteFile(path: string, project: Project): Promise<Sui
   const { layer } = parseSuite(place, project.cwd, problems);
   if (problems.length > 0)
     throw new InvalidInput(
-      { message: `--save: ${shown} is not a suite`, fix: "Mend it, or name another file." },
+      { message: `--save: ${shown} is not a suite`, fix: "Fix it, or name another file." },
       ...problems,
     );
   if (!findSlot(text))
     throw new InvalidInput({
       message: `--save: the \`tests\` of ${shown} are an alias`,
-      fix: "Write the list itself there.",
+      fix: "Replace the YAML alias with the list of tests.",
     });
   const { $schema, name, tests, ...values } = layer.values as Record<string, unknown>;
   return { path, shown, obstacle, layer: { ...layer, values: values as Config } };

@@ -49,8 +49,8 @@ export function leakVerdict(resource: Resource, seen: Observations[Resource], he
     : undefined;
   const unclear = parts.find(({ state }) => state !== "level");
   if (unclear || !requests) {
-    const why = unclear ? describe(unclear) : "the load was too short to judge";
-    return { finding, unclear: `unclear: ${why}; a longer --duration may tell` };
+    const why = unclear ? describe(unclear) : "the load was too short to tell";
+    return { finding, unclear: `unclear: ${why}; a longer --duration may give an answer` };
   }
   return { finding, note: resource === "memory" ? describeLevel(requests, closedSessions) : undefined };
 }
@@ -106,7 +106,7 @@ function describe(growth: Growth): string {
 function describeLevel(requests: Growth, sessions?: Growth): string {
   const [, { memory }] = endsOf(requests);
   if (requests.byStoredData || sessions?.byStoredData)
-    return `Memory reached ${formatBytes(memory)}. It grows by no more than the tests' own calls may have stored. Mark tools that store nothing as read-only, for a stricter check.`;
+    return `Memory reached ${formatBytes(memory)}. The data that the tests' own calls stored could explain this growth. For a stricter check, mark tools that store nothing as read-only.`;
   const work = [requests, sessions ?? []].flat().map((part) => count(done(part, part.unit), UNITS[part.unit]));
   return `Memory levelled off at ${formatBytes(memory)}, over ${work.join(" and ")}.`;
 }

@@ -31,7 +31,7 @@ export function remoteProblem(address: string, { isPaceChosen }: LoadOptions): P
   if (!url || isLoopback(url) || isPaceChosen) return undefined;
   return {
     message: `${url.host} is not on this machine, and load would call its tools thousands of times`,
-    fix: "If you may load that server, say how hard: give --clients N or --rate N.",
+    fix: "If you are allowed to load-test that server, set the load with --clients N or --rate N.",
   };
 }
 
@@ -64,7 +64,7 @@ export async function load(run: Run, groups: Group[], options: LoadOptions): Pro
     );
     const target = { session, runs, variables: variables.fork({}) };
     const hint = selection.skipped.some(({ test }) => !test.skip)
-      ? "Some tests were skipped, and it may need one of them."
+      ? "Some tests were skipped, and this test may depend on one of them."
       : undefined;
     const fit = await runSolo(suites, target, { routes: replicas?.routes, slowestMs: options.slowestMs, hint });
     if (fit.length > 0 && !run.signal.aborted) {

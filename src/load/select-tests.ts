@@ -50,7 +50,7 @@ export function selectTests(groups: Group[]): Selection {
     const reason =
       plan.revisionChoice.revision === suites[0]?.plan.revisionChoice.revision
         ? "its suite has a server or a set-up of its own; load that file alone"
-        : "a load speaks one revision; choose this one with --protocol";
+        : "a load uses only one revision; choose this revision with --protocol";
     for (const test of tests) reasons.set(test, reason);
   }
   return { suites, skipped: [...reasons].map(([test, reason]) => ({ test, reason })) };

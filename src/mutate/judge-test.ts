@@ -30,7 +30,7 @@ export function judgeTest(
     const mutants = mutantsOf(recorded, request, others.get(recorded) ?? []);
     return mutants.map((mutant) => ({ recorded, mutant, verdict: replay(recorded, mutant.reply) }));
   });
-  if (!steps.some(({ request }) => request)) untouched.add("no step yields a reply of the server");
+  if (!steps.some(({ request }) => request)) untouched.add("no step gets a reply from the server");
   const scored = (verdict: MutantResult) => judged.filter((each) => !each.mutant.probe && each.verdict === verdict);
   const accepted = scored("accepted");
   const changes = judged.filter(({ mutant }) => mutant.changesValue);

@@ -39,7 +39,7 @@ function explain(issue: z.core.$ZodIssue, base: Path, whole: Json | undefined): 
     const tagged = ({ code, path }: z.core.$ZodIssue) => code === "invalid_value" && path.length === 1;
     const [meant] = issue.errors.filter((branch) => !branch.some(tagged)).sort((a, b) => a.length - b.length);
     if (meant) return meant.flatMap((inner) => explain(inner, path, whole));
-    return [unmetDemand(path, "is of no kind that MCP defines", actual, ": ")];
+    return [unmetDemand(path, "is not of a kind that MCP defines", actual, ": ")];
   }
   if (issue.code === "invalid_type") {
     const wanted = issue.expected === "record" ? "object" : issue.expected;

@@ -15,7 +15,7 @@ export function envelopeProblem(message: JsonObject): string | undefined {
   if (jsonrpc !== "2.0") return `"jsonrpc" must be "2.0", got ${show(jsonrpc)}`;
   // The official clients drop a message with any other key, and then wait for ever.
   const extra = Object.keys(message).find((key) => !KEYS[kind].includes(key));
-  if (extra !== undefined) return `a ${kind} has no key ${show(extra)}`;
+  if (extra !== undefined) return `a ${kind} cannot have the key ${show(extra)}`;
   if (kind === "response") {
     if (result !== undefined && error !== undefined)
       return `it has both "result" and "error"; leave one out, even if null`;

@@ -28,7 +28,7 @@ export function formatInitResult(
     files.filter((each) => Boolean(each.kept) === kept).map(({ file, holds }): Row => [file, holds]);
   return paragraphs(
     [...section("Wrote", listed(false)), ...section("Kept", listed(true))],
-    remarks(`${count(failing.length, "test")} failed when tried, and will fail until the server is mended:`, failing),
+    remarks(`${count(failing.length, "test")} failed when tried, and will fail until the server is fixed:`, failing),
     remarks(`${count(troubled.length, "test")} cannot run yet, and will be skipped:`, troubled),
     adviceOn(tools),
     section(
@@ -44,6 +44,6 @@ function adviceOn({ listed, readOnly, tested }: InitResult["tools"]): string[] {
   if (readOnly > 0) return ["No tool is tested yet. Give a skipped test real arguments, and delete its `skip`."];
   return [
     "No tool was called, since the server marks none with `annotations.readOnlyHint` and without `destructiveHint`.",
-    "Each has a skipped test. Give one that is safe to call real arguments, and delete its `skip`.",
+    "Each has a skipped test. Choose a tool that is safe to call, give its test real arguments, and delete its `skip`.",
   ];
 }

@@ -33,7 +33,7 @@ export function formatMarkdown(report: Report, maxBytes = Number.POSITIVE_INFINI
       return bytesLeft >= 0;
     });
     const left = parts.length - shown.length;
-    return shown.join("") + (left > 0 ? `\nLeft out for want of room: ${count(left, noun)}.\n\n` : "");
+    return shown.join("") + (left > 0 ? `\nLeft out for lack of space: ${count(left, noun)}.\n\n` : "");
   };
   const heading = `## ${HEADINGS[status]}: ${command === "code" ? "tests in code" : codeSpan(`wiretrial ${inert(command)}`)}\n\n${formatTotals(report, plain)}\n`;
   const details = fitting(formatDetails(report, plain).map(codeBlock), "more block");

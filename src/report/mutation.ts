@@ -20,7 +20,7 @@ export function formatMutation({ command, mutation, tests, counts, status }: Rep
       "bold",
       `Mutation score: ${score}% (${caught.toLocaleString("en-US")} of ${count(caught + accepted, "wrong reply", "wrong replies")} caught)`,
     ),
-    ...(undecided > 0 ? [`  ${undecided} more could be judged only by the live server, and are not counted.`] : []),
+    ...(undecided > 0 ? [`  ${undecided} more could be checked only by the live server, and are not counted.`] : []),
   ];
   const skipped = (test: ReportedTest) => (test.status === "skipped" ? [`skipped: ${test.reason}`] : []);
   const text = paragraphs(

@@ -6,7 +6,7 @@ const source = specPage("2026-07-28", "basic/authorization");
 export const authAccepted: Rule = {
   id: "auth-accepted",
   severity: "error",
-  summary: "A missing or bad credential gets in.",
+  summary: "The server accepts a request with a missing or invalid credential.",
   fix: "Check the credential on every HTTP request, before anything else handles it.",
   source,
 };
@@ -14,8 +14,8 @@ export const authAccepted: Rule = {
 export const authRefused: Rule = {
   id: "auth-refused",
   severity: "error",
-  summary: "A good credential is refused.",
-  fix: "Compare what the server demands with `auth`. The challenge, or its log, may say why it refuses.",
+  summary: "The server rejects a valid credential.",
+  fix: "Check that the `auth` settings match what the server requires. Its `WWW-Authenticate` header or its log may give the reason.",
   source,
 };
 
@@ -23,7 +23,7 @@ export const authStatus: Rule = {
   id: "auth-status",
   severity: "error",
   summary:
-    "A bad credential is refused with the wrong status, so a client does not know to sign in, or to ask for more.",
+    "The server rejects a bad credential with the wrong HTTP status. The client then does not know that it must sign in, or ask for more scopes.",
   fix: "Answer 401 to a missing or invalid credential, and 403 to a valid one that lacks a scope.",
   source,
 };
@@ -34,8 +34,8 @@ export function fixForRefusal(
   { http }: { http?: { headers: { "www-authenticate"?: string }; body: string } } = {},
 ): string {
   const said = `${http?.headers["www-authenticate"]} ${http?.body}`;
-  if (!oauth) return "Check the key, its header and its scheme.";
+  if (!oauth) return "Check the API key, and the `header` and `scheme` under `auth`.";
   if (!said.includes("insufficient_scope"))
-    return "The server must trust the issuer of the token, and take its own URL as the audience. If its verifier wants the type JWT, set `auth.tokenType`.";
+    return "The server must trust the issuer of the token, and accept its own URL as the audience. If the token is from wiretrial's test issuer (no `auth.clientId` or stored login) and the server requires the type JWT, set `auth.tokenType`.";
   return `Add ${/[ ,]scope="([^"]+)"/.exec(said)?.[1] ?? "the scopes that every request needs"} to \`auth.scopes\`.`;
 }

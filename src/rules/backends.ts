@@ -13,31 +13,32 @@ import { findingOf, type Rule } from "./rule.js";
 export const unusedStub: Rule = {
   id: "unused-stub",
   severity: "error",
-  summary: "A backend's stub has `times`, and no request ever reached it.",
-  fix: "Check that the server makes the request, and that no earlier stub takes it. Without `times`, a stub may go unused.",
+  summary: "A backend stub sets `times`, but no request reached it.",
+  fix: "Check that the server makes the request, and that no earlier stub matches it. If the request is optional, remove `times`.",
 };
 
 const certificateRefused: Rule = {
   id: "certificate-refused",
   severity: "error",
   summary:
-    "The server's HTTP client refused the certificate with which a backend answers for its origin. A client that hangs up in the handshake without a reason is a warning.",
-  fix: "Let the client use the system's authorities or SSL_CERT_FILE, in place of its own list or a pinned certificate. If the API's base URL can be set, use a backend with a plain name.",
+    "The server's HTTP client rejected the certificate that a backend presents for its origin. It is a warning if the client closes the connection during the TLS handshake without giving a reason.",
+  fix: "Make the client trust the system's certificate authorities or SSL_CERT_FILE, instead of its own list or a pinned certificate. If the API's base URL can be set, use a backend with a plain name.",
 };
 
 const backendUnreached: Rule = {
   id: "backend-unreached",
   severity: "note",
-  summary: "A test failed, and none of its backends got a request.",
-  fix: "If the server should have called it, make its HTTP client use HTTPS_PROXY. In Go, a custom `http.Transport` needs `Proxy: http.ProxyFromEnvironment`.",
+  summary:
+    "A test failed, and none of its backends received a request. The server may have bypassed the proxy and called the real API.",
+  fix: "If the server should have called the backend, make its HTTP client use HTTPS_PROXY. In Go, a custom `http.Transport` needs `Proxy: http.ProxyFromEnvironment`.",
 };
 
 const tokenPassthrough: Rule = {
   id: "token-passthrough",
   severity: "error",
   summary:
-    "The server sent the token of its caller on to a backend. Having the token checked or exchanged by an authorization server is no fault.",
-  fix: "Call the API with a credential of the server's own, or exchange the caller's token for one that is meant for that API.",
+    "The server forwarded its caller's token to a backend. Sending the token to an authorization server, to check or exchange it, is allowed.",
+  fix: "Call the API with the server's own credential, or exchange the caller's token for a token that is issued for that API.",
   source: specPage("2025-11-25", "basic/authorization#access-token-privilege-restriction"),
 };
 
@@ -45,7 +46,7 @@ const closedWorld: Rule = {
   id: "closed-world",
   severity: "warning",
   summary: "A tool with `openWorldHint: false` sent a request to a backend.",
-  fix: "Drop the hint, or the request. Hosts take such a tool to send nothing out, and to bring in no outside content.",
+  fix: "Remove the hint, or stop sending the request. Hosts assume that such a tool sends no data out and brings in no outside content.",
   source: specPage("2025-11-25", "schema#toolannotations"),
 };
 
@@ -64,7 +65,7 @@ export function certificateRefusal(origin: string, alert?: string): Finding {
 }
 
 export function unreachedOrigin(origin: string, weStartServer: boolean): Finding {
-  const message = `no request came for ${origin}, which may be why the test failed: a client that ignores the proxy cannot be seen, and calls the real API`;
+  const message = `no request came for ${origin}, which may be why the test failed: a client that ignores the proxy calls the real API, and wiretrial cannot see that`;
   const fix = weStartServer
     ? undefined
     : "Only a server that wiretrial starts uses the proxy, so give `server.command` too.";

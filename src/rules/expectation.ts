@@ -3,6 +3,6 @@ import type { Rule } from "./rule.js";
 export const expectation: Rule = {
   id: "expectation",
   severity: "error",
-  summary: "A step did not give what its test expects. Its severity cannot be changed.",
-  fix: "Mend the server, or the test if it is the test that is wrong.",
+  summary: "The result of a step does not match what the test expects. You cannot change this rule's severity.",
+  fix: "Fix the server, or fix the test if its expectation is wrong.",
 };

@@ -6,7 +6,7 @@ export const packageEntry: Rule = {
   id: "package-entry",
   severity: "error",
   summary:
-    "A package installs, but no host could start it. It declares no program, lacks the file of its program, or has a script without a `#!` line. Or it is a bundle without a valid manifest.",
+    "A package installs, but no host could start it. It declares no program, the program's file is missing, or the script has no `#!` line. A bundle without a valid manifest is reported too.",
   fix: "Declare the program, and put its file in the package.",
 };
 
@@ -14,7 +14,7 @@ export const bundleTools: Rule = {
   id: "bundle-tools",
   severity: "error",
   summary:
-    "The manifest of a bundle lists a tool that its server does not have. It is a warning if `tools_generated` or an on/off user setting may explain that, and also if the server has a tool that the list leaves out.",
+    "The manifest of a bundle lists a tool that the server does not have. It is a warning if `tools_generated` or an on/off user setting may explain the difference. It is also a warning if the server has a tool that the manifest does not list.",
   fix: "Make `tools` in manifest.json list the server's tools. If they vary, set `tools_generated`.",
   source: MANIFEST,
 };

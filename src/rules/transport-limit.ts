@@ -5,8 +5,8 @@ export const transportLimit: Rule = {
   id: "transport-limit",
   severity: "note",
   summary:
-    "The transport cannot carry a part of a step: a caller's identity over stdio, or a cancellation over HTTP without a session.",
-  fix: "Run the test over a transport and revision that can carry it.",
+    "The transport does not support a part of a step. stdio cannot send a caller's identity, and HTTP without a session cannot tie a cancellation to its request.",
+  fix: "Run the test over a transport and revision that support the step.",
 };
 
 export function identityNotSent(caller: string): Finding {

@@ -4,6 +4,6 @@ export const viewUnchecked: Rule = {
   id: "view-unchecked",
   severity: "note",
   summary:
-    "An MCP Apps view was not rendered, for want of a browser, or it was rendered without the outside origins that it uses.",
-  fix: "Install Playwright and a Chromium, and name the view's origins under `backends`. To require that, make this rule an error.",
+    "An MCP Apps view was not rendered because no browser is available, or it was rendered without the external origins that it uses.",
+  fix: "Install Playwright and a Chromium, and name the view's origins under `backends`. To require a full rendering, make this rule an error.",
 };

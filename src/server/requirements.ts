@@ -32,14 +32,14 @@ export async function requireAll(
       else {
         const port = variables.text(each.port ?? "");
         if (!isPortNumber(port))
-          throw new NoVerdict(`"${port}" is no port`, { location: place.below("requires", index).locate() });
+          throw new NoVerdict(`"${port}" is not a port`, { location: place.below("requires", index).locate() });
         missing = !(await isListening(Number(port))) && `port ${port}, on which nothing listens`;
       }
       if (!missing) continue;
       if (!strict) throw new TestSkipped(`it requires ${missing}`);
       throw new NoVerdict(`it requires ${missing}`, {
         location: place.below("requires", index).locate(),
-        fix: "Under --strict, a missing requirement is no skip.",
+        fix: "Provide the missing requirement. Under --strict, it is an error and the test is not skipped.",
       });
     }
   }

@@ -41,7 +41,7 @@ export class RouteLog {
 
 function requestOf({ body = "" }: Route): { name: string; subject: string } {
   const message = parseJson(body);
-  const method = textAt(message, "method") ?? "our answer to the server's request";
+  const method = textAt(message, "method") ?? "wiretrial's answer to the server's request";
   const subject = subjectOf(method, at(message, "params"));
   return { name: subject === method ? method : `${method} ${subject}`, subject };
 }

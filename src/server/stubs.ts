@@ -82,7 +82,9 @@ export class Stubs {
     const { json, text, file, headers = {}, delay, drop, hang } = reply;
     const status = Number(variables.text(reply.status ?? 200));
     if (!statusSchema.safeParse(status).success)
-      throw new NoVerdict(`${reply.status} is no HTTP status`, { location: place.below("reply", "status").locate() });
+      throw new NoVerdict(`${reply.status} is not an HTTP status`, {
+        location: place.below("reply", "status").locate(),
+      });
     let [type, body]: [string, string | Buffer] = ["text/plain; charset=utf-8", variables.text(text ?? "")];
     if (json !== undefined) [type, body] = ["application/json", JSON.stringify(variables.value(json))];
     if (file !== undefined) {

@@ -24,7 +24,7 @@ export function unusedStubFinding({ definition, place }: Stub): Finding {
   const message = `no request reached this stub, which has times: ${timesOf(definition)}`;
   const evidence = `it answers ${definition.when ? show(definition.when, 300) : "any request that no earlier stub takes"}`;
   const fix = isOrigin(`${place.path.at(-2)}`)
-    ? `${unusedStub.fix} A client that ignores HTTPS_PROXY cannot be seen, and calls the real API.`
+    ? `${unusedStub.fix} A client that ignores HTTPS_PROXY calls the real API, and wiretrial cannot see that.`
     : undefined;
   return findingOf(unusedStub, { subject: formatPath(place.path), message, evidence, fix, location: place.locate() });
 }

@@ -48,7 +48,7 @@ function formProblems(
   const verdict = validatePartly(requestedSchema, content);
   return (typeof verdict === "string" ? [] : verdict.violations).map((violation) => ({
     at: ["elicitation"],
-    message: `the answer does not fit the question's schema: ${describeProblem(violation)}`,
+    message: `the answer does not match the question's schema: ${describeProblem(violation)}`,
     evidence: `requestedSchema: ${show(requestedSchema, 600)}`,
     fix: IF_MEANT,
   }));

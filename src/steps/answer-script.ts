@@ -93,12 +93,12 @@ export class AnswerScript implements Script {
       this.unmet.push({
         at: ["answer", this.used],
         kind: "unanswered-question",
-        message: `${asked}, which this answer does not fit`,
+        message: `${asked}, which this answer does not match`,
       });
       this.used = this.list.length;
     } else {
       const fix =
-        kind === "roots" ? "Set `client.roots`." : "Add one to the step's `answer`, or a default to `client`.";
+        kind === "roots" ? "Set `client.roots`." : "Add an answer to the step's `answer`, or a default to `client`.";
       this.unmet.push({
         at: ["answer"],
         kind: "unanswered-question",

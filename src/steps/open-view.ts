@@ -74,5 +74,5 @@ export async function judgeOpened(view: RenderedView, call: ShownCall, attempt: 
 export function reportVerdict({ findings, lacks, undecided }: ViewVerdict, unmet: boolean, { call }: Attempt): void {
   for (const finding of findings) reportTo(call.owner, finding);
   if (undecided || (unmet && lacks.length > 0))
-    throw new NoVerdict(`the view cannot be judged without ${shortList(lacks)}`, { fix: adviceToStub(lacks) });
+    throw new NoVerdict(`the view cannot be checked without ${shortList(lacks)}`, { fix: adviceToStub(lacks) });
 }

@@ -28,7 +28,9 @@ export function parseHooks(layer: Layer, problems: Problem[]): void {
     ),
   );
   for (const { place } of hooks.flatMap((hook) => stepsOf([layer], hook)).filter(isAsk))
-    problems.push(place.problem({ at: ["ask"], onKey: true, message: "`ask` belongs in the steps of a test" }));
+    problems.push(
+      place.problem({ at: ["ask"], onKey: true, message: "`ask` can only be used in the steps of a test" }),
+    );
 }
 
 /** Set-up runs from the outermost layer in, and teardown from the innermost out. */

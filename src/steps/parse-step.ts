@@ -121,7 +121,7 @@ function conflictIn(value: JsonObject, kind: StepKind): { key: string; message: 
   if (value.as !== undefined && !kind.uses)
     return { key: "as", message: `\`${kind.key}\` sends the server no request of its own, so it takes no \`as\`` };
   if (value.never !== undefined && value.capture !== undefined)
-    return { key: "capture", message: "with `never`, nothing comes that could be captured" };
+    return { key: "capture", message: "a step with `never` receives nothing, so it has nothing to capture" };
   if (value.cancelAfter === undefined) return undefined;
   if (!isCancellable(kind))
     return { key: "cancelAfter", message: `\`${kind.key}\` has no request that can be cancelled` };
@@ -145,7 +145,7 @@ function parseChildren(list: LocatedValue, label: string | undefined, problems: 
   const children = parseSteps(list, (number) => (label ? `${label}.${number}` : `step ${number}`), problems);
   for (const { kind, place } of flatten(children)) {
     if (kind.key === "restart" || kind.key === "ask")
-      problems.push(place.problem({ message: `\`${kind.key}\` cannot run beside other steps` }));
+      problems.push(place.problem({ message: `\`${kind.key}\` cannot run in parallel with other steps` }));
   }
   return children;
 }

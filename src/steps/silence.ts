@@ -47,7 +47,7 @@ export async function requireSilence({ method, unlisted, fits, forMs }: Silence,
     at: ["never"],
     message,
     evidence: `${isEarlier ? "during an earlier step" : `after ${formatDuration(window.elapsedMs)}`}, received ${show(found, 400)}`,
-    fix: isEarlier ? "If that one was due, use it up with a `wait` step first." : undefined,
+    fix: isEarlier ? "If that notification was expected, consume it with a `wait` step first." : undefined,
   });
   throw new TestFailed(message);
 }
@@ -65,12 +65,15 @@ function requireListener({ connection, as, test, session: { server, senders } }:
   const others = server.connections.filter((other) => other !== connection && senders.hasSent(other, test));
   if (others.length === 0 || senders.hasSent(connection, test)) return;
   if (as === undefined)
-    throw new NoVerdict("this waits as the default caller, but only other callers have sent this test's steps", {
-      fix: "Say with `as` who must get nothing.",
-    });
+    throw new NoVerdict(
+      "this step waits as the default caller, but the earlier steps of this test ran as other callers",
+      {
+        fix: "Use `as` to name the caller that must not get the notification.",
+      },
+    );
   if (others.every((other) => senders.lastSentAt(other) < connection.link.startedAt))
     throw new NoVerdict(
-      `${nameOfCaller(as)} connected only after the other steps, and so cannot have got what they caused`,
+      `${nameOfCaller(as)} connected only after the other steps, and so could not have received their notifications`,
       {
         fix: "Let this caller send something before those steps, such as a list of the tools.",
       },
@@ -86,7 +89,7 @@ function requireKnownKeys(expect: Expectation, came: JsonObject[]): void {
     (each) => !each.startsWith("$") && !known.includes(each),
   );
   if (key !== undefined)
-    throw new NoVerdict(`the notifications that came have no "${key}", so none could fit \`expect\``, {
+    throw new NoVerdict(`the notifications that came have no "${key}", so none could match \`expect\``, {
       evidence: `received ${show(came[0], 400)}`,
       fix: nearest(key, known),
     });

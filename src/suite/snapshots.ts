@@ -60,10 +60,10 @@ export class Snapshots {
       return [];
     }
     const usualFix = this.update
-      ? "The value changes within one run, so no copy can match it. Mask what changes with `snapshot: { ignore: [...] }`."
+      ? "The value changes within one run, so no snapshot can match it. Mask what changes with `snapshot: { ignore: [...] }`."
       : `If the value is right, save it ${UPDATE}.`;
     const fix = isKnownBug
-      ? "A test with `fails` saves no snapshot. Write the right value into the file, or into `expect`."
+      ? "A test with `fails` does not save a snapshot. Write the right value into the file, or into `expect`."
       : usualFix;
     if (!differences)
       return [

@@ -62,7 +62,9 @@ export function invalidPartsOf(csp: Json | undefined): string[] {
   return DOMAIN_LISTS.flatMap((list) => {
     const entries = csp[list] ?? [];
     if (!Array.isArray(entries)) return `csp.${list} is ${show(entries)}, and not a list`;
-    return entries.flatMap((entry) => (isSource(entry) ? [] : `csp.${list} has ${show(entry)}, which is no origin`));
+    return entries.flatMap((entry) =>
+      isSource(entry) ? [] : `csp.${list} has ${show(entry)}, which is not an origin`,
+    );
   });
 }
 

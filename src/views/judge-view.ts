@@ -33,7 +33,8 @@ export const viewFinding = (uri: string, fault: Fault) => findingOf(probedRule("
 
 export function adviceToStub(origins: string[]): string {
   const named = origins.filter(isOrigin);
-  if (named.length === 0) return "A backend takes no WebSockets. For tests, let the view use a service on loopback.";
+  if (named.length === 0)
+    return "Backends do not support WebSockets. For tests, let the view use a service on loopback.";
   return `Name ${shortList(named)} under \`backends\`, with stubs, \`recorded\` or \`passthrough\`.`;
 }
 
@@ -52,7 +53,7 @@ export function judgeView(uri: string, facts: ViewFacts): ViewVerdict {
   if (origins.length === 0) return { findings, lacks, undecided };
   const unchecked = findingOf(viewUnchecked, {
     subject: uri,
-    message: `the view was rendered without what it asks of ${shortList(origins)}`,
+    message: `the view was rendered without what it requests from ${shortList(origins)}`,
     evidence: undecided ? `perhaps for that reason, ${symptoms[0]?.message}` : undefined,
     fix: adviceToStub(origins),
   });
@@ -64,7 +65,7 @@ function symptomsOf(facts: ViewFacts): Fault[] {
     return [...facts.exceptions].map(([text, place]) => ({
       message: `the view throws ${text}`,
       evidence: place || undefined,
-      fix: "Mend the view's script. It runs in a sandboxed frame, under its CSP, and starts before it has a result.",
+      fix: "Fix the view's script. It runs in a sandboxed frame, under its CSP, and starts before it has a result.",
     }));
   }
   const fault = standstillOf(facts);
@@ -81,7 +82,7 @@ function standstillOf({ content, refusal, handshake, mustShow }: ViewFacts): Fau
   if (handshake !== "complete") {
     return {
       message: `the view never sends ${handshake === "none" ? "ui/initialize" : "ui/notifications/initialized"}`,
-      fix: "Call `connect()` on the view's `App`. A host gives a view no result before that handshake.",
+      fix: "Call `connect()` on the view's `App`. A host sends no result to a view before that handshake.",
     };
   }
   if (!mustShow || !content.blank) return undefined;

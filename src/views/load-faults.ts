@@ -22,7 +22,7 @@ export function forbiddenLoad(directive: string, address: string): Fault {
   return {
     severity: "warning",
     message: `the view uses ${COMPILATIONS[address] ?? `${source} for ${known?.what ?? directive}`}, which the specification's CSP does not allow`,
-    fix: "Let the view work without it, since only some hosts allow it.",
+    fix: "Make the view work without it, since only some hosts allow it.",
   };
 }
 

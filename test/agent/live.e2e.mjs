@@ -42,7 +42,7 @@ describe("verdicts", () => {
       calling([["add", {}]]),
     );
     expect([reasons(hollow), hollow.tests[1].status]).toEqual([
-      ["no call of the model succeeded (it made 1 call)"],
+      ["none of the model's calls succeeded (it made 1 call)"],
       "passed",
     ]);
   });
@@ -156,7 +156,7 @@ describe("verdicts", () => {
       'by the schema, it must be integer, got "42" (at $.sum)',
       "the answer is not JSON",
     ]);
-    expect(report.findings[0].fix).toContain("did not keep to `output`");
+    expect(report.findings[0].fix).toContain("did not follow `output`");
     const { kept } = report.tests[0];
     expect(report.tests[0].agent.runs.map((run) => run.kept)).toEqual([undefined, kept, expect.any(String)]);
     expect(JSON.parse(folder.read(`${kept}/output.json`))).toEqual({ formatVersion: 1, output: { sum: "42" } });
@@ -334,8 +334,8 @@ test.for([
   [{ agent: { driver: { command: "agent ${promt}" } } }, {}, 'Did you mean "prompt"?'],
   [{ tests: [{ ...sumTest, poll: "5s" }] }, {}, "`ask` cannot be polled"],
   [{ tests: [{ ...sumTest, output: { tipe: "object" } }] }, {}, 'unknown key "tipe"'],
-  [{ setup: [{ ask: "Go" }] }, {}, "belongs in the steps of a test"],
-  [{ tests: [{ name: "a", parallel: [{ ask: "Go" }] }] }, {}, "cannot run beside other steps"],
+  [{ setup: [{ ask: "Go" }] }, {}, "can only be used in the steps of a test"],
+  [{ tests: [{ name: "a", parallel: [{ ask: "Go" }] }] }, {}, "cannot run in parallel with other steps"],
   [
     { tests: [{ name: "a", tool: "add", expect: { calls: [] } }] },
     {},

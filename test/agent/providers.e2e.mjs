@@ -75,7 +75,7 @@ describe.each(APIS)("through the API $api", ({ api, prefix, variable, spent, cur
     const report = await agentProject({ agent }).live(() => ({ text: "It is 42." }));
     expect([report.code, reasons(report)]).toEqual([1, ["the model called no tool"]]);
     // The script counts 100 tokens, as an endpoint does that drops the tools.
-    expect(report.findings[0].fix).toContain("only 100 tokens of input, too few to hold the tools");
+    expect(report.findings[0].fix).toContain("only 100 tokens of input, too few to include the tools");
   });
 
   test("an endpoint that gives only 500 is tried three times, and is no verdict", async () => {

@@ -192,7 +192,7 @@ describe("a login that fails names the step, and stores nothing", () => {
       async (real) => ({ names: await changed(real, { registration_endpoint: undefined }) }),
     ],
     [
-      /cannot get your approval.*no https/,
+      /cannot get your approval.*not an https/,
       async (real) => ({ names: await changed(real, { authorization_endpoint: "file:///a" }) }),
     ],
     [/cannot get your approval.*access_denied/, () => ({ options: { decision: "deny" } })],
@@ -351,7 +351,7 @@ const client = { clientId: "ci", clientSecret: "short" };
 
 test.for([
   [["auth", "login"], {}, "no server with a URL is named"],
-  [["auth", "login", "--", "node", "a.js"], {}, "starts no server"],
+  [["auth", "login", "--", "node", "a.js"], {}, "do not start a server"],
   [
     ["auth", "login"],
     { server: { command: "node a.js", url: "http://127.0.0.1:${port}/mcp" } },
@@ -363,7 +363,7 @@ test.for([
   [["auth", "logout", "--strict"], { server }, "unknown option '--strict'"],
   [["check"], { server, auth: { clientId: "ci" } }, "`clientId` needs `clientSecret`"],
   [["check"], { server, auth: { clientSecret: "short" } }, /^(?!.*short).*"clientSecret" needs `clientId`/s],
-  [["check"], { server, auth: { ...client, claims: {} } }, '"claims" does not go with `clientId`'],
+  [["check"], { server, auth: { ...client, claims: {} } }, '"claims" cannot be used with `clientId`'],
   [["check"], { server, auth: { ...client, kind: "api-key" } }, "is not for the kind api-key"],
   [["check", "--as", "bob"], { server, auth: client, callers: { bob: { subject: "bob" } } }, "the real issuer decides"],
 ])("%s with %j is refused", async ([args, config, said]) => {

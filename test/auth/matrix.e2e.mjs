@@ -75,7 +75,7 @@ describe("the matrix", () => {
         auth-accepted: a caller with no credential gets in on a later request
         seen    the server serves tools/list, resources/list, resources/templates/list, prompts/list, tools/call, resources/read, prompts/get, logging/setLevel
                 tools/call gets the same answer as with a valid credential: JSON-RPC error -32602: Tool wiretrial-does-not-exist not found
-        fix     Check the credential on every request, whatever its method, GET and DELETE too. A session's id is no credential.
+        fix     Check the credential on every request, including GET and DELETE. A session id is not a credential.
         source  https://modelcontextprotocol.io/specification/2026-07-28/basic/authorization
 
         kept    .wiretrial/tests/auth-<id>

@@ -51,7 +51,7 @@ test.for([
     /^3 of 4.*basic: passed.*extension\): the callback has the error unauthorized_client.*Ignore/s,
   ],
   [{ refusesAt: "token" }, /^3 of 4.*HTTP 400 with the error invalid_client: cannot redeem \[redacted\]/s],
-  [{ fault: "no-token" }, /^4 of 4.*HTTP 200 with no access token.*Even basic fails/s],
+  [{ fault: "no-token" }, /^4 of 4.*HTTP 200 with no access token.*Even the basic variant fails/s],
   [{ fault: "no-state" }, /^4 of 4.*lacks the state/s],
 ])("a server with %j fails, and no code or token is quoted", async ([options, says]) => {
   const message = await verdict(options);
@@ -61,7 +61,7 @@ test.for([
 
 test("a wrong call is not blamed on the server", async () => {
   expect(await verdict({}, { variants: undefined })).toMatch(/^assertClientVariants: options.variants: expected/);
-  expect(await verdict({}, { consent: async () => {} })).toMatch(/^assertClientVariants: consent must give/);
+  expect(await verdict({}, { consent: async () => {} })).toMatch(/^assertClientVariants: consent must return/);
 });
 
 test("the scripts of the OAuth page run, and no listener keeps one running", async () => {

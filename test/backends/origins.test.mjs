@@ -94,7 +94,7 @@ describe.concurrent("a backend that is named by an origin", () => {
     context.expect([report.code, api.requests.length]).toEqual([0, 1]);
     context.expect(report.project.list(".")).not.toContain("a.mcp.json.har");
     const untrusted = await runSuite(suite, [], { env: NO_PROXIES });
-    context.expect(untrusted.tests[0].fix).toContain("To trust a private authority");
+    context.expect(untrusted.tests[0].fix).toContain("To trust a private certificate authority");
     context.expect(api.requests).toHaveLength(1);
   });
 
@@ -174,7 +174,7 @@ describe.concurrent("a backend that is named by an origin", () => {
     [`${API}/v1: []`, "A path belongs under `when`"],
     ["https://*.example.test: []", "cannot name a backend"],
     ["ftp://example.test: []", "cannot name a backend"],
-    ["https://me:word@example.test: []", "cannot name a backend"],
+    ["https://me:word@example.test: []", "origin cannot include a user or password"],
     ["api: recorded", "has no real API behind it"],
     [`${API}: record`, 'Did you mean "recorded"?'],
     [`{ ${API}: [], "${API}:443": [] }`, "is the same origin as"],

@@ -224,7 +224,10 @@ describe.concurrent("a recorded backend", () => {
     folder.setTests([{ name: "one", ...sends(`${api.origin}/large`) }]);
     expect((await folder.record()).stdout).toContain("/large is larger than 1 kB");
     folder.setTests([{ name: "one", ...sends(`${api.origin}/cut`, {}, {}) }]);
-    expect(await folder.record()).toMatchObject({ code: 3, tests: [{ reason: expect.stringContaining("no whole") }] });
+    expect(await folder.record()).toMatchObject({
+      code: 3,
+      tests: [{ reason: expect.stringContaining("no complete") }],
+    });
     expect(folder.read(HAR)).toBe(before);
   });
 

@@ -92,7 +92,7 @@ describe.concurrent("call", () => {
     [["count", "--save", "wiretrial.yaml"], "is not a suite"],
     [["count", "--save", "broken.mcp.yaml"], "broken.mcp.yaml:"],
     [["count", "--save", "wiretrial.yaml/a.mcp.yaml"], "is not a folder"],
-    [["count", "--save", "notes.txt"], "not named as YAML"],
+    [["count", "--save", "notes.txt"], "not a YAML file name"],
   ])("%j is exit 2, with nothing sent and nothing changed", async ([words, said], { expect }) => {
     const folder = configured({}, { "broken.mcp.yaml": "tests: [" });
     const files = () => ["wiretrial.yaml", "broken.mcp.yaml"].map(folder.read);

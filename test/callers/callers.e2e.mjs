@@ -79,7 +79,9 @@ test("`never` listens from the test's start, and gives no verdict where its call
     { status: "errored", fix: 'Did you mean "uri"?' },
     { status: "failed" },
   ]);
-  expect(report.findings).toMatchObject([{ fix: expect.stringContaining("Another caller got one") }]);
+  expect(report.findings).toMatchObject([
+    { fix: expect.stringContaining("Another caller received this notification") },
+  ]);
   const own = report.project.events().filter(({ test }) => test === report.tests[0].id);
   expect(own.findLastIndex(({ type }) => type === "open")).toBeLessThan(own.findIndex(({ type }) => type === "step"));
 });

@@ -7,5 +7,5 @@ test("a server that allows one stream for each session draws no finding", async 
 
 test("a refusal of a session's first GET is reported", async () => {
   const { findings } = await checkOverHttp({ getStatus: 409 });
-  expect(findings).toMatchObject([{ rule: "http-response", message: "GET gives 409, not a stream or 405" }]);
+  expect(findings).toMatchObject([{ rule: "http-response", message: "GET returns 409, not a stream or 405" }]);
 });

@@ -78,7 +78,7 @@ export function describeVitest(title, prepare, node = process.execPath) {
       ["a swallowed fault", /output-schema: .*sum must be number/],
       ["a plain assertion", /to deeply equal.*kept +\.wiretrial\/tests\/a-plain-assertion-/s],
       ["a timeout", /pending .*kept +\.wiretrial\/tests\/a-timeout-/s],
-      ["a forgotten await", /still waiting.*Put `await` before it/s],
+      ["a forgotten await", /still waiting.*Put `await` before the call/s],
       ["a caught failure to start", /cannot start "no-such-program"/],
       ["a secret in an assertion", /expected '\[redacted: secrets\[0\]\]' to be 'no'/],
       ["one bad call of two", /the calls were rejected,fulfilled/],

@@ -41,7 +41,7 @@ test.concurrent("suites are found in any letter case and with every ending, and 
 
 test.concurrent("a suite in code whose ending Node cannot load says so", async () => {
   const folder = project({ "a.mcp.json": suite, "b.mcp.TS": "export default { tests: [] };" });
-  await expectRefusal(folder.run(["run"]), "cannot load b.mcp.TS", "End its name in .ts");
+  await expectRefusal(folder.run(["run"]), "cannot load b.mcp.TS", "Change the extension to .ts");
 });
 
 test.concurrent.for(["wiretrial.yml", "Wiretrial.yaml", "WIRETRIAL.YML"])("%s is the config", async (name) => {

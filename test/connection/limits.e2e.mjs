@@ -20,9 +20,9 @@ describe("with a heap of 1 GB", () => {
   const timedOut = ["1s", "got no answer within 1s"];
   test.concurrent.for([
     ["an endless line", excess("line"), "10m", "a message is longer than 128 MiB"],
-    ["endless noise", excess("noise"), "10m", "the server floods"],
-    ["endless requests", excess("requests"), "10m", "the server floods"],
-    ["endless stray replies", excess("replies"), "10m", "the server floods"],
+    ["endless noise", excess("noise"), "10m", "the server sends too much"],
+    ["endless requests", excess("requests"), "10m", "the server sends too much"],
+    ["endless stray replies", excess("replies"), "10m", "the server sends too much"],
     ["an endless HTTP body", overHttp("body"), "10m", "a message is longer than 128 MiB"],
     ["an endless event", overHttp("event"), "10m", "a message is longer than 128 MiB"],
     ["an endless refusal", overHttp("refusal"), "10m", "HTTP 500"],
@@ -31,7 +31,7 @@ describe("with a heap of 1 GB", () => {
     ["a flood of notifications", excess("large-notifications"), ...timedOut],
     ["a flood of events", overHttp("events"), ...timedOut],
     ["a flood of faults", excess("bad-notifications"), "1s", "more; --reporter json has them all"],
-    ["a program that talks for ever", { command: "yes", startTimeout: "10m" }, "10m", "the server floods"],
+    ["a program that talks for ever", { command: "yes", startTimeout: "10m" }, "10m", "the server sends too much"],
     ["a program that exits", { command: "ls /" }, "10m", "exited with code 0"],
   ])("%s ends in a short message and a bounded log", async ([, server, timeout, message]) => {
     const folder = project({ "a.mcp.json": suiteFor(server, { timeout }) });

@@ -241,7 +241,7 @@ describe("bad input", () => {
     [["diff", "git:nowhere"], 'git knows no commit "nowhere"'],
     [["diff", "git:main"], `that commit has no file ${FILE}`],
     [["diff", "git:--output=written"], "is no git ref"],
-    [["diff", "good.json", "good.json", "--", "true"], "Leave one out"],
+    [["diff", "good.json", "good.json", "--", "true"], "Name either a contract or a server, not both"],
     [["save", "package.json"], "would be overwritten"],
     [["save", "newer.json"], "has the newer format 2"],
   ])("contract %j is exit 2", async ([args, words]) => {

@@ -30,8 +30,8 @@ test("the messages that the troubleshooting page explains are in the source", ()
   const source = readdirSync(join(repository, "src"), { recursive: true })
     .flatMap((name) => (name.endsWith(".ts") ? textOf(`src/${name}`) : []))
     .join("\n");
-  const parts = [...textOf("docs/guides/troubleshooting.md").matchAll(/^\| (`.*?) \|/gm)].flatMap(([, cell]) =>
-    cell.split("`").flatMap((text, index) => (index % 2 === 1 ? text.split("…") : [])),
+  const parts = [...textOf("docs/guides/troubleshooting.md").matchAll(/^### (`.*)/gm)].flatMap(([, title]) =>
+    title.split("`").flatMap((text, index) => (index % 2 === 1 ? text.split("…") : [])),
   );
   expect(parts.length).toBeGreaterThan(30);
   expect(parts.filter((part) => !source.includes(part.trim()))).toEqual([]);

@@ -23,8 +23,14 @@ test("the rules page is generated from the rules", async () => {
   const head = [
     "# Rules",
     "<!-- Generated from src/rules by `npm run docs`. -->",
-    "An **error** is certain, and makes a real client crash, hang, lose data or get a wrong answer. Leaking a secret is one too, and so is\nserving what must be refused. A **warning** is any other MUST or SHOULD, breaks one named host, or is not certain. A **note** is\nworth knowing. Errors fail a test, and under `--strict` warnings do too. [The MUSTs](musts.md) maps the specification to these rules.",
-    "Change a severity with `--rule ID=off|note|warning|error`, or under `rules`. `wiretrial rules [ID]` prints this page.",
+    "A rule is a check that wiretrial makes without you writing an expectation. This page lists every rule with its default severity and\nits usual fix. [The MUSTs](musts.md) maps the specification to these rules. For help with a message, see\n[Troubleshooting](../guides/troubleshooting.md).",
+    "There are three severities:",
+    [
+      "- An **error** is a certain fault that makes a real client crash, hang, lose data or get a wrong answer. Leaking a secret is an error too,\n  and so is serving a request that must be rejected. An error fails the test.",
+      "- A **warning** is a violation of any other MUST or SHOULD, a fault that breaks one named host, or a fault that is not certain. A warning\n  fails the test only under `--strict`.",
+      "- A **note** is for information. It does not fail the test.",
+    ].join("\n"),
+    "Change a severity with `--rule ID=off|note|warning|error`, or under `rules` in the config. In a terminal, `wiretrial rules` lists the rules,\nand `wiretrial rules ID` explains one.",
   ];
   const parts = [...head, ...RULE_GROUPS.flatMap(({ title, rules }) => [`## ${title}`, ...rules.flatMap(section)])];
   await expect(`${parts.filter(Boolean).join("\n\n")}\n`).toMatchFileSnapshot("../../docs/reference/rules.md");
@@ -52,8 +58,9 @@ test("the page of MUSTs is generated from the table that is tested", async () =>
   const parts = [
     "# The MUSTs of 2026-07-28",
     "<!-- Generated from test/rules/musts.mjs by `npm run docs`. -->",
-    `The specification's requirements on a server, with repeats merged, and the [rule](rules.md) that checks each. ${Object.values(CHECKED).flat().length} are checked,\nand [${UNCHECKED.length} are not](#not-checked). The list is model-labelled, and leaves out [authorization](auth.md). The tests break each checked one\nin a fixture server, and expect its rule. A rule also applies in each older revision that has the requirement.`,
-    "A rule for any command judges the messages that the command causes. `check` runs no tool, so what only a tool's reply can break\nneeds a suite or `fuzz`.",
+    `This page lists what the specification requires of a server, and the [rule](rules.md) that checks each requirement. wiretrial checks\n${Object.values(CHECKED).flat().length} requirements, and [does not check ${UNCHECKED.length}](#not-checked). A rule also applies in each older revision that has the same requirement.`,
+    "The list is model-labelled. Repeated requirements are merged, and [authorization](auth.md) is left out. For each checked requirement,\nwiretrial's own tests break it in a fixture server and expect the rule to report it.",
+    '"Any command" means that the rule checks the messages of whichever command you run. `check` does not run your tools, so you need a suite\nor `fuzz` to check a requirement on a tool\'s reply.',
     ...Object.entries(CHECKED).flatMap(([page, musts]) => [
       `## ${pageLink(page)}`,
       table(["Requirement", "Rule", "Severity", "Checked in"], ...musts.map(mustRow)),

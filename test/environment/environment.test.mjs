@@ -384,8 +384,8 @@ test.concurrent.for([
   [{ tests: [{ name: "a", file: "../a" }] }, "leaves the workspace"],
   [{ tests: [{ name: "a", run: "echo a > b" }] }, "needs a shell"],
   [{ backends: { api: [] }, tests: [{ name: "a", backend: "apy" }] }, 'Did you mean "api"?'],
-  [{ backends: { api: [{ reply: { headers: { a: "b\nc" } } }] }, tests: [] }, "only one line"],
-  [{ backends: { api: [{ reply: { headers: { "a b": "c" } } }] }, tests: [] }, "cannot name a header"],
+  [{ backends: { api: [{ reply: { headers: { a: "b\nc" } } }] }, tests: [] }, "must be one line"],
+  [{ backends: { api: [{ reply: { headers: { "a b": "c" } } }] }, tests: [] }, "is not a valid header name"],
   [{ globalSetup: [], tests: [] }, 'unknown key "globalSetup"'],
 ])("%j is exit 2", async ([suite, words]) => {
   expect(await project({ "a.mcp.json": suite }).run(["run"])).toMatchObject({

@@ -140,11 +140,11 @@ const FAILS = {
   ],
   "a missing method as the expected error": [
     { request: "no/such", expect: { error: "not found" } },
-    /only where its number is named.*code: -32601/s,
+    /only if `error` names its status or code.*code: -32601/s,
   ],
   "an HTTP refusal as the expected error": [
     { ...add, server: httpFixture("http-500"), expect: "error" },
-    /only where its number is named.*status: 500/s,
+    /only if `error` names its status or code.*status: 500/s,
   ],
   "another code": [rpcError(-32603, { error: { code: -32602 } }), /got JSON-RPC error -32603/],
   '"41" against 41': [
@@ -176,15 +176,15 @@ const FAILS = {
   "a capture of two": [{ ...data(items), capture: { id: "$..id" } }, /got 2/],
   "a missing snapshot": [data(items, { snapshot: true }), /no saved snapshot.*--update/s],
   "an answer that was never asked for": [{ ...add, answer: [name] }, /1 answer went unused/],
-  "an answer of the wrong kind": [{ tool: "greet", answer: [{ sampling: "x" }] }, /which this answer does not fit/],
+  "an answer of the wrong kind": [{ tool: "greet", answer: [{ sampling: "x" }] }, /which this answer does not match/],
   "an answer to another question": [
     { tool: "greet", answer: [{ ...name, when: "age" }] },
-    /What is your name.*does not fit/,
+    /What is your name.*does not match/,
   ],
   "a question with no answer": [{ tool: "greet" }, /has no answer for it/],
   "a question with no answer in 2026": [
     { tool: "greet", protocol: "2026-07-28", client: { sampling: "x" }, answer: [{ ...name, when: "age" }] },
-    /does not fit/,
+    /does not match/,
   ],
   "a task that is none": [
     { tool: "touch", task: true, server: { command: ["node", fixturePath("edges.mjs")], env: { EDGES_TASKS: 1 } } },
@@ -208,7 +208,7 @@ const FAILS = {
         { wait: "notifications/message", timeout: "100ms", expect: { data: { data: "b" } } },
       ],
     },
-    /1 came, but none fit.*expected "b", got "a"/s,
+    /1 came, but none matched.*expected "b", got "a"/s,
   ],
   "one of several steps at once": [{ parallel: [add, fail("second")] }, /second/],
   "a captured object read as operators": [

@@ -205,7 +205,7 @@ ERROR  get_note
 
   no call succeeded, so only its errors were tested. Most often: "no such note"
 
-  fix     If the tool is broken, mend it. If it had nothing to find, give it data with --workspace, \`setup\` or \`backends\`, or write one test that calls it. To leave it out, name the other tools with --tools.
+  fix     If the tool is broken, fix it. If it had nothing to find, give it data with --workspace, \`setup\` or \`backends\`, or write one test that calls it. To leave it out, name the other tools with --tools.
   kept    .wiretrial/tests/fuzz-<id>
   rerun   wiretrial fuzz --seed 1 --env 'NOTES=\${workspace}' -- node <repository>/test/fixtures/notes/main.mjs
 

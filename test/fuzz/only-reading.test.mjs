@@ -98,7 +98,7 @@ describe.each([
   test.for(Object.keys(NEVER))("does not call the tool %s, and says why", (name) => {
     expect(folder.sentTo(name)).toEqual([]);
     expect(report.test(command === "init" ? `calls ${name}` : name).reason).toMatch(
-      /marked both read-only and destructive|no value of (action|op) is known to read/,
+      /marked both read-only and destructive|no value of (action|op) is known to be read-only/,
     );
   });
 

@@ -43,7 +43,7 @@ Wrote
   wiretrial.contract.json  what it offers: 18 tools, 2 resources, 1 template, 2 prompts
   server.mcp.yaml          17 tests to run, 6 to fill in
 
-1 test failed when tried, and will fail until the server is mended:
+1 test failed when tried, and will fail until the server is fixed:
   calls refusing  it gave an error: No access with … to …
 
 The config has variables in place of secrets. Set them in the environment, or in a .env file that git ignores:

@@ -51,7 +51,7 @@ test("what the tests store is no leak, and the report says that it was left out"
   const stores = { name: "stores", tool: "put", arguments: { key: "${unique}", value: "lorem ".repeat(800) } };
   const { findings, load: figures } = await load(overStdio(), 600, [stores]);
   expect(findings).toEqual([]);
-  expect(figures.runs[0].notes.join()).toContain("no more than the tests' own calls may have stored");
+  expect(figures.runs[0].notes.join()).toContain("the tests' own calls stored could explain this growth");
 });
 
 test.concurrent.for([[], ["no-delete"]])(

@@ -150,7 +150,7 @@ describe("a suite of weak and sound tests", () => {
     });
     expect(report.test("that a name is gone").mutants.excuse).toMatch(/is not there/);
     expect(report.test("a file").mutants.excuse).toMatch(/checks an effect/);
-    expect(report.test("no reply").mutants.untouched).toEqual(["no step yields a reply of the server"]);
+    expect(report.test("no reply").mutants.untouched).toEqual(["no step gets a reply from the server"]);
     expect(report.test("agent").reason).toBe("agent tests are not mutated");
   });
 
@@ -189,7 +189,7 @@ describe.concurrent("the command", () => {
       FAIL  mutation score
 
         mutation-threshold: the score is 58.3%, below the 58.4% of --min-score
-        fix     Expect more of each reply, beginning with the tests that score lowest.
+        fix     Check more values in each reply. Start with the tests that score lowest.
 
       WARN  a.mcp.yaml › adds › step 1
 

@@ -32,8 +32,8 @@ test.for([
   ["a.mcpb", zip({ "manifest.json": manifest({ manifest_version: "9.0" }) }), 'the manifest_version "9.0"'],
   ["a-1-py3-none-any.whl", zip({ "../../outside": "x" }), "would be written outside"],
   ["a-1-py3-none-any.whl", zip({ big: MEGABYTES }), "it unpacks to more than 1 MB"],
-  ["a-1-py3-none-any.whl", zip({ "a.py": "" }), "is no wheel"],
-  ["a.txt", "", "a.txt is no kind of package"],
+  ["a-1-py3-none-any.whl", zip({ "a.py": "" }), "is not a wheel"],
+  ["a.txt", "", "a.txt is not a kind of package"],
   ["package.json", '{ "name": }', "broken JSON"],
 ])("%s is errored, and leaves nothing behind: %#", async ([name, content, reason]) => {
   const folder = packageProject({
@@ -74,8 +74,8 @@ test.for([
   [["--package", "https://example.invalid/a.tgz"], {}, "a package cannot be a URL"],
   [["--package", ""], {}, "--package"],
   [["--package", ".", "--from", "mcp.json"], {}, "--from names the server"],
-  [["--user-config", "a=1"], {}, "--user-config goes with --package"],
-  [[], { package: ".", command: "node a.js" }, "a `package` brings its own command"],
+  [["--user-config", "a=1"], {}, "--user-config needs --package"],
+  [[], { package: ".", command: "node a.js" }, "a `package` has its own command"],
   [[], { command: "node", args: ["a.js"] }, "Put the arguments in `command`"],
 ])("%j with the server %j is invalid", async ([args, server, message]) => {
   const { code, stderr } = await packageProject({ "wiretrial.yaml": { server } }).run(["check", ...args]);

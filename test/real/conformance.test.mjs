@@ -12,7 +12,7 @@ const named = ({ tests }, status) =>
     .filter((each) => each.status === status)
     .map(({ name }) => name)
     .sort();
-const BRIDGE = "it would test our bridge in place of the server";
+const BRIDGE = "it would test wiretrial's HTTP bridge instead of the server";
 const BASIC = ["logging-set-level", "ping", "prompts-list", "resources-list", "server-initialize", "tools-list"];
 
 test.concurrent("server-everything over HTTP fails for its two real faults alone", async () => {

@@ -49,7 +49,7 @@ describe("published servers", () => {
   test("a view whose library is on a CDN is neither blamed nor called compatible", async () => {
     const report = await check(project({ "wiretrial.yaml": { server: published("map") } }));
     expect(findingsByView(report)).toEqual({
-      "cesium-map/mcp-app.html": ["note: the view was rendered without what it asks of https://cesium.com"],
+      "cesium-map/mcp-app.html": ["note: the view was rendered without what it requests from https://cesium.com"],
     });
     expect([verdictOfApps(report), report.code]).toEqual(["unknown", 0]);
   });
@@ -106,12 +106,12 @@ describe("check renders a view that", () => {
         html: onSdk("chart.draw()", { body: `<script src="${CDN}/a.js"></script>` }),
         ui: { csp: { resourceDomains: [CDN] } },
       },
-      `note: the view was rendered without what it asks of ${CDN}`,
+      `note: the view was rendered without what it requests from ${CDN}`,
     ],
     lacks_only_an_image: [
       { html: onSdk("chart.draw()", { body: `<img src="${CDN}/a.png">` }), ui: { csp: { resourceDomains: [CDN] } } },
       "error: the view throws ReferenceError: chart is not defined",
-      `note: the view was rendered without what it asks of ${CDN}`,
+      `note: the view was rendered without what it requests from ${CDN}`,
     ],
   };
   let folder;
@@ -197,7 +197,7 @@ describe("a step with `view: true`", () => {
       { html: onResult(`fetch("${CDN}").catch(() => show("offline"))`), ui: { csp: { connectDomains: [CDN] } } },
       { expect: { text: "online" } },
       "errored",
-      `view-unchecked: the view was rendered without what it asks of ${CDN}`,
+      `view-unchecked: the view was rendered without what it requests from ${CDN}`,
     ],
     keeps_a_secret_out_of_the_log: [onResult("show(data.key)"), { arguments: { key: "${env.API_KEY}" } }, "passed"],
   };

@@ -171,7 +171,7 @@ describe.concurrent("over HTTP", () => {
       context,
     );
     for (const [path, status, words] of [
-      ["/wrong", 404, "is no MCP endpoint"],
+      ["/wrong", 404, "is not an MCP endpoint"],
       ["/drops", 502, "cannot reach"],
     ]) {
       const { url, stop } = await listening(project(), ["--url", origin + path]);

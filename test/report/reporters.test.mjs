@@ -148,7 +148,7 @@ test("a summary that would be too large for GitHub keeps the failures, and says 
   const text = formatMarkdown({ command: "run", status: "failed", durationMs: 1, counts, tests, findings }, 2000);
   expect(Buffer.byteLength(text)).toBeLessThan(2300);
   expect(text).toContain("the fault");
-  expect(text).toContain(`Left out for want of room: ${500 - text.match(/^- /gm).length} tests.`);
+  expect(text).toContain(`Left out for lack of space: ${500 - text.match(/^- /gm).length} tests.`);
 });
 
 test.concurrent.for([

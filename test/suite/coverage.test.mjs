@@ -66,7 +66,7 @@ describe.concurrent("run --coverage", () => {
 
         coverage-threshold: coverage is 42.8%, below the 100% of --min-coverage
         seen    never with a success: purge, ship, shop://hours, shop://orders/{id}
-        fix     Write a test in which each of them succeeds.
+        fix     For each unused tool, resource, template and prompt, write a test in which it succeeds.
 
       Coverage of offering
         tools          2 of 3   used, 1 with a success, 2 with an error

@@ -85,7 +85,7 @@ test("a prompt without `arguments` leaves the key out", async () => {
 test.for([
   [{ ...add, cancelAfter: "1s", expect: "error" }, "a cancelled request has no reply"],
   [{ run: "true", cancelAfter: "1s" }, "`run` has no request that can be cancelled"],
-  [{ ...never, capture: { a: "$.a" } }, "nothing comes that could be captured"],
+  [{ ...never, capture: { a: "$.a" } }, "so it has nothing to capture"],
   [{ ...add, cancelAfter: 200 }, "cancelAfter"],
 ])("%j is exit 2", async ([step, message]) => {
   const { code, stderr } = await project({ "a.mcp.json": { server, tests: [{ name: "a", ...step }] } }).run(["run"]);

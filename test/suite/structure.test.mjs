@@ -129,7 +129,7 @@ test("an elicitation answer must fit the question, unless it says that it is inv
   const statuses = ["passed", "failed", "failed", "passed", "passed", "failed"];
   expect(statusesOf(report)).toEqual([...statuses, ...statuses]);
   expect(report.test("default").findings).toMatchObject([
-    { message: expect.stringMatching(/^in `client`, the answer does not fit/) },
+    { message: expect.stringMatching(/^in `client`, the answer does not match/) },
   ]);
   expect(JSON.stringify(report.project.events().filter(({ type }) => type === "message"))).not.toContain('"invalid"');
 });

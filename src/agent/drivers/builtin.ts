@@ -26,7 +26,7 @@ export const builtin: Driver = async ({ model, prompt, output, options, env, ...
     const turn = await generate(endpoint, { ...request, system, messages, temperature: options.temperature }, deadline);
     conversation.countTokens(turn.usage);
     if (turn.reasoningText) conversation.say("reasoning", turn.reasoningText);
-    if (turn.finishReason === "length") conversation.stopped = "the model's turn was cut off at its limit of tokens";
+    if (turn.finishReason === "length") conversation.stopped = "the model's turn was cut off at its token limit";
     if (turn.finishReason === "error") conversation.stopped = `the model's turn ended with ${turn.rawFinishReason}`;
     const calls = conversation.stopped ? [] : turn.toolCalls;
     if (turn.text || calls.length === 0) conversation.say("reply", turn.text);

@@ -58,7 +58,7 @@ export const claudeAgentSdk: Driver = async (driverInput, conversation) => {
   conversation.outputTokens = tokens("output_tokens");
   if (result.subtype === "error_max_turns") conversation.stopped = outOfSteps(driverInput.options);
   else if (result.subtype === "error_max_structured_output_retries")
-    conversation.stopped = "the model gave no answer that fits `output`";
+    conversation.stopped = "the model gave no answer that matches `output`";
   else if (result.is_error) {
     const status = result.api_error_status ? ` (HTTP ${result.api_error_status})` : "";
     throw fail(

@@ -62,7 +62,7 @@ function causeOf({ model, api, urlSetting, key }: Endpoint, error: unknown): [ca
   if (status === 401 || status === 403 || BAD_KEY.test(body))
     return key
       ? [`refuses the key (HTTP ${status})`, `Check ${key.variable}.`]
-      : [`needs a key (HTTP ${status})`, "Name the variable that holds it in the model's `apiKeyEnv`."];
+      : [`needs a key (HTTP ${status})`, "Set the model's `apiKeyEnv` to the name of the variable that holds the key."];
   if (status === 402 || OUT_OF_QUOTA.test(body))
     return [`is out of credit or quota (HTTP ${status})`, "Check the account's billing and limits."];
   if (status === 429) return ["is rate limited (HTTP 429)", "Try again later, or with --workers 1."];

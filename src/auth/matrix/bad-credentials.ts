@@ -42,7 +42,7 @@ export const BAD_TOKENS: BadCredential[] = [
     name: "malformed",
     what: "a malformed token",
     statuses: [401],
-    fix: "Refuse a token that cannot be read, as any other that is not valid.",
+    fix: "Reject a token that cannot be parsed, like any other invalid token.",
     async make({ issue }) {
       const valid = await issue();
       const invented = secretsOf(valid).some(isJwt) ? [] : wrongLike(valid);
@@ -54,21 +54,26 @@ export const BAD_TOKENS: BadCredential[] = [
     what: "a token under the scheme Basic",
     // RFC 6750 also allows `invalid_request`, a 400, for a request that does not have the form that it defines.
     statuses: [401, 400],
-    fix: "Take a token only after the word Bearer.",
+    fix: "Accept a token only with the Bearer scheme.",
     make: async ({ issue }) => [rewrite(await issue(), (token) => `Basic ${token}`)],
   },
   issuedWith(
     "forged signature",
     "a token with a forged signature",
-    "Verify the signature with the issuer's keys. Decoding a token proves nothing.",
+    "Verify the signature with the issuer's keys. Decoding the token is not enough.",
     { signature: "forged" },
   ),
   issuedWith("alg: none", "an unsigned token (alg: none)", "Allow only the algorithms that the issuer signs with.", {
     signature: "none",
   }),
-  issuedWith("expired", "a credential that expired an hour ago", "Check when it expires: in a JWT, `exp`.", {
-    expiresIn: -HOUR,
-  }),
+  issuedWith(
+    "expired",
+    "a credential that expired an hour ago",
+    "Check the credential's expiry time. In a JWT, that is `exp`.",
+    {
+      expiresIn: -HOUR,
+    },
+  ),
   issuedWith("not yet valid", "a token that is valid only in an hour", "Check `nbf`.", { notBefore: HOUR }),
   // A server may look up the keys of whatever issuer a token names, so this one is on loopback too.
   issuedWith(
@@ -109,7 +114,7 @@ export const BAD_TOKENS: BadCredential[] = [
     name: "in the query string",
     what: "a token in the query string",
     statuses: [401, 400],
-    fix: "Take a token only from the Authorization header. URLs end up in logs.",
+    fix: "Accept a token only from the Authorization header. URLs end up in logs.",
     async make({ issue }) {
       const valid = await issue();
       return [{ ...withoutSecret(valid), query: { access_token: secretsOf(valid).join() } }];
@@ -122,14 +127,14 @@ export const BAD_KEYS: BadCredential[] = [
     name: "wrong",
     what: "a key that is close to the right one",
     statuses: [401],
-    fix: "Compare the whole key, and each secret that goes with it. A part of it, or one with another end, is wrong.",
+    fix: "Compare the whole key, and each secret that goes with it. Reject a prefix of the key, and a key with a different ending.",
     make: async ({ issue }) => wrongLike(await issue()),
   },
   {
     name: "empty",
     what: "an empty key",
     statuses: [401, 400],
-    fix: "Refuse an empty key, also where the server's own is not set.",
+    fix: "Reject an empty key, even when the server's own key is not set.",
     make: async ({ issue }) => [rewrite(await issue(), (_, scheme) => scheme.trim())],
   },
 ];

@@ -103,7 +103,7 @@ export class CredentialChecker implements Issuing {
         throw new TestSkipped(error.message);
       }
       if (this.matrix.baselines.length > 0)
-        throw new NoVerdict(`a valid credential got in before, but not now: ${error.message}`, {
+        throw new NoVerdict(`a valid credential was accepted before, but not now: ${error.message}`, {
           fix: "The server must serve several clients, and must not lock out a caller after bad credentials.",
         });
       throw this.refused(

@@ -31,7 +31,7 @@ export function planMatrix(
     source: sourceOf(session),
     oauth: kind === "oauth",
     baselines: [],
-    blocked: "the valid credential did not get in, so a refusal proves nothing",
+    blocked: "the valid credential was not accepted, so a refusal proves nothing",
     unguarded: new Map(),
   }));
 }

@@ -20,7 +20,7 @@ export function realIssuerSource({ environment, scope, server }: Session): Crede
       const presented = await (url && credentialsOf(environment, scope, caller, { url, headers, deadline }))?.();
       if (!presented)
         throw new NoVerdict("this caller has credentials of its own, or none, so the stored login is not used", {
-          fix: "Leave out its credentials, or describe them under `auth`.",
+          fix: "Remove the caller's credentials, or describe them under `auth`.",
         });
       const credential = { headers: { authorization: `${presented.headers.authorization}` } };
       return signature ? withBadSignature(credential, signature) : credential;

@@ -31,7 +31,7 @@ export const valid: Row = {
     const first = baselines.find(({ valid }) => valid.result || isDenied(valid));
     if (!first)
       throw new NoVerdict("the server opens, but answers neither a list nor a ping", {
-        fix: "`wiretrial check` says more.",
+        fix: "Run `wiretrial check` for details.",
       });
     // Only the first request must be allowed: other methods may need extra scopes.
     if (isDenied(first.valid))
@@ -61,11 +61,15 @@ const withoutCredential = (name: string, phase: RequestPhase, fix: string): Row 
   },
 });
 
-const missing = withoutCredential("missing", "opening", "Refuse every request that has no credential, the first too.");
+const missing = withoutCredential(
+  "missing",
+  "opening",
+  "Reject every request that has no credential, including the first request.",
+);
 const later = withoutCredential(
   "later requests",
   "later",
-  "Check the credential on every request, whatever its method, GET and DELETE too. A session's id is no credential.",
+  "Check the credential on every request, including GET and DELETE. A session id is not a credential.",
 );
 
 const challenge: Row = {
@@ -92,7 +96,7 @@ function challengeErrors(discovery: Discovery, revision: string, issuer: string 
   if (error) return [error];
   if (!announced && has(revision, "announcedMetadata"))
     return [
-      { subject, message: `the challenge has no resource_metadata, which ${revision} demands`, evidence: challenge },
+      { subject, message: `the challenge has no resource_metadata, which ${revision} requires`, evidence: challenge },
     ];
   if (issuer === undefined || authorizationServers.some((each) => sameIssuer(each, issuer))) return [];
   const message = `the resource metadata sends clients to ${shortList(authorizationServers)}, and not to the issuer that the server was given`;
@@ -124,7 +128,7 @@ const anotherSubject: Row = {
       what: "another user's token on this user's session",
       // A server may also say that it knows no such session.
       statuses: [403, 404, 401, 400],
-      fix: "Note the token's subject when a session opens, and refuse any other on it.",
+      fix: "Store the token's subject when a session opens, and reject requests from any other subject on that session.",
       source: specPage("2025-11-25", "basic/security_best_practices#session-hijacking"),
     };
     await checker.attempt(expected, await checker.issue({ subject: "another-user" }), session, ["session"]);
@@ -137,7 +141,7 @@ const revoked: Row = {
     const credential = await checker.issue();
     const session = await checker.connect(credential);
     await checker.source.revoke(credential);
-    const fix = "Look each credential up on each request. A cache keeps a revoked one working.";
+    const fix = "Look up the credential on every request. With a cache, a revoked credential keeps working.";
     await checker.attempt(
       { name: "revoked", what: "a revoked credential", statuses: [401], fix },
       credential,

@@ -9,7 +9,7 @@ import { aFunction, aWebAddress, checkOptions } from "../validate-options.js";
 import { type Credential, isJwt, nearMiss, rewrite, secretsOf } from "./credential-headers.js";
 import { type CredentialSource, eachWithoutOne } from "./credential-source.js";
 
-export const NEEDS_OUR_ISSUER = "only our own authorization server issues such a token";
+export const NEEDS_OUR_ISSUER = "only wiretrial's own authorization server issues such a token";
 const CALLBACK_TIMEOUT_MS = 30_000;
 const REQUEST_FIELDS = ["scopes", "resource", "expiresIn", "subject"] as const;
 
@@ -77,7 +77,7 @@ export function ownSource(options: AuthOptions, redactor: Redactor): CredentialS
       for (const key of Object.keys(wanted)) need(key);
       const issued = await callUser("issue", () => options.issue({ scopes, resource, expiresIn: 3600, ...wanted }));
       if (!issuedSchema.safeParse(issued).success)
-        throw new NoVerdict("`issue` must give { headers }, with text for each value");
+        throw new NoVerdict("`issue` must return { headers }, with text for each value");
       const credential = {
         headers: Object.fromEntries(Object.entries(issued.headers).map(([name, value]) => [name.toLowerCase(), value])),
       };
@@ -99,7 +99,7 @@ export const withBadSignature = (credential: Credential, signature: string) =>
   rewrite(credential, (token, scheme) => scheme + resigned(token, signature));
 
 function resigned(token: string, signature: string): string {
-  if (!isJwt(token)) throw new TestSkipped("the token is no JWT, so it has no signature");
+  if (!isJwt(token)) throw new TestSkipped("the token is not a JWT, so it has no signature");
   const [header, payload] = token.split(".");
   if (signature !== "none") return nearMiss(token);
   return `${Buffer.from(JSON.stringify({ ...(decode(header) as object), alg: "none" })).toString("base64url")}.${payload}.`;

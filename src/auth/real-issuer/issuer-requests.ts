@@ -19,7 +19,7 @@ export function isSecure(url: URL): boolean {
 export function secureUrl(address: string | URL): URL {
   const url = URL.parse(`${address}`);
   if (url && isSecure(url)) return url;
-  throw new NoVerdict(`${show(`${address}`)} is no https:// address`, {
+  throw new NoVerdict(`${show(`${address}`)} is not an https:// address`, {
     fix: "Serve the issuer over HTTPS. Plain HTTP is only for loopback.",
   });
 }
@@ -36,7 +36,7 @@ export function issuerFetch(signal?: AbortSignal) {
       const { cause = error } = error as Error;
       const why = timeout.aborted ? `no answer within ${formatDuration(REQUEST_TIMEOUT_MS)}` : messageOf(cause);
       throw new NoVerdict(`the request to ${url.origin}${url.pathname} failed: ${why}`, {
-        fix: "Check that the issuer is up. To trust a private authority, name its certificate in NODE_EXTRA_CA_CERTS.",
+        fix: "Check that the issuer is up. To trust a private certificate authority, put the path of its certificate in NODE_EXTRA_CA_CERTS.",
       });
     }
   };

@@ -20,7 +20,10 @@ interface VariantsAssertion extends AccessRequest {
 
 const assertionOptions = z.strictObject({
   ...accessRequestShape,
-  variants: z.custom((value) => isObject(at(value as Json, "documents")), "expected what serveClientVariants gives"),
+  variants: z.custom(
+    (value) => isObject(at(value as Json, "documents")),
+    "expected the value that serveClientVariants returns",
+  ),
   tokenEndpoint: aWebAddress,
   consent: aFunction,
 });
@@ -43,7 +46,7 @@ export async function assertClientVariants(options: VariantsAssertion): Promise<
     return `  ${name}${listed}: ${failures.get(name) ?? "passed"}`;
   });
   const fix = failures.has("basic")
-    ? `Even basic fails, so look first at the endpoints, the sign-in, and whether the server may fetch ${options.variants.documents.basic.client_id}.`
+    ? `Even the basic variant fails, so first check the endpoints, the sign-in, and whether the server may fetch ${options.variants.documents.basic.client_id}.`
     : "A client lists every grant that it uses with any server. Ignore those that you do not know, and refuse them only at the token endpoint.";
   throw new Error(
     [`${failures.size} of ${names.length} client variants cannot use the code flow`, ...lines, fix].join("\n"),
@@ -58,7 +61,8 @@ async function useCodeFlow(client: OAuthClient, options: VariantsAssertion, reda
   const codeVerifier = randomSecret();
   const url = authorizationUrl({ ...options, clientId, redirectUri, codeVerifier });
   const callback = await options.consent(url);
-  if (!isObject(callback)) throw new InvalidInput("assertClientVariants: consent must give the callback's parameters");
+  if (!isObject(callback))
+    throw new InvalidInput("assertClientVariants: consent must return the callback's parameters");
   const { code } = callback;
   for (const secret of [codeVerifier, code ?? ""]) redactor.add(secret);
   if (!code || callback.error) throw new Error(`the callback has ${errorIn(callback) ?? "no code"}`);

@@ -49,7 +49,7 @@ export const authChallenge: Probe = {
             subject,
             severity: "note",
             message: `${where} is on another host, and was not fetched`,
-            fix: "Check it by hand.",
+            fix: "Check the resource metadata yourself. wiretrial does not fetch it from another host.",
           },
         ]
       : [{ subject, message: `${where} does not resolve`, evidence: fetched.unresolved }];

@@ -11,7 +11,9 @@ export const httpSession: Probe = {
   sends: "unknown and deleted session ids",
   skip(context) {
     if (!context.overHttp) return FOR_HTTP;
-    return context.inventory?.handshake.supportedVersions ? "it is for the older era" : needsOpen(context);
+    return context.inventory?.handshake.supportedVersions
+      ? "it is for revisions before 2026-07-28"
+      : needsOpen(context);
   },
   run: async (probeClient) => sessionIds(probeClient, await probeClient.connect()),
 };

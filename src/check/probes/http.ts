@@ -72,7 +72,7 @@ export const httpResponse: Probe = {
       !refusals.includes(stream.status) &&
       !(stream.status === 200 && stream.contentType === "text/event-stream")
     ) {
-      const message = `GET gives ${stream.status}${isSuccessStatus(stream.status) ? ` of the type "${stream.contentType}"` : ""}, not a stream or 405`;
+      const message = `GET returns ${stream.status}${isSuccessStatus(stream.status) ? ` of the type "${stream.contentType}"` : ""}, not a stream or 405`;
       found.push({
         subject: "GET",
         severity: "warning",

@@ -33,7 +33,7 @@ const cancellation: Input = {
   details: {
     subject: CANCELLED,
     severity: "error",
-    fix: "Ignore a cancellation whose request is unknown or finished. Clients send one whenever it crosses the reply.",
+    fix: "Ignore a cancellation whose request is unknown or finished. Clients send one when they cancel just as the reply is on its way.",
     source: specPage("2026-07-28", "basic/patterns/cancellation#error-handling"),
   },
 };
@@ -66,7 +66,7 @@ function badTexts(connection: Connection, method: string): Input[] {
 
 export const malformedInput: Probe = {
   rule: "malformed-input",
-  sends: "input that is no valid request",
+  sends: "input that is not a valid request",
   reportsExit: true,
   skip: needsOpen,
   async run(probeClient, { inventory }) {

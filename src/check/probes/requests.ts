@@ -37,7 +37,7 @@ export const unknownMethod: Probe = {
       {
         subject,
         severity: "warning",
-        message: "an unknown method gets another error than -32601",
+        message: "an unknown method gets an error other than -32601",
         evidence: describeFailure(reply),
       },
     ];

@@ -80,7 +80,7 @@ export const discoverFallback: Probe = {
   findsRevisions: true,
   skip(context) {
     const { inventory } = context;
-    if (inventory?.handshake.supportedVersions) return "it is for servers of the older era";
+    if (inventory?.handshake.supportedVersions) return "it is for servers with revisions before 2026-07-28";
     return inventory?.transport === "sse" ? "it is for stdio and Streamable HTTP" : runsOnce(context);
   },
   async run(probeClient, { facts }) {

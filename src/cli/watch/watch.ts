@@ -56,7 +56,7 @@ export async function watchCommand(
     let { causes, suspects } = selfTriggers.duringRun(await changes.take());
     if (suspects.length > 0)
       say(
-        `${named(suspects)} changed during this run too, so it starts no other. If it is written by the run, add it to .gitignore.`,
+        `${named(suspects)} changed during this run too, so it does not trigger another run. If it is written by the run, add it to .gitignore.`,
       );
     for (let told = false; !stopped; told = true) {
       if (asked) {

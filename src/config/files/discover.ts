@@ -73,7 +73,7 @@ function suitesIn(folder: string, root: string, cwd: string) {
     if (!error) return [];
     const message = `cannot read ${relative(cwd, path) || "."}: ${whyUnreadable(path, error)}`;
     if (path === folder || isSuiteName(path)) return { path, problem: { message }, isLink: false };
-    const fix = "It may hold suites. If it does not, add it to .gitignore, or name the folders to run.";
+    const fix = "The folder may contain suites. If it does not, add it to .gitignore, or name the folders to run.";
     return isIgnored(path) ? [] : { path, problem: { message, fix }, isLink };
   });
   const problems = unread.flatMap(({ problem, isLink }) => (isLink ? [] : problem));

@@ -43,7 +43,8 @@ function refuseDuplicates(node: Node, file: TextFile): void {
   const seen = new Set<unknown>();
   for (const child of node.children ?? []) {
     const key = child.type === "property" ? child.children?.[0]?.value : child;
-    if (seen.has(key)) throw file.invalidAt(child.offset, `duplicate key "${key}"`, "Remove one, or join the two.");
+    if (seen.has(key))
+      throw file.invalidAt(child.offset, `duplicate key "${key}"`, "Remove one of them, or merge the two.");
     seen.add(key);
     refuseDuplicates(child, file);
   }

@@ -31,8 +31,8 @@ export async function readSource(
   const file = new TextFile(path, portablePath(cwd, path), limits);
   if (format === "module" && extname(path) !== extname(path).toLowerCase())
     throw new InvalidInput({
-      message: `cannot load ${file.shown}: Node takes a file for code only if its ending is in lower case`,
-      fix: `End its name in ${extname(path).toLowerCase()}.`,
+      message: `cannot load ${file.shown}: Node loads a file as code only if its extension is in lower case`,
+      fix: `Change the extension to ${extname(path).toLowerCase()}.`,
     });
   let source: SourceFile;
   if (format === "module") source = await (await import("./module-source.js")).readModule(file);
@@ -66,8 +66,8 @@ function notData(value: unknown, at: (string | number)[], root: LocatedValue, de
   const refuse = (message: string, fix?: string) => ({ at: at.slice(0, 20) as Path, message, fix });
   if (at.length > depth)
     return refuse(
-      `this nests more than ${depth} levels deep, or holds itself`,
-      `If it is meant, ${adviceToRaise("suiteDepth")}.`,
+      `this nests more than ${depth} levels deep, or contains itself`,
+      `If that is intended, ${adviceToRaise("suiteDepth")}.`,
     );
   if (Number.isInteger(value) && !Number.isSafeInteger(value)) {
     const { excerpt = "", column = 1 } = root.below(...at).locate() ?? {};

@@ -16,7 +16,7 @@ export function readYaml(file: TextFile): SourceFile {
     const [offset] = error.pos;
     if (error.code === "DUPLICATE_KEY") {
       const key = /^[^:\n]*/.exec(file.text.slice(offset))?.[0].replace(/^["']|["']$/g, "");
-      throw file.invalidAt(offset, `duplicate key "${key}"`, "Remove one, or join the two.");
+      throw file.invalidAt(offset, `duplicate key "${key}"`, "Remove one of them, or merge the two.");
     }
     if (error.code === "RESOURCE_EXHAUSTION") throw file.invalidAt(offset, "the YAML nests too deep");
     const unquoted = /[[{,][^"']*\$\{/.test(file.locationAt(offset).excerpt ?? "");

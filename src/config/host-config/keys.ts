@@ -48,7 +48,7 @@ export function refuseUnsupportedKeys(entry: LocatedValue, hasHeaders: boolean):
     const refuse = (message: string, fix: string) => [entry.problem({ at: [key], onKey: true, message, fix })];
     if (FOR_SIGNING_IN.includes(key)) {
       const fix = "Give them with --header 'Authorization: …', or name the server with --url.";
-      return hasHeaders ? [] : refuse(`"${key}" has the host get credentials, which --from cannot do`, fix);
+      return hasHeaders ? [] : refuse(`"${key}" makes the host fetch credentials, which --from cannot do`, fix);
     }
     const effect = NOT_POSSIBLE.get(key);
     if (effect) return refuse(`"${key}" ${effect}, which --from cannot do`, OTHER_WAY);

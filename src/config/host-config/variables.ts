@@ -36,7 +36,7 @@ export function translate(text: string, place: LocatedValue, entry: Entry, env: 
     const [, prefixed, bare, fallback] = ENVIRONMENT.exec(inside) ?? [];
     const known = pathVariables(folder, env).get(bare ?? inside);
     if (known !== undefined) return literal(known);
-    if (inside.startsWith("input:")) throw refuse("${input:…} asks a person, and a test cannot");
+    if (inside.startsWith("input:")) throw refuse("${input:…} prompts the user for a value, which a test cannot do");
     const name = prefixed ?? bare;
     if (prefixed === undefined && OF_THE_HOST.test(inside)) throw refuse("only the host can fill in this variable");
     if (name === undefined) return literal(written);

@@ -19,14 +19,13 @@ export function corruptedText({ reply }: Exchange): Verdict {
       return index < 0 ? [] : `…${show(text.slice(Math.max(0, index - CONTEXT), index + 2 * CONTEXT))}…`;
     })[0];
   const inside = around(LOST_INSIDE);
-  if (inside)
-    return { message: "a text that we sent comes back with U+FFFD in place of a character", evidence: inside };
+  if (inside) return { message: "text that was sent comes back with U+FFFD in place of a character", evidence: inside };
   const atEdge = around(LOST_AT_EDGE);
   return atEdge === undefined
     ? undefined
     : {
         severity: "warning",
-        message: "a text that we sent comes back cut inside a character, with U+FFFD at the cut",
+        message: "text that was sent comes back cut inside a character, with U+FFFD at the cut",
         evidence: atEdge,
         fix: "Cut text between characters, not between bytes.",
       };

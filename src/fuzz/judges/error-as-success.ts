@@ -40,7 +40,8 @@ export function errorAsSuccess(exchange: Exchange, stored: StoredData): Verdict 
   const message = "the reply reports a failure, but lacks `isError`";
   const evidence = `a success: ${show(text || reply.data, 400)}`;
   if (runsCode(call) || judgesInput(call)) {
-    const fix = "Nothing, if that is the tool's verdict on its input. If the tool itself failed, set `isError: true`.";
+    const fix =
+      "No change is needed if the reply is the tool's assessment of its input. If the tool itself failed, set `isError: true`.";
     return { severity: "note", message: "the reply reads as a failure, and lacks `isError`", evidence, fix };
   }
   // FastMCP gives a tool's text a second time, as the data `{ result: TEXT }`.

@@ -47,7 +47,7 @@ export function internalError(exchange: Exchange): Verdict {
 /** A failure that is reported as a protocol error, or buried in a stack trace. */
 export function hiddenFailure({ call, reply, text }: Pick<Exchange, "call" | "reply" | "text">): Verdict {
   if (reply.error?.code === ERROR_CODES.internal) {
-    const message = "a failure of the tool arrives as JSON-RPC -32603, which many hosts keep from the model";
+    const message = "a failure of the tool arrives as JSON-RPC -32603, which many hosts hide from the model";
     return { severity: "warning", message };
   }
   if (!readsAsError(reply) || !STACK_TRACE.test(text)) return undefined;

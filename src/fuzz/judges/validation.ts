@@ -48,7 +48,7 @@ export function validRefused(exchange: Exchange): Verdict {
     value,
     keys: shape ? [...declaredKeys(shape)] : [],
   }));
-  const message = "arguments that fit the inputSchema are refused as not fitting it";
+  const message = "arguments that match the inputSchema are rejected as invalid";
   const severity = isMatterOfReading(exchange) ? "warning" : undefined;
   if (SDK_REFUSAL.test(text) && (SCHEMA_CONSTRAINT.test(text) || LOOSE_SCHEMA_CONSTRAINT.test(text)))
     return { message, severity };
@@ -84,5 +84,7 @@ export function invalidAccepted({ call: { flaw }, reply }: Exchange): Verdict {
     return { severity: "note", message: `${message} that reads as an error`, fix: "Set `isError: true` on it." };
   if (flaw.kind === "defaulted")
     return { severity: "note", message, fix: "A key that has a default need not be in `required`." };
-  return flaw.kind === "coercible" ? { severity: "note", message, fix: "Nothing, if that is meant." } : { message };
+  return flaw.kind === "coercible"
+    ? { severity: "note", message, fix: "No change is needed if that is intended." }
+    : { message };
 }

@@ -27,7 +27,7 @@ export async function readAfterDelete({ call, thing }: Delete, replaySession: Re
   if (!(await isStillThere())) return;
   const details = {
     subject: call.target.name,
-    message: `the call succeeds, but ${thing.read.target.name} still shows the thing as it was`,
+    message: `the call succeeds, but ${thing.read.target.name} still shows the item unchanged`,
     variant: "",
     evidence: show(before.data ?? before.text, 400),
   };

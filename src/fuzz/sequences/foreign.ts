@@ -21,7 +21,7 @@ export async function callAsStranger({ call, thing, lists }: ForeignCall, replay
   const listers = [...new Set(lists.map(({ target }) => target.name))].join(" or ");
   const details = {
     subject: call.target.name,
-    message: `${call.as} ${reads ? "reads" : "changes"} a thing that ${thing.write.as} made, although ${listers} does not show it to ${call.as}`,
+    message: `${call.as} ${reads ? "reads" : "changes"} an item that ${thing.write.as} created, although ${listers} does not show it to ${call.as}`,
     variant: "",
     evidence: `a success: ${show(reply.data ?? reply.text, 400)}`,
   };

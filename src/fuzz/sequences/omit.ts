@@ -16,7 +16,7 @@ export async function omitArguments(call: FuzzCall, replaySession: ReplaySession
   if (!isSuccess(third) || !(bare.error || (first.text === second.text && first.text === third.text))) return;
   const details = {
     subject: name,
-    message: `the tool works with {}, but without \`arguments\` it gives ${bare.error ? "an error" : "another text"}`,
+    message: `the tool works with {}, but without \`arguments\` it returns ${bare.error ? "an error" : "different text"}`,
     variant: bare.error ? "error" : "text",
     evidence: `with {}: ${show(first.text, 200)}\nwithout: ${bare.error?.description ?? show(bare.text, 200)}`,
   };

@@ -95,7 +95,7 @@ async function judgeSuccess(outage: Outage, reply: Observation, replaySession: R
   if (!isSuccess(usual)) return undefined;
   const isSame = (other: Observation | undefined) =>
     other?.text === usual.text && JSON.stringify(other.data) === JSON.stringify(usual.data);
-  const message = "the tool gives a success all the same";
+  const message = "the tool still returns a success";
   // The status is 200, so a tool that reads pages, or no body at all, is right to go on.
   if (isHtml)
     return usual.data !== undefined && !isSame(reply) && isSame(again) ? { message, severity: "warning" } : undefined;

@@ -47,7 +47,7 @@ export class RecordingProxy {
     const { environment, server } = this.session;
     // The link is never started. Its target is the server that is already booting, if there is one.
     const { launch, url } = server.link().target;
-    if (!launch || url) throw new NoVerdict(`${server.label} is no stdio server`);
+    if (!launch || url) throw new NoVerdict(`${server.label} is not a stdio server`);
     // A set-up step may have started one, and it may hold a lock or a port.
     await server.stop();
     await proxyStdio(launch, client, this.watch(environment.timeoutMs));
@@ -57,7 +57,7 @@ export class RecordingProxy {
   async listen(port = 0, credentials?: Credentials): Promise<Listener> {
     const { environment, server } = this.session;
     const { launch, url, headers } = this.target;
-    if (!url) throw new NoVerdict(`${server.label} is no HTTP server`);
+    if (!url) throw new NoVerdict(`${server.label} is not an HTTP server`);
     if (launch) {
       const { rpc } = await server.listening(this.owner);
       this.serverExited = rpc.breaking.catch(() => {});
@@ -105,7 +105,7 @@ export class RecordingProxy {
       },
       onHeaders: (headers) => this.learnHeaders(headers),
       onEnded: (request, reply) => this.verdict.add(request, reply),
-      onMissed: (reason) => owner.test.stoppedBy(new NoVerdict(`${reason}, so it was passed on without being judged`)),
+      onMissed: (reason) => owner.test.stoppedBy(new NoVerdict(`${reason}, so it was passed on without being checked`)),
     };
   }
 

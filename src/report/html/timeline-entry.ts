@@ -49,7 +49,7 @@ export function timelineEntryOf(event: Event, payloadOf: (value: Json) => Payloa
       };
     }
     case "noise":
-      return note(`${event.direction} text that is no message: ${event.text}`, event.direction === "received");
+      return note(`${event.direction} text that is not a message: ${event.text}`, event.direction === "received");
     case "misdelivery":
       return note(`${event.method}: ${event.how}`, true);
     case "overflow":

@@ -7,7 +7,8 @@ import { inTools } from "./in-schemas.js";
 export const annotations: DefinitionRule = {
   id: "annotations",
   severity: "warning",
-  summary: "A tool is marked both read-only and destructive. A host that believes the first runs it without asking.",
+  summary:
+    "A tool is marked both read-only and destructive. A host that trusts the read-only hint runs the tool without asking the user.",
   fix: "Keep the hint that is true. Some SDKs add `destructiveHint: true` unless you set it to false.",
   source: specPage("2026-07-28", "schema#toolannotations"),
   inspect: (contract) =>

@@ -5,7 +5,7 @@ export const arrayItems: DefinitionRule = {
   id: "array-items",
   severity: "warning",
   summary: "An array in an input schema has no `items`.",
-  fix: "Give the array `items`, even beside `prefixItems`, and even if it is only `{}`.",
+  fix: "Add `items` to the array, even if it has `prefixItems`. `items: {}` is enough.",
   breaks: (contract) =>
     inSchemas(
       contract,

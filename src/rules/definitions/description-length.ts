@@ -5,7 +5,8 @@ import type { DefinitionRule } from "../rule.js";
 export const descriptionLength: DefinitionRule = {
   id: "description-length",
   severity: "warning",
-  summary: "A tool's description, or the server's instructions, is longer than a host keeps.",
+  summary:
+    "A tool's description or the server's instructions are longer than a host allows, so the host truncates the text.",
   fix: "Put what matters first, and move the rest to a resource or to the tool's result.",
   breaks({ tools, instructions }, { most = Number.POSITIVE_INFINITY, text }) {
     const texts =

@@ -7,8 +7,8 @@ export const duplicateName: DefinitionRule = {
   id: "duplicate-name",
   severity: "error",
   summary:
-    "Two tools or two prompts share a name, so a client can reach only one. It is a warning if their definitions are equal.",
-  fix: "Give each its own name. Clients keep only one of them, and some model APIs refuse the whole list.",
+    "Two tools or two prompts have the same name, so a client can reach only one of them. It is a warning if the two definitions are equal.",
+  fix: "Give each a unique name. Clients keep only one of them, and some model APIs reject the whole list.",
   source: specPage("2026-07-28", "server/tools#tool-names"),
   inspect: (contract) =>
     (["tools", "prompts"] as const).flatMap((list) =>

@@ -6,7 +6,7 @@ export const missingDescription: DefinitionRule = {
   id: "missing-description",
   severity: "note",
   summary: "A tool has no description.",
-  fix: "Say what the tool does and when to use it. A model has nothing else to choose by.",
+  fix: "Say what the tool does and when to use it. A model chooses tools by their descriptions.",
   source: specPage("2026-07-28", "server/tools#tool"),
   inspect: (contract) =>
     inTools(

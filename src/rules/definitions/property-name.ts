@@ -7,8 +7,8 @@ import { inTools } from "./in-schemas.js";
 export const propertyName: DefinitionRule = {
   id: "property-name",
   severity: "warning",
-  summary: "The name of a top-level argument is outside a host's characters or length.",
-  fix: "Keep argument names to 64 letters, digits, `_`, `.` and `-`.",
+  summary: "The name of a top-level argument is too long for a host, or has characters that the host does not allow.",
+  fix: "Use at most 64 characters in an argument name, and only letters, digits, `_`, `.` and `-`.",
   breaks: (contract, { pattern = "" }) =>
     inTools(contract, ({ inputSchema }) => {
       const names = Object.keys(objectAt(inputSchema, "properties")).filter((name) => !new RegExp(pattern).test(name));

@@ -12,8 +12,9 @@ const definedAnywhere = (root: JsonObject, key: string) =>
 export const requiredUndefined: DefinitionRule = {
   id: "required-undefined",
   severity: "warning",
-  summary: "`required`, at any depth, names a key that the `properties` beside it lack.",
-  fix: "Define the property, or take it out of `required`. A model cannot fill in what it is not told about.",
+  summary:
+    "A `required` list names a key that is not in the `properties` of the same object. This is checked at every depth.",
+  fix: "Define the property, or remove it from `required`. A model cannot fill in a property that the schema does not describe.",
   source: "https://json-schema.org/understanding-json-schema/reference/object#required",
   inspect: (contract) =>
     inSchemas(

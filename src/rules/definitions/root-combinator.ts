@@ -5,8 +5,9 @@ import { inTools } from "./in-schemas.js";
 export const rootCombinator: DefinitionRule = {
   id: "root-combinator",
   severity: "warning",
-  summary: "The root of an input schema is not a plain object: it has a combinator, or lacks `properties`.",
-  fix: "Make the root one object with `properties`, and move alternatives below it or into the handler.",
+  summary:
+    "The root of an input schema is not a plain object. It has a combinator such as `anyOf`, or it has no `properties`.",
+  fix: "Make the root a single object with `properties`. Move the alternatives into a property, or check them in the handler.",
   breaks: (contract, { keywords = [], required = [] }) => [
     ...inTools(contract, ({ inputSchema }) => {
       const found = keywords.filter((keyword) => keyword in objectAt(inputSchema));

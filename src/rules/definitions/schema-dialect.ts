@@ -10,8 +10,8 @@ export const schemaDialect: DefinitionRule = {
   id: "schema-dialect",
   severity: "warning",
   summary:
-    "A host takes only JSON Schema 2020-12, and an input schema is not valid as that, or an output schema names another dialect.",
-  fix: "Generate schemas for 2020-12: `prefixItems` for tuples, and no older `$schema`.",
+    "A host accepts only JSON Schema 2020-12, but an input schema is not valid in that dialect, or an output schema declares another dialect.",
+  fix: "Generate schemas for 2020-12. Use `prefixItems` for tuples, and do not declare an older `$schema`.",
   breaks: (contract, { schema: which }) =>
     inTools(contract, ({ inputSchema, outputSchema }) => {
       if (which === "output") {

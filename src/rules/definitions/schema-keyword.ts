@@ -17,8 +17,8 @@ const FORMS = new Map<string, (schema: JsonObject) => boolean>([
 export const schemaKeyword: DefinitionRule = {
   id: "schema-keyword",
   severity: "note",
-  summary: "An input schema has a keyword that one model API refuses, or that one host does not pass on.",
-  fix: "Nothing, unless your users have that API or host. Then say it in the description too.",
+  summary: "An input schema uses a keyword that a model API rejects, or that a host does not pass on to the model.",
+  fix: "No change is needed unless your users have that API or host. If they do, also state the constraint in the description.",
   breaks: (contract, { keywords = [] }) =>
     keywords.flatMap((keyword) =>
       inSchemas(

@@ -23,8 +23,8 @@ export const schemaPattern: DefinitionRule = {
   id: "schema-pattern",
   severity: "warning",
   summary:
-    "A `pattern` uses syntax that a host refuses, is no JavaScript regular expression, or backtracks without end.",
-  fix: "Use a plain pattern, and check the rest in the handler.",
+    "A `pattern` uses syntax that a host rejects, is not a valid JavaScript regular expression, or backtracks without end.",
+  fix: "Use a simpler pattern, and do the remaining checks in the handler.",
   source: "https://json-schema.org/understanding-json-schema/reference/regular_expressions",
   inspect(contract) {
     const tried = new Map<string, string | undefined>();
@@ -39,7 +39,7 @@ export const schemaPattern: DefinitionRule = {
     return [
       ...inSchemas(
         contract,
-        "a pattern is no JavaScript regular expression",
+        "a pattern is not a JavaScript regular expression",
         ({ schema }) => patternsOf(schema).map(unreadable).find(Boolean),
         BOTH,
       ),

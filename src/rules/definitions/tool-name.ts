@@ -22,8 +22,8 @@ function colliding({ tools }: Contract, replaces: string) {
 export const toolName: DefinitionRule = {
   id: "tool-name",
   severity: "warning",
-  summary: "A tool's name is outside the characters or the length that the specification or a host allows.",
-  fix: "Keep names to 64 letters, digits, `_` and `-`.",
+  summary: "A tool's name is too long, or has characters that the specification or a host does not allow.",
+  fix: "Use at most 64 characters in a name, and only letters, digits, `_` and `-`.",
   source: specPage("2026-07-28", "server/tools#tool-names"),
   inspect: (contract) => outside(contract, "^[a-zA-Z0-9_.-]{1,128}$"),
   breaks: (contract, { pattern, replaces }) => [

@@ -14,8 +14,8 @@ export const toolSchema: DefinitionRule = {
   id: "tool-schema",
   severity: "error",
   summary:
-    "The input root is not `type: object`, a schema is invalid in its dialect, a `$ref` dangles or only leads back to itself, or an `x-mcp-header` mark is invalid. An unsupported dialect, a remote `$ref`, and a bad mark outside 2026 HTTP are warnings.",
-  fix: "Look at the schema as it is sent, not as it is written: generators and their versions change it.",
+    "A tool's schema is invalid. The input root is not `type: object`, the schema is invalid in its dialect, a `$ref` points to nothing or only to itself, or an `x-mcp-header` mark is invalid. Three cases are warnings: an unsupported dialect, a remote `$ref`, and an invalid mark on a connection that is not 2026-07-28 over HTTP.",
+  fix: "Look at the schema that the server sends, not at your source code. Schema generators change it, and their versions differ.",
   source: specPage("2026-07-28", "basic#json-schema-usage"),
   inspect: ({ tools }, { revision, transport }) =>
     tools.flatMap((tool) => {
@@ -25,7 +25,7 @@ export const toolSchema: DefinitionRule = {
       const marks = markProblems(tool.inputSchema);
       const source = specPage("2026-07-28", "server/tools#x-mcp-header");
       const fix =
-        "Mark only strings, integers and booleans that `properties` alone leads to, each with its own header name.";
+        "Mark only strings, integers and booleans that are reached through `properties` alone. Give each a different header name.";
       if (marks.length > 0)
         faults.push({
           message: "an x-mcp-header mark is invalid",
@@ -92,7 +92,7 @@ function referenceFaults(key: SchemaKey, root: JsonObject): Fault[] {
     ],
     [
       found.loops,
-      { message: `a $ref in ${key} only leads back to itself`, fix: "Break the loop: no validator can finish it." },
+      { message: `a $ref in ${key} only leads back to itself`, fix: "Remove the loop. No validator can resolve it." },
     ],
     [
       found.remote,
@@ -113,7 +113,8 @@ function markProblems(root: Json | undefined): string[] {
     const mark = schema["x-mcp-header"];
     if (mark === undefined) return [];
     const place = formatPath(["inputSchema", ...path]);
-    if (typeof mark !== "string" || !HEADER_TOKEN.test(mark)) return `${place}: ${show(mark)} is no header name`;
+    if (typeof mark !== "string" || !HEADER_TOKEN.test(mark))
+      return `${place}: ${show(mark)} is not a valid header name`;
     if (names.has(mark.toLowerCase())) return `${place}: ${show(mark)} is used twice`;
     names.add(mark.toLowerCase());
     if (!reachable.has(schema)) return `${place} is not reached through properties alone`;

@@ -67,13 +67,15 @@ export const CHATGPT_DIRECTORY: Directory = {
           if (domain === undefined) return { message: "the view has no domain" };
           const url = URL.parse(domain);
           const isOwn = url?.protocol === "https:" && url.href === `${url.origin}/` && url.origin !== SHARED_ORIGIN;
-          return !isOwn && { message: "the view's domain is no HTTPS origin of its own", evidence: show(domain, 200) };
+          return (
+            !isOwn && { message: "the view's domain is not an HTTPS origin of its own", evidence: show(domain, 200) }
+          );
         }),
     },
     withoutFrames(page("plugin-guidelines")),
   ],
   manual: [
-    "Each tool works, and its name, description and hints are true. `run` and `fuzz` help with that.",
+    "Each tool works, and its name, description and hints are accurate. `run` and `fuzz` help with that.",
     "No name or description promotes the tool, and no tool runs operations that are not listed as tools.",
     "Tools ask for, and return, no more data than they need. The server sells no digital goods and shows no advertisements.",
     "It is reachable on the internet, and you can verify its domain and your organisation.",

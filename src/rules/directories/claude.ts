@@ -99,7 +99,7 @@ export const CLAUDE_DIRECTORY: Directory = {
     withoutFrames(page("mcp-apps/design-guidelines")),
   ],
   manual: [
-    "Each tool works, and its description and hints are true. `run` and `fuzz` help with that.",
+    "Each tool works, and its description and hints are accurate. `run` and `fuzz` help with that.",
     "No description tells the model how to behave, and a tool that takes free queries names its API.",
     "The server calls only APIs that are yours, or that you may pass on, and asks for no more data than it needs.",
     "It is reachable on the internet. A stdio server is submitted as an .mcpb bundle.",

@@ -40,6 +40,6 @@ export const directoryCriterion: Rule = {
   id: "directory-criterion",
   severity: "error",
   summary:
-    "The server misses a published criterion of a directory that you named. It is a warning where reviewers may accept an explanation.",
-  fix: "Each finding has its own. The page on directories lists the criteria.",
+    "The server does not meet a published criterion of a directory that you named. It is a warning if the directory's reviewers may accept an explanation.",
+  fix: "Follow the fix that is printed with the finding. The manual's page on directories lists the criteria.",
 };

@@ -31,7 +31,7 @@ export const overHttps = (source: string): Criterion => ({
 export const oauthOrNothing = (source: string): Criterion => ({
   requires: "The server takes OAuth, or needs no credentials.",
   source,
-  fix: "Users of a listing cannot enter a key or a header. Answer 401 with `resource_metadata` in WWW-Authenticate, and test that with `wiretrial auth`.",
+  fix: "Users of a directory cannot enter a key or a header. Answer 401 with `resource_metadata` in WWW-Authenticate, and test that with `wiretrial auth`.",
   find: ({ signIn }) =>
     signIn === "other"
       ? [{ subject: "sign-in", message: "the server refuses a client without credentials, and offers no OAuth" }]

@@ -24,7 +24,7 @@ export const invalidMessage: WatchedRule = {
   id: "invalid-message",
   severity: "error",
   summary:
-    "An envelope, result, request or notification does not fit the revision in use, or the server's SDK reports that it refused the tool's own result. What clients get past is a warning: a malformed `_meta` key, extension name, MIME type or URI, and in 2026-07-28 an error code that is retired or reserved, or that lacks its `data` or its HTTP status.",
+    "An envelope, result, request or notification is not valid in the revision in use. It is also reported if the server's SDK says that it rejected the tool's own result. Faults that clients tolerate are warnings, such as a malformed `_meta` key, extension name, MIME type or URI. In 2026-07-28, so is an error code that is retired or reserved, or that comes without its `data` or its HTTP status.",
   fix: "Send the shape that the schema of the negotiated revision defines.",
   source: specPage("2026-07-28", "basic#messages"),
   watch(event, before) {
@@ -60,14 +60,17 @@ function judge(
   const what = request ? `the reply to ${nameOf(request)}` : `a ${kind}`;
   const envelope = envelopeProblem(message);
   if (envelope) return { message: `${what} is not valid JSON-RPC: ${envelope}`, variant: "envelope" };
-  if (batched && !has(revision, "batches")) return { message: `${what} came in a batch, which only 2025-03-26 has` };
+  if (batched && !has(revision, "batches")) return { message: `${what} came in a batch, which only 2025-03-26 allows` };
   if (kind === "notification") {
     const problems = [...notificationProblems(message), ...formatProblems(message.params, revision, ["params"])];
     return faultsOfProblems(`${message.method}`, problems);
   }
   if (kind === "request" && has(revision, "stateless")) {
     const fix = "Answer with an input_required result instead.";
-    return { message: `the server sent the request ${message.method}, but in ${revision} servers send none`, fix };
+    return {
+      message: `the server sent the request ${message.method}, but in ${revision} servers must not send requests`,
+      fix,
+    };
   }
   if (kind === "request") return faultsOfProblems(`${message.method}`, questionProblems(message, revision));
   return request && judgeResponse(message, request, revision, transport === "http" ? status : undefined);
@@ -125,7 +128,8 @@ function faultsOfProblems(what: string, problems: ShapeProblem[]): Fault[] {
         list === "tools" && (part === "inputSchema" || part === "outputSchema") ? "invalid-tool-schema" : undefined;
       if (first.harmless) return { severity: "warning", message: `in ${what}, ${problem}`, variant };
       if (!first.clientOnly) return { message: `${what} is invalid: ${problem}`, variant, kind };
-      const fix = "Send the stricter form. Hosts that are built on that client drop the whole message.";
+      const fix =
+        "Send the form that the official TypeScript client accepts. Hosts that are built on that client drop the whole message.";
       return { message: `in ${what}, ${problem}; ${CLIENT_ONLY}`, variant, fix };
     });
 }

@@ -6,7 +6,7 @@ import type { WatchedRule } from "../rule.js";
 export const invalidUtf8: WatchedRule = {
   id: "invalid-utf8",
   severity: "error",
-  summary: "A message holds bytes that are not UTF-8. Clients replace them with U+FFFD, or drop the connection.",
+  summary: "A message contains bytes that are not UTF-8. Clients replace them with U+FFFD, or drop the connection.",
   fix: "Write UTF-8 whatever the system's locale is, and cut text between characters, not between bytes.",
   source: specPage("2026-07-28", "basic/transports"),
   watch(event, before) {
@@ -17,7 +17,7 @@ export const invalidUtf8: WatchedRule = {
     return {
       subject: request?.subject ?? `${event.message.method ?? "response"}`,
       requestId: request?.id,
-      message: `${request ? `the reply to ${nameOf(request)}` : "a message"} holds bytes that are not UTF-8`,
+      message: `${request ? `the reply to ${nameOf(request)}` : "a message"} contains bytes that are not UTF-8`,
       evidence: `shown here as \ufffd: ${first > 60 ? CUT : ""}${clip(text.slice(Math.max(0, first - 60)), 120)}`,
     };
   },

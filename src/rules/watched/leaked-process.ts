@@ -5,7 +5,8 @@ import type { WatchedRule } from "../rule.js";
 export const leakedProcess: WatchedRule = {
   id: "leaked-process",
   severity: "warning",
-  summary: "A process that the server started outlives it. It is named and ended.",
+  summary:
+    "A process that the server started is still running after the server exits. wiretrial reports the process and ends it.",
   fix: "End child processes before the server exits.",
   source: specPage("2026-07-28", "basic/transports/stdio#shutdown"),
   watch(event) {

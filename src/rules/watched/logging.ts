@@ -13,7 +13,7 @@ export const logging: WatchedRule = {
   id: "logging",
   severity: "warning",
   summary:
-    "A log message from a server that does not declare `logging`. In 2026-07-28 also one that no request in progress asked for, that is below the level asked for, or that comes on a subscription.",
+    "The server sends a log message but does not declare `logging`. In 2026-07-28, a log message is also reported if no running request asked for it, if it is below the requested level, or if it comes on a subscription.",
   fix: "Send a log message only while handling a request that has a `logLevel` in its `_meta`, and only at that level or above.",
   source: specPage("2026-07-28", "server/utilities/logging"),
   watch(event, { opened, revision, serverCapabilities }, { notifications }) {

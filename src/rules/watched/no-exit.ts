@@ -7,8 +7,8 @@ export const noExit: WatchedRule = {
   id: "no-exit",
   severity: "warning",
   summary:
-    "A stdio server keeps running after its stdin closed. It has four times its start-up time to exit, at least 2 s and at most 20 s. It then gets SIGTERM, and SIGKILL 2 s later.",
-  fix: "Exit when stdin ends: clear timers and close sockets and watchers, or call exit. Hosts otherwise pile up dead servers.",
+    "A stdio server keeps running after its stdin is closed. wiretrial waits four times the server's start-up time, but at least 2 s and at most 20 s. It then sends SIGTERM, and SIGKILL 2 s later.",
+  fix: "Exit when stdin ends: clear timers and close sockets and watchers, or call exit. Otherwise unused server processes pile up on the user's machine.",
   source: specPage("2026-07-28", "basic/transports/stdio#shutdown"),
   watch(event, { transport, startMs }) {
     if (event.type !== "exit" || transport !== "stdio" || !event.after || event.after === "stdin") return undefined;

@@ -40,12 +40,12 @@ export const noResponse: WatchedRule = {
 };
 
 function fixFor(cause: string, method: string, opened: boolean): string | undefined {
-  if (cause === "unwritable") return "Return only what JSON can hold.";
+  if (cause === "unwritable") return "Return only values that can be serialized as JSON.";
   if (cause === "stream-ended")
     return "Answer with the JSON-RPC response as the body, or as a `message` event that ends in an empty line.";
   if (!opened)
-    return "Check that this is an MCP server, and that it speaks this transport. Some old ones fall silent on a newer revision: try `--protocol 2025-06-18`. If it is only slow to start, raise `server.startTimeout`.";
+    return "Check that this is an MCP server, and that it speaks this transport. Some old servers do not answer a newer revision: try `--protocol 2025-06-18`. If it is only slow to start, raise `server.startTimeout`.";
   if (method === "tools/list")
-    return "Find what the handler waits for. At start-up, the limit for the list is `server.startTimeout`.";
+    return "Find what the handler waits for. At start-up, the timeout for listing tools is `server.startTimeout`.";
   return undefined;
 }

@@ -17,7 +17,7 @@ export const outputSchema: WatchedRule = {
   id: "output-schema",
   severity: "error",
   summary:
-    "From 2025-06-18, a tool's final result lacks `structuredContent` or breaks its `outputSchema`, or the server's SDK reports that it did. Unfit `structuredContent` on a real error result is a warning, since the v1 TypeScript client throws on it. A part of the schema that cannot be used, such as a pattern that JavaScript cannot compile, is a warning, and the rest is still checked. `format` is checked as the official client checks it, and the finding says where the specification would allow the value.",
+    "From 2025-06-18, a tool's final result has no `structuredContent` or does not match the tool's `outputSchema`. It is also reported if the server's SDK says so. It is a warning if a real error result has invalid `structuredContent`, because the v1 TypeScript client throws on it. It is also a warning if a part of the schema cannot be used, such as a pattern that JavaScript cannot compile. The rest of the schema is still checked. `format` is checked the way the official client checks it, and the finding says if the specification would allow the value.",
   fix: "Make the tool's `structuredContent` and its `outputSchema` agree.",
   source: specPage("2026-07-28", "server/tools#output-schema"),
   watch(event, before) {
@@ -56,7 +56,7 @@ function unchecked(what: string): Fault {
   return {
     severity: "warning",
     message: `the result could not be checked against ${what}`,
-    fix: "Make the outputSchema valid JSON Schema that needs nothing from outside itself, with JavaScript's syntax in its patterns.",
+    fix: "Make the outputSchema valid JSON Schema with no external references, and use JavaScript syntax in its patterns.",
   };
 }
 

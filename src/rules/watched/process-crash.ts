@@ -22,7 +22,7 @@ export const processCrash: WatchedRule = {
   id: "process-crash",
   severity: "error",
   summary:
-    "The server exited at start, in use, or during a probe of `check`. So did one that fails after its stdin closed, if a signal such as SIGSEGV or an error on stderr shows another cause than the end of its input.",
+    "The server exited at start, while in use, or during a probe of `check`. A failure after stdin was closed counts too, if a signal such as SIGSEGV or an error on stderr shows that the end of input was not the cause.",
   fix: "Read the end of stderr. A failing handler should return an error, not end the process.",
   source: specPage("2026-07-28", "basic/transports/stdio#unexpected-termination"),
   watch(event, before) {

@@ -8,7 +8,7 @@ export const progress: WatchedRule = {
   id: "progress",
   severity: "warning",
   summary:
-    "Progress does not rise, has an unknown token, or follows the result. It may follow a task's creation. In 2026-07-28 also progress that comes in another request's stream, or after the server has read the cancellation.",
+    "A progress notification does not increase, has an unknown token, or comes after the result. Progress after the creation of a task is allowed. In 2026-07-28, progress is also reported if it comes in another request's stream, or after the server has read the cancellation.",
   fix: "Report rising progress under the request's own `progressToken`, and stop before sending the result.",
   source: specPage("2026-07-28", "basic/patterns/progress"),
   watch(event, before, { notifications }) {

@@ -18,7 +18,7 @@ const KNOWN_LIMITS = Object.entries(RESULT_LIMITS).map(([id, limit]) => {
 export const resultSize: WatchedRule = {
   id: "result-size",
   severity: "warning",
-  summary: `A tool's result is so long that a host would cut it before the model reads it. It is an error if you have named that host. The limits are ${KNOWN_LIMITS.join(", ")}.`,
+  summary: `A tool's result is so long that a host would truncate it before the model reads it. It is an error if you have named that host. The limits are ${KNOWN_LIMITS.join(", ")}.`,
   fix: "Return less at once: a page with a cursor, only the fields that were asked for, or a link to a resource.",
   watch(event, before, { sizes }) {
     const call = toolOutcome(event, before);

@@ -15,7 +15,7 @@ export const secretLeak: WatchedRule = {
   id: "secret-leak",
   severity: "error",
   summary:
-    "A reply, an error or a notification holds a secret that the server got in its environment, command line, URL or headers, and that the request's parameters did not carry. It is a warning if the value's name only hints at a secret, as `PUBLIC_KEY` does, or if an earlier request sent the value and a successful reply returns it.",
+    "A reply, an error or a notification contains a secret that the server received in its environment, command line, URL or headers. A value that the request's own parameters contain is not reported. It is a warning if the value's name only suggests a secret, as `PUBLIC_KEY` does. It is also a warning if an earlier request sent the value and a successful reply returns it.",
   fix: "Keep credentials out of results, errors and logs, since all of these reach the model and the host's history. Errors of HTTP clients and database drivers often quote the URL or the headers.",
   source: specPage("2026-07-28", "server/tools#security-considerations"),
   watch(event, before, { secrets }) {

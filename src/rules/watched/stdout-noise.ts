@@ -5,7 +5,8 @@ import type { WatchedRule } from "../rule.js";
 export const stdoutNoise: WatchedRule = {
   id: "stdout-noise",
   severity: "error",
-  summary: "stdout holds something that is not a JSON-RPC message, on a line of its own or glued to one.",
+  summary:
+    "The server writes something other than a JSON-RPC message to stdout, either on its own line or on the same line as a message.",
   fix: "Write banners and logs to stderr. Over stdio, stdout is for messages alone, one to a line.",
   source: specPage("2026-07-28", "basic/transports/stdio"),
   watch(event, before) {

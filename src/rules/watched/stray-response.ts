@@ -8,7 +8,7 @@ export const strayResponse: WatchedRule = {
   id: "stray-response",
   severity: "error",
   summary:
-    "A response with an unknown, repeated or retyped id, or an answer to a notification. A late reply to a cancelled request is none, nor is an error without an id that answers unreadable input, nor the answer to a `notify` or `raw` step.",
+    "A response has an unknown id, repeats an id, or changes the id's type. An answer to a notification is reported too. Three cases are allowed: a late reply to a cancelled request, an error without an id that answers unreadable input, and the answer to a `notify` or `raw` step.",
   fix: "Answer each request once, with its id unchanged in value and type. Never answer a notification.",
   source: specPage("2026-07-28", "basic#responses"),
   watch(event, before) {

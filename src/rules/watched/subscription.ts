@@ -12,13 +12,13 @@ export const subscription: WatchedRule = {
   id: "subscription",
   severity: "warning",
   summary:
-    "An update that was not asked for, or that follows an unsubscribe. In 2026-07-28 also one that does not name its subscription or comes before the acknowledgement, a stream that ends unannounced, and `notifications/cancelled` for anything but a subscription. It is an error if the acknowledgement does not name its subscription, or in `check` never comes, since clients wait for it.",
-  fix: "Keep each client's subscriptions, send it only what they name, and forget each when it ends.",
+    "The server sends an update that the client did not subscribe to, or sends one after an unsubscribe. In 2026-07-28, wiretrial also reports an update that does not name its subscription or comes before the acknowledgement, a stream that ends without notice, and `notifications/cancelled` for anything but a subscription. It is an error if the acknowledgement does not name its subscription, or if it never comes in `check`, because clients wait for it.",
+  fix: "Track subscriptions per client. Send a client only the updates that it subscribed to, and stop when the subscription ends.",
   source: specPage("2026-07-28", "basic/patterns/subscriptions"),
   watch(event, before, { notifications }) {
     if (event.type === "unanswered" && notifications.listens.get(event.id)?.ended === false) {
       const fix = "Before closing the stream, send `notifications/cancelled` or the result for its request.";
-      return { subject: LISTEN, message: "a subscription's stream ended with no word from the server", fix };
+      return { subject: LISTEN, message: "a subscription's stream ended without notice from the server", fix };
     }
     if (event.type !== "message" || event.direction !== "received" || event.message.method === undefined)
       return undefined;
@@ -54,7 +54,7 @@ function judgeStateless(
 ): Fault | undefined {
   const { method, params } = message;
   if (method === "notifications/cancelled" && !listens.has(at(params, "requestId"))) {
-    const fix = "To give up on any other request, answer it with an error.";
+    const fix = "To abort any other request, answer it with an error.";
     return { message: "the server cancelled something that is not a subscription", fix };
   }
   if (method !== ACKNOWLEDGED && !filterKeys.has(method)) return undefined;

@@ -11,7 +11,7 @@ export const tokenBudget: WatchedRule = {
   id: "token-budget",
   severity: "error",
   summary:
-    "A tool's result, a resource or a prompt has more tokens than `budget.result`. Or, in `check`, the definitions have more than `budget.definitions`.",
+    "A tool's result, a resource or a prompt has more tokens than `budget.result`. `check` also reports definitions that have more than `budget.definitions`.",
   fix: "Return less at once, or raise `budget.result`.",
   watch(event, before, { sizes }) {
     if (sizes?.budget === undefined) return undefined;

@@ -8,8 +8,8 @@ import type { FindingDetails, WatchedRule } from "../rule.js";
 export const undeclaredCapability: WatchedRule = {
   id: "undeclared-capability",
   severity: "error",
-  summary: "The server asks for something that the client did not offer.",
-  fix: "Check the client's capabilities first, and do without or return an error. To offer it in a test, give the step an `answer`, or set `client`.",
+  summary: "The server asks for a capability that the client did not declare.",
+  fix: "Check the client's capabilities first. If the capability is missing, work without it or return an error. To offer it in a test, give the step an `answer`, or set `client`.",
   source: specPage("2025-11-25", "basic/lifecycle#operation"),
   watch(event, before) {
     const message = received(event);

@@ -10,7 +10,7 @@ import type { WatchedRule } from "../rule.js";
 export const unknownNotification: WatchedRule = {
   id: "unknown-notification",
   severity: "warning",
-  summary: "A notification that neither the revision nor a declared extension defines.",
+  summary: "The server sends a notification that neither the revision nor a declared extension defines.",
   fix: "Use a notification of the revision, or declare the extension in the server's capabilities.",
   source: specPage("2026-07-28", "basic/versioning#extension-negotiation"),
   watch(event, { revision, serverCapabilities }) {

@@ -13,7 +13,7 @@ function describe({ kind }: Unmatched, backend: string, request: string): Fault 
     case "unrecorded":
       return {
         message: `the recording of ${backend} has no reply to ${request}`,
-        fix: "If the request is right, record it with --live-backends, or in code with WIRETRIAL_LIVE_BACKENDS=1. List a part that changes in every run under `recorded.ignore`.",
+        fix: "If the request is right, record it with --live-backends, or in code with WIRETRIAL_LIVE_BACKENDS=1. If a part of it changes in every run, list that part under `recorded.ignore`.",
       };
     case "too-large":
       return {
@@ -29,8 +29,8 @@ export const unmatchedRequest: WatchedRule = {
   id: "unmatched-request",
   severity: "error",
   summary:
-    "A backend got a request that no stub or recording matches, or the server called an origin that names no backend. It was answered with 501.",
-  fix: "Mend the server's request, or add a stub for it.",
+    "A backend received a request that no stub or recording matches, or the server called an origin that has no backend. wiretrial answered the request with 501.",
+  fix: "Fix the server's request, or add a stub for it.",
   watch(event) {
     if (event.type !== "backend" || !event.unmatched) return undefined;
     const { method, path, query, json, text } = event.request;

@@ -70,7 +70,10 @@ function configOf(manifest: Manifest): StartConfig {
   const { type, mcp_config: config } = manifest.server;
   if (config) return { ...config, ...config.platform_overrides?.[process.platform] };
   if (type === "uv") return { command: "uv", args: ["run", entryPointOf(manifest)] };
-  throw unusable("the bundle's manifest.json has no server.mcp_config", "Say there how to start the server.");
+  throw unusable(
+    "the bundle's manifest.json has no server.mcp_config",
+    "Add `server.mcp_config` to manifest.json, with the command that starts the server.",
+  );
 }
 
 /** The command and the variables that the manifest gives its server on this system. */

@@ -62,7 +62,7 @@ async function installPath({ path, extras }: PackageSource & { kind: "path" }, j
     ".mcpb": () => installBundle(path, job),
   };
   const installation = await installers[extname(path).toLowerCase()]?.();
-  if (!installation) throw new NoVerdict(`${shown} is no kind of package that wiretrial installs`, { fix: FORMS });
+  if (!installation) throw new NoVerdict(`${shown} is not a kind of package that wiretrial installs`, { fix: FORMS });
   const { name } = installation;
   const checkout = ifReadable(() => {
     const project = findProject(dirname(path), name) ?? findProject(job.project.root, name);

@@ -72,7 +72,7 @@ export async function buildTarball(project: string, job: InstallJob): Promise<{ 
   const topCopy = await copyProject(top, job, (path) => !needsModules && basename(path) === "node_modules");
   const copy = join(topCopy, relative(top, project));
   const fix =
-    "It ran in a copy of the project. Make it work in the project, or pack the package yourself and give the .tgz.";
+    "The command ran in a copy of the project. Make it work in the project, or pack the package yourself and give the .tgz.";
   const hasDependencies = [manifest, dataOf(join(top, "package.json"))].some(
     (each) => each.dependencies ?? each.devDependencies,
   );
@@ -89,7 +89,7 @@ export async function buildTarball(project: string, job: InstallJob): Promise<{ 
 export async function installTarball(tarball: string, project: string, job: InstallJob): Promise<Installation> {
   const files = await checkTarball(tarball, job.project.limits);
   const fix =
-    "Its users install it like this, with no lockfile. Check `dependencies` in package.json, and the install scripts.";
+    "Users install the package like this, with no lockfile. Check `dependencies` in package.json, and the install scripts.";
   const prefix = await npmInEmptyFolder(job, ["install", tarball, ...QUIET_INSTALL, ...AS_USERS_INSTALL], project, fix);
   const [name = ""] = Object.keys(objectAt(dataOf(join(prefix, "package.json")).dependencies));
   const root = join(prefix, "node_modules", name);

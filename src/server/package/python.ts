@@ -67,7 +67,7 @@ export async function buildWheel(project: string, job: InstallJob): Promise<{ ar
   const files = filesOf(copy);
   const wheels = join(job.folder, "packed");
   const fix =
-    "It ran in a copy of the project. Make it work in the project, or build the wheel yourself and give the .whl.";
+    "The command ran in a copy of the project. Make it work in the project, or build the wheel yourself and give the .whl.";
   if (findUv(job)) await uv(job, ["build", "--no-sources", "--out-dir", wheels, "."], copy, fix);
   else await pip(job, ["wheel", "--no-deps", "--wheel-dir", wheels, copy], project, fix);
   return { archive: join(wheels, `${readdirSync(wheels).find((name) => name.endsWith(".whl"))}`), files };
@@ -82,7 +82,7 @@ export async function installWheel(
   const metadata = (await readFromZip(wheel, /^[^/]+\.dist-info\/METADATA$/, job.project.limits)) ?? "";
   const field = (name: string) => new RegExp(`^${name}: *(.+)`, "im").exec(metadata)?.[1];
   const name = field("Name");
-  if (!name) throw new NoVerdict(`${basename(wheel)} is no wheel: it has no METADATA with a name`);
+  if (!name) throw new NoVerdict(`${basename(wheel)} is not a wheel: it has no METADATA with a name`);
   return installRequirement({ name, spec: wheel + extras, python: field("Requires-Python") }, project, job);
 }
 
@@ -93,7 +93,8 @@ export async function installRequirement(
   job: InstallJob,
 ): Promise<Installation> {
   const environment = environmentOf(job);
-  const fix = "Its users install it like this, with no lockfile. Check its name, its version and its dependencies.";
+  const fix =
+    "Users install the package like this, with no lockfile. Check its name, its version and its dependencies.";
   if (findUv(job)) {
     const cwd = join(job.folder, "uv");
     mkdirSync(cwd);
@@ -107,7 +108,7 @@ export async function installRequirement(
   } else await pip(job, ["install", "--no-user", spec], project, fix);
   const all = distributions(environment);
   const own = all.find((each) => each.name === normalName(name));
-  if (!own) throw new NoVerdict(`the installer ended well, but ${name} is not in ${environment}`);
+  if (!own) throw new NoVerdict(`the installer succeeded, but ${name} is not in ${environment}`);
   return {
     name,
     version: own.version,

@@ -35,7 +35,7 @@ export function userVariables(
   const unknown = Object.keys(given).find((name) => !names.includes(name));
   if (unknown !== undefined)
     throw new NoVerdict(`the bundle has no user setting ${show(unknown)}`, {
-      fix: nearest(unknown, names) || "It has none.",
+      fix: nearest(unknown, names) || "The bundle has no user settings.",
     });
   const folders = {
     HOME: home,

@@ -21,7 +21,7 @@ export const logStep = defineStep({
   async run({ log }, { session }) {
     await sleep(FLUSH_MS);
     const text = await session.logs.read(log);
-    if (text === undefined) return { text: "not found", error: { description: `no log: nothing is at ${log}` } };
+    if (text === undefined) return { text: "not found", error: { description: `there is no log at ${log}` } };
     const { errors, warnings, understood } = readLevels(text);
     if (!understood)
       return { text, evidence: "no line of the log has a level that wiretrial knows; match its text instead" };

@@ -16,7 +16,7 @@ function variablesOf(script: string, variables: Variables): Record<string, strin
   const entries = [...variables.all()].map(([name, value]) => [name.replace(/\W/g, "_"), asText(value)] as const);
   const [reserved] = entries.find(([name]) => SHELL_CONTROL.test(name)) ?? [];
   if (reserved)
-    throw new NoVerdict(`the variable ${reserved} would replace the shell's own`, {
+    throw new NoVerdict(`the variable ${reserved} would replace a variable that the shell uses`, {
       fix: "Rename it. To change the environment on purpose, use `env`.",
     });
   return Object.fromEntries(

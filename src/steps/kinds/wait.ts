@@ -46,7 +46,7 @@ export const waitStep = defineStep({
     const others = [...new Set(notifications.held.map((each) => `${each.method}`))];
     const last = near.at(-1);
     const message = `expected ${method} within ${formatDuration(deadline.limitMs)}`;
-    if (last) unmet.push({ at: ["wait"], message: `${message}; ${near.length} came, but none fit` });
+    if (last) unmet.push({ at: ["wait"], message: `${message}; ${near.length} came, but none matched` });
     else
       unmet.push({
         at: ["wait"],
@@ -54,7 +54,7 @@ export const waitStep = defineStep({
         fix: attempt.session.server.connections.some((other) =>
           other.notifications.held.some((each) => each.method === method),
         )
-          ? "Another caller got one. If that is the one to wait for, give this step that caller's `as`."
+          ? "Another caller received this notification. If that is the one to wait for, give this step that caller's `as`."
           : undefined,
         ...(others.length > 0 && listAsEvidence(others, 5, "what came: ")),
       });
