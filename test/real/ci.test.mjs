@@ -1,13 +1,14 @@
-import { chmodSync, cpSync, readFileSync } from "node:fs";
+import { chmodSync, cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { marked } from "../docs/manual.mjs";
 import { add, cli, fixture, project, repository } from "../harness.mjs";
 import { parseXml, workflowCommands } from "../report/reports.mjs";
 import { cache } from "./parts.mjs";
 
-const guide = readFileSync(join(repository, "docs/reference/ci.md"), "utf8");
-const block = (name) => new RegExp(`^\`\`\`yaml ${name}\n(.*?)^\`\`\``, "ms").exec(guide)[1];
+const oneJob = (name) => marked("docs/guides/ci.md", name)[0];
+const sharded = (name) => marked("docs/reference/ci.md", name)[0];
 
 test.concurrent.for([
   ["github", ["actionlint/bin/actionlint"], ["needs: test", "needs: tests"]],
@@ -16,10 +17,14 @@ test.concurrent.for([
     ["check-jsonschema/bin/check-jsonschema", "--builtin-schema", "vendor.gitlab-ci"],
     ["when: always", "when: ever"],
   ],
-])("the %s pipeline passes its linter, which sees a mistake", async ([name, [linter, ...flags], mistake]) => {
-  const folder = project({ "good.yml": block(name), "bad.yml": block(name).replace(...mistake) });
-  const lint = (file) => folder.run([...flags, file], { program: [join(cache, linter)] });
-  expect(await lint("good.yml")).toMatchObject({ code: 0, stderr: "" });
+])("the %s pipelines pass their linter, which sees a mistake", async ([name, [linter, ...flags], mistake]) => {
+  const folder = project({
+    "one-job.yml": oneJob(name),
+    "sharded.yml": sharded(name),
+    "bad.yml": sharded(name).replace(...mistake),
+  });
+  const lint = (...files) => folder.run([...flags, ...files], { program: [join(cache, linter)] });
+  expect(await lint("one-job.yml", "sharded.yml")).toMatchObject({ code: 0, stderr: "" });
   expect((await lint("bad.yml")).code).toBe(1);
 });
 
@@ -44,10 +49,28 @@ function machine() {
   return { ...folder, shell };
 }
 
+const commandOf = ({ steps }) => steps.find(({ run }) => run?.includes("wiretrial")).run;
+const pathOf = ({ steps }, action) => steps.find(({ uses }) => uses?.includes(action)).with.path;
+
+test.concurrent("the guide's GitHub job marks the failure, and writes the report that it uploads", async () => {
+  const job = parse(oneJob("github")).jobs.test;
+  const own = machine();
+  const { code, stdout } = await own.shell(commandOf(job), { GITHUB_STEP_SUMMARY: "summary" });
+  expect([code, workflowCommands(stdout)]).toMatchObject([1, [{ name: "error", file: "b.mcp.json" }]]);
+  expect(own.read("summary")).toContain("2 passed, 1 failed");
+  expect(own.read(pathOf(job, "upload"))).toMatch(/^<!doctype html>/i);
+});
+
+test.concurrent("the guide's GitLab job writes the reports that it uploads", async () => {
+  const { script, artifacts } = parse(oneJob("gitlab")).test;
+  const own = machine();
+  expect((await own.shell(script[0])).code).toBe(1);
+  expect(parseXml(own.read(artifacts.reports.junit))).toMatchObject({ tests: "3", failures: "1" });
+  expect(own.read(artifacts.paths[0])).toMatch(/^<!doctype html>/i);
+});
+
 test.concurrent("the commands of the GitHub workflow run the shards and merge them", async () => {
-  const { jobs } = parse(block("github"));
-  const commandOf = ({ steps }) => steps.find(({ run }) => run?.includes("wiretrial")).run;
-  const pathOf = ({ steps }, action) => steps.find(({ uses }) => uses?.includes(action)).with.path;
+  const { jobs } = parse(sharded("github"));
   const merger = machine();
   for (const shard of jobs.test.strategy.matrix.shard) {
     const own = machine();
@@ -61,7 +84,7 @@ test.concurrent("the commands of the GitHub workflow run the shards and merge th
 });
 
 test.concurrent("the commands of the GitLab pipeline run the shards and merge them", async () => {
-  const jobs = parse(block("gitlab"));
+  const jobs = parse(sharded("gitlab"));
   const merger = machine();
   for (const CI_NODE_INDEX of [1, 2, 3]) {
     const own = machine();

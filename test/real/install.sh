@@ -23,6 +23,8 @@ once vitest-5 npm install --ignore-scripts vitest@5.1.2
 # Later versions send a command of WebDriver BiDi that Debian's Firefox does not have yet.
 once playwright-firefox npm install --ignore-scripts playwright-core@1.64.1
 
+once tsx npm install --ignore-scripts tsx@4.23.18
+
 once oauth4webapi npm install --ignore-scripts oauth4webapi@3.8.9
 
 once yaml-language-server npm install --ignore-scripts yaml-language-server@1.25.0
