@@ -42,6 +42,10 @@ test.concurrent("the examples pass, and only those that validate see a reply of 
   ]);
   expect(Object.fromEntries(outcomes)).toEqual({
     right: ["passed", "passed", "passed"],
-    wrong: ["passed", expect.stringContaining("expected number"), expect.stringMatching(/total.*number.*"25"/)],
+    wrong: [
+      "passed",
+      expect.stringContaining("expected number"),
+      expect.stringContaining('got the string "25" (at data.total)'),
+    ],
   });
 });

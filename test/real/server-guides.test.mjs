@@ -113,7 +113,7 @@ describe.concurrent("a Python server", () => {
   test("passes under uv, in a project that has no environment yet", async () => {
     const folder = project({
       "pyproject.toml":
-        '[project]\nname = "calculator"\nversion = "1"\nrequires-python = ">=3.10"\ndependencies = ["mcp==2.4.1"]\n',
+        '[project]\nname = "calculator"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = ["mcp==2.4.1"]\n',
       "server.py": block("server"),
       "wiretrial.yaml": block("uv"),
       "add.mcp.yaml": block("suite"),
