@@ -119,8 +119,17 @@ export class Rpc implements Inbox {
     const pending: Pending = { id, method, reply, settle, exchange, stateless: headers?.["mcp-method"] !== undefined };
     for (const twin of this.peersInFlight.filter((each) => each.id === id)) twin.sharesId = pending.sharesId = true;
     this.pending.set(id, pending);
-    const text = this.record({ jsonrpc: "2.0", id, method, params }, owner);
-    this.transport.send({ text, id, method, headers, signal: exchange?.signal }).then(
+    const message = { jsonrpc: "2.0", id, method, params };
+    const sending = this.transport.send({
+      text: JSON.stringify(message),
+      id,
+      method,
+      headers,
+      signal: exchange?.signal,
+    });
+    // This comes second, so that the server works meanwhile. No transport delivers a reply before this turn has ended.
+    this.record(message, owner);
+    sending.then(
       (delivery) => {
         if (delivery === "sent") return;
         if ("ended" in delivery) void this.endedWithout(pending, delivery.ended);
@@ -134,7 +143,9 @@ export class Rpc implements Inbox {
   /** Sends a notification or a response. */
   async post(message: JsonObject): Promise<HttpRefusal | undefined> {
     if (this.broken) throw this.broken;
-    const delivery = await this.transport.send({ text: this.record({ jsonrpc: "2.0", ...message }) });
+    const whole = { jsonrpc: "2.0", ...message };
+    this.record(whole);
+    const delivery = await this.transport.send({ text: JSON.stringify(whole) });
     return delivery === "sent" || "ended" in delivery ? undefined : delivery;
   }
 
@@ -229,10 +240,9 @@ export class Rpc implements Inbox {
     if (this.unwanted > FIXED_LIMITS.flood) this.overflow("flood");
   }
 
-  private record(message: JsonObject, owner?: Owner): string {
+  private record(message: JsonObject, owner?: Owner): void {
     if (message.method !== undefined) [this.noise, this.unwanted] = [0, 0];
     this.emit({ type: "message", direction: "sent", message }, owner);
-    return JSON.stringify(message);
   }
 
   private dispatch(event: MessageEvent, size: number): void {

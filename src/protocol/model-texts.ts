@@ -13,7 +13,9 @@ export interface ResultForms {
 }
 
 export function formsOf(result: Json | undefined): ResultForms {
-  const embedded = listAt(result, "content").flatMap((block) => textAt(block, "resource", "text") ?? []);
+  const embedded = listAt(result, "content")
+    .map((block) => textAt(block, "resource", "text"))
+    .filter((text) => text !== undefined);
   return {
     text: [...textsOf(result), ...embedded].join("\n"),
     structured: JSON.stringify(at(result, "structuredContent")) ?? "",

@@ -62,7 +62,8 @@ export function createWatcher(
     for (const rule of APPLIED) {
       const details = rule.watch(event, conversation, context);
       if (!details) continue;
-      for (const each of [details].flat()) found.push({ finding: findingOf(rule, each), requestId: each.requestId });
+      for (const each of Array.isArray(details) ? details : [details])
+        found.push({ finding: findingOf(rule, each), requestId: each.requestId });
       // A process ends for one reason, so only the first rule that explains an exit reports it.
       if (event.type === "exit") break;
     }

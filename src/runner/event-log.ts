@@ -45,8 +45,8 @@ export class EventLog {
   private flushTimer?: NodeJS.Timeout;
 
   /**
-   * A `batched` log processes many events at a time, which is much faster than one at a time between messages. Use it only where
-   * no user code receives a logged value, since that code could change the value before it is written.
+   * A `batched` log queues its events, so that `catchUp` can process them while a server is busy. Use it only where no user code
+   * receives a logged value, since that code could change the value before it is written.
    */
   constructor(
     readonly path: string,
@@ -69,8 +69,14 @@ export class EventLog {
   add(body: WireEvent | RunEvent, origin?: Origin, at = performance.now()): void {
     const atMs = Math.round((at - this.start) * 10) / 10;
     this.waiting.push(Object.assign({ formatVersion: FORMAT_VERSION, atMs }, origin, body));
-    if (!this.batched || this.waiting.length >= BATCH_EVENTS) this.catchUp();
-    else this.batchTimer ??= setTimeout(() => this.catchUp(), BATCH_MS).unref();
+    // An event that has waited long is probably a huge reply. Writing it later would count as time of the next request.
+    const isOverdue = atMs - (this.waiting[0]?.atMs ?? atMs) > BATCH_MS;
+    if (!this.batched || this.waiting.length >= BATCH_EVENTS || isOverdue) this.catchUp();
+    else
+      this.batchTimer ??= setTimeout(() => {
+        this.batchTimer = undefined;
+        this.catchUp();
+      }, BATCH_MS).unref();
   }
 
   /** Shows how far the run has got. That is not stored, so the file does not grow with the length of the run. */
@@ -89,8 +95,6 @@ export class EventLog {
 
   /** Passes the queued events to the file and the listeners, except during `holdDuring`. */
   catchUp(): void {
-    clearTimeout(this.batchTimer);
-    this.batchTimer = undefined;
     if (this.holds === 0) for (const event of this.waiting.splice(0)) this.write(event);
   }
 

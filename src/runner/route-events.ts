@@ -74,6 +74,8 @@ export function routeEvents(
       const stderr = joinedLog ? endOfLog(joinedLog) : finding.stderr;
       reportTo(cause.test.ended ? { ...cause, test: scope.host } : cause, { ...finding, server, stderr, serverLog });
     }
+    // The server has just got a request, so this is the cheapest time to write the log.
+    if (sender && event.type === "message" && event.direction === "sent" && state.pending.size === 1) log.catchUp();
   };
   return Object.assign(emit, { close: () => void scope.connections.delete(connection) });
 }

@@ -98,7 +98,8 @@ export class Scope {
    * line of stderr, goes to the owner that became active last.
    */
   activate(owner: Owner): () => void {
-    this.active = [...this.active.filter(({ test }) => !test.ended), owner];
+    this.active = this.active.filter(({ test }) => !test.ended);
+    this.active.push(owner);
     return () => {
       this.active = this.active.filter((each) => each !== owner);
     };

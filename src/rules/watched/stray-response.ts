@@ -15,8 +15,9 @@ export const strayResponse: WatchedRule = {
     const message = received(event);
     if (!message || kindOf(message) !== "response" || "provoked" in event) return undefined;
     const { id = null } = message;
-    const evidence = `received ${show(message, 400)}`;
     const request = before.requestOf(message);
+    if (request?.id === id && request.state !== "answered") return undefined;
+    const evidence = `received ${show(message, 400)}`;
     if (request?.state === "answered") {
       return {
         subject: request.subject,
@@ -25,11 +26,10 @@ export const strayResponse: WatchedRule = {
         evidence,
       };
     }
-    if (request && request.id !== id) {
+    if (request) {
       const text = `the id ${show(request.id)} of ${nameOf(request)} came back as the text ${show(id)}`;
       return { subject: request.method, requestId: request.id, message: text, variant: "retyped", evidence };
     }
-    if (request) return undefined;
     if (id !== null) {
       const subject = before.busyWith?.subject ?? "response";
       return {
