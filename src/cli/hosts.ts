@@ -12,7 +12,7 @@ import { isSuiteGroup } from "../suite/plan.js";
 import { execute } from "./execute.js";
 import { flagWords, layersOf, rerunCommand } from "./flags.js";
 import type { HostsFlags, Invocation } from "./invocation.js";
-import { type Loaded, planSuites } from "./plan-suites.js";
+import { keepGroups, type Loaded, planSuites } from "./plan-suites.js";
 import { withSuites } from "./run.js";
 import { planServer } from "./server-plan.js";
 
@@ -40,7 +40,7 @@ export async function hostsCommand(ids: string[], flags: HostsFlags, invocation:
 async function withCalls(ids: string[], loaded: Loaded, flags: HostsFlags, invocation: Invocation): Promise<number> {
   const { project, over } = loaded;
   const hosts = chooseHosts(ids, project, flags, invocation);
-  const { groups, planning } = await planSuites(loaded, flags, invocation, { rerunFlags: [] });
+  const { groups, planning } = await planSuites(loaded, flags, invocation, { rerunFlags: [] }, keepGroups);
   // The host chooses the revision, so a test that is planned in several runs once.
   const suites = groupBy(groups.filter(isSuiteGroup), ({ tests }) =>
     tests.map(({ info }) => [info.file, info.name]),

@@ -16,7 +16,7 @@ import { execute } from "./execute.js";
 import { flagWords, rerunCommand } from "./flags.js";
 import type { Invocation, LoadFlags } from "./invocation.js";
 import { DEFAULT_CLIENTS, DEFAULT_LOAD_SECONDS } from "./load-flags.js";
-import { type Loaded, planSuites, reportNoTests } from "./plan-suites.js";
+import { keepGroups, type Loaded, planSuites, reportNoTests } from "./plan-suites.js";
 import { withSuites } from "./run.js";
 import { planServer } from "./server-plan.js";
 
@@ -63,7 +63,7 @@ async function loadSuites(loaded: Loaded, paths: string[], flags: LoadFlags, inv
   }
 
   if (loaded.found > 0 || paths.length > 0) {
-    const { groups, planning } = await planSuites(loaded, flags, invocation, { rerunFlags: words });
+    const { groups, planning } = await planSuites(loaded, flags, invocation, { rerunFlags: words }, keepGroups);
     for (const { plan, host } of groups.filter(isSuiteGroup)) if (host) refuseUnfit(plan.settings);
     const planned = countTests(groups);
     if (planned === 0) reportNoTests(loaded, flags, invocation);
@@ -80,11 +80,18 @@ async function loadSuites(loaded: Loaded, paths: string[], flags: LoadFlags, inv
   async function perform(run: Run): Promise<void> {
     const tests = await readOnlyTests(run, plan);
     if (!tests) return;
-    const suites = [{ place: placeWithoutFile({ name: "read-only calls", tests }), lines: [], position: 1 }];
-    const { groups } = await planSuites({ ...loaded, suites }, flags, invocation, {
-      rerunFlags: words,
-      hooks: plan.hooks,
-    });
+    const source = { read: async () => placeWithoutFile({ name: "read-only calls", tests }), release() {} };
+    const suites = [{ source, lines: [], position: 1 }];
+    const { groups } = await planSuites(
+      { ...loaded, suites },
+      flags,
+      invocation,
+      {
+        rerunFlags: words,
+        hooks: plan.hooks,
+      },
+      keepGroups,
+    );
     await load(run, groups, { ...options, slowestMs: SLOWEST_GENERATED_MS });
   }
   return execute({ command: "load", planned: 0, perform }, plan, flags, invocation);

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { SUITE_PATTERN } from "../config/files/discover.js";
-import type { LocatedValue } from "../config/files/located-value.js";
+import type { SuiteSource } from "../config/files/suite-source.js";
 import type { Project } from "../config/project.js";
 import { registerUncheckedSecrets } from "../config/register-secrets.js";
 import type { Layer } from "../config/settings.js";
@@ -16,6 +16,7 @@ import type { PrestartedServer } from "../server/prestarted-server.js";
 import { StubUsage } from "../server/unused-stubs.js";
 import { StepHooks } from "../steps/step-hooks.js";
 import { checkGlobalUses } from "../suite/check-references.js";
+import type { Selection } from "../suite/expand-tests.js";
 import { checkLayer, parseSuite } from "../suite/parse-suite.js";
 import { type Planning, planSuite } from "../suite/plan.js";
 import { ModelUsage } from "../suite/plan-agent.js";
@@ -31,15 +32,13 @@ export interface Loaded {
   project: Project;
   over: Layer[];
   /** `position` is the file's index among all that were `found`. A shard takes only some of them. */
-  suites: { place: LocatedValue; lines: number[]; position: number }[];
+  suites: { source: Pick<SuiteSource, "read" | "release">; lines: number[]; position: number }[];
   found: number;
   /** Whether these are all the suites of the project. */
   whole: boolean;
   shard?: Shard;
   /** Set under --watch. */
   watchRun?: WatchRun;
-  /** Problems with files that could not be read. */
-  problems: Problem[];
   /** The first suite's server. */
   earlyStart?: PrestartedServer;
 }
@@ -51,29 +50,97 @@ interface PlanOptions extends Pick<Planning, "observer" | "replicas"> {
   hooks?: StepHooks;
 }
 
-/** Validates every file, and plans its tests. Throws if any has a problem. */
-export async function planSuites(loaded: Loaded, flags: RunFlags, invocation: Invocation, options: PlanOptions) {
-  const { observer, replicas, rerunFlags } = options;
-  const { command, project, over, suites, problems, earlyStart, watchRun } = loaded;
-  const layers = [...project.config, ...over];
-  const stopIfInvalid = () => {
-    if (problems.length === 0) return;
-    for (const { place } of [...layers, ...suites]) registerUncheckedSecrets(place.value, project.redactor);
-    throw new InvalidInput(...problems.slice(0, 1000));
-  };
-  for (const layer of layers) checkLayer(layer, problems);
-  const badGrep = flags.grep && checkRegExp(flags.grep);
-  if (badGrep) problems.push({ message: `--grep: expected ${badGrep}` });
-  const parsed = suites.map(({ place, ...rest }) => ({ suite: parseSuite(place, project.cwd, problems), ...rest }));
-  stopIfInvalid();
+/** The groups of one valid file. */
+export interface PlannedFile {
+  groups: Group[];
+  /** Makes the same groups anew. Throws `InvalidInput` if something that they need has gone. */
+  planAgain(): Promise<Group[]>;
+}
 
+/** Validates every file, and plans its tests. Throws if any has a problem. `keep` says what to keep of each file's plan. */
+export async function planSuites<Kept>(
+  loaded: Loaded,
+  flags: RunFlags,
+  invocation: Invocation,
+  options: PlanOptions,
+  keep: (file: PlannedFile) => Kept[],
+): Promise<{ groups: Kept[]; planning: Planning }> {
+  const { project, over, suites, earlyStart } = loaded;
+  // A mistake in the form of any file hides what planning finds, which could be only its consequence.
+  const malformed: Problem[] = [];
+  for (const layer of [...project.config, ...over]) checkLayer(layer, malformed);
+  const badGrep = flags.grep && checkRegExp(flags.grep);
+  if (badGrep) malformed.push({ message: `--grep: expected ${badGrep}` });
+  const planning = malformed.length === 0 ? planningOf(loaded, flags, invocation, options) : undefined;
+  const grep = flags.grep && !badGrep ? new RegExp(toRegExp(flags.grep), "i") : undefined;
+  const kept: Kept[][] = [];
+  for (const [index, { source, lines, position }] of suites.entries()) {
+    const place = await collectingProblems(source.read(), malformed);
+    const suite = place && parseSuite(place, project.cwd, malformed);
+    if (!planning || !suite || malformed.length > 0) continue;
+    const file = { source, selection: { lines, grep, tags: flags.tag ?? [] }, firstOrder: position * ORDERS_PER_FILE };
+    planning.planned = file.firstOrder;
+    const planned = planSuite(suite, file.selection, planning, index === 0 ? earlyStart : undefined);
+    const groups = (await collectingProblems(planned, planning.problems)) ?? [];
+    kept.push(keep({ groups, planAgain: replanner(file, planning) }));
+    source.release();
+  }
+  if (!planning || malformed.length > 0) return refuse(malformed, loaded);
+  if (planning.problems.length > 0) return refuse(planning.problems, loaded);
+  return { groups: kept.flat(), planning };
+}
+
+export const keepGroups = ({ groups }: PlannedFile) => groups;
+
+/** This is a function of its own, so that its result holds no reference to the first plan. */
+function replanner(
+  {
+    source,
+    selection,
+    firstOrder,
+  }: Pick<Loaded["suites"][number], "source"> & { selection: Selection; firstOrder: number },
+  planning: Planning,
+): PlannedFile["planAgain"] {
+  return async () => {
+    const problems: Problem[] = [];
+    const suite = parseSuite(await source.read(), planning.project.cwd, problems);
+    source.release();
+    const groups = await planSuite(suite, selection, { ...planning, problems, planned: firstOrder });
+    if (problems.length > 0) throw new InvalidInput(...problems);
+    return groups;
+  };
+}
+
+async function collectingProblems<T>(work: Promise<T>, problems: Problem[]): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (!(error instanceof InvalidInput)) throw error;
+    problems.push(...error.problems);
+    return undefined;
+  }
+}
+
+/** The secrets of all files are learnt first, since a problem quotes its line. */
+async function refuse(problems: Problem[], { project, over, suites }: Loaded): Promise<never> {
+  for (const { place } of [...project.config, ...over]) registerUncheckedSecrets(place.value, project.redactor);
+  for (const { source } of suites) {
+    registerUncheckedSecrets((await collectingProblems(source.read(), []))?.value, project.redactor);
+    source.release();
+  }
+  throw new InvalidInput(...problems.slice(0, 1000));
+}
+
+function planningOf(loaded: Loaded, flags: RunFlags, invocation: Invocation, options: PlanOptions): Planning {
+  const { observer, replicas, rerunFlags } = options;
+  const { command, project, over, watchRun } = loaded;
   const strict = flags.strict ?? false;
   const hooks = options.hooks ?? new StepHooks(project, over, strict, observer?.onAttempt);
-  problems.push(...checkGlobalUses(project, hooks));
+  const problems = checkGlobalUses(project, hooks);
   const earlier = flags.lastFailed ? lastVerdicts(project.out) : undefined;
   if (earlier?.size === 0)
     problems.push({ message: "--last-failed: no earlier run is kept", fix: "Run once without it." });
-  const planning: Planning = {
+  return {
     project,
     hooks,
     over,
@@ -99,20 +166,6 @@ export async function planSuites(loaded: Loaded, flags: RunFlags, invocation: In
         revision,
       ),
   };
-  const grep = flags.grep ? new RegExp(toRegExp(flags.grep), "i") : undefined;
-  let groups: Group[] = [];
-  for (const [index, { suite, lines, position }] of parsed.entries()) {
-    planning.planned = position * ORDERS_PER_FILE;
-    const selection = { lines, grep, tags: flags.tag ?? [] };
-    try {
-      groups = groups.concat(await planSuite(suite, selection, planning, index === 0 ? earlyStart : undefined));
-    } catch (error) {
-      if (!(error instanceof InvalidInput)) throw error;
-      problems.push(...error.problems);
-    }
-  }
-  stopIfInvalid();
-  return { groups, planning };
 }
 
 export function reportNoTests(loaded: Loaded, flags: RunFlags, { stderr }: Invocation): void {

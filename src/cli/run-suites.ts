@@ -6,16 +6,23 @@ import type { Observer } from "../suite/step-observer.js";
 import { DEFAULT_WORKERS, execute } from "./execute.js";
 import { flagWords } from "./flags.js";
 import type { Invocation, RunFlags } from "./invocation.js";
+import { lazyGroups } from "./lazy-groups.js";
 import type { Loaded } from "./plan-suites.js";
 import { planSuites, reportNoTests } from "./plan-suites.js";
 
-/** `wiretrial run` and `mutate`, once the suites have been read. */
+/** `wiretrial run` and `mutate`, once the suites have been found. */
 export async function runSuites(loaded: Loaded, flags: RunFlags, invocation: Invocation) {
   const { command, project, shard } = loaded;
   const { repeat, replicas } = flags;
   const observer = await observerOf(loaded, flags);
   const rerunFlags = flagWords({ repeat: repeat?.toString(), replicas: replicas?.toString() });
-  const { groups, planning } = await planSuites(loaded, flags, invocation, { observer, replicas, rerunFlags });
+  const { groups, planning } = await planSuites(
+    loaded,
+    flags,
+    invocation,
+    { observer, replicas, rerunFlags },
+    lazyGroups(project.limits.keptTests),
+  );
   if (planning.usage) invocation.stderr.write(`${inert(project.redactor.text(planning.usage.text))}\n`);
 
   if (shard?.minCoverage !== undefined)

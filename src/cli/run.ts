@@ -1,7 +1,8 @@
 import { discoverSuites } from "../config/files/discover.js";
-import type { LocatedValue } from "../config/files/located-value.js";
-import { readHead, readSource } from "../config/files/read-source.js";
-import { InvalidInput, type Problem } from "../core/errors.js";
+import { SuiteSource } from "../config/files/suite-source.js";
+import type { Project } from "../config/project.js";
+import type { Layer } from "../config/settings.js";
+import { InvalidInput } from "../core/errors.js";
 import { openProject } from "../features.js";
 import { PrestartedServer, suiteHeader } from "../server/prestarted-server.js";
 import { layersOf } from "./flags.js";
@@ -21,7 +22,7 @@ export function runCommand(
   return withSuites(paths, flags, invocation, command, perform, watchRun);
 }
 
-/** Reads the suites for `perform`. This is all that comes before the first server boots, and slow modules load after that. */
+/** Finds the suites for `perform`. This is all that comes before the first server boots, and slow modules load after that. */
 export async function withSuites(
   paths: string[],
   flags: RunFlags,
@@ -30,7 +31,6 @@ export async function withSuites(
   perform: (loaded: Loaded) => Promise<number>,
   watchRun?: WatchRun,
 ): Promise<number> {
-  const { cwd } = invocation;
   const over = await layersOf(flags, invocation);
   const project = await openProject(invocation, flags);
   invocation.exportEnv?.(project.env);
@@ -44,28 +44,11 @@ export async function withSuites(
     .filter(({ file }) => (part?.has(file) ?? true) && (watchRun?.files?.includes(file) ?? true));
   // With a filter, the first suite's server may not be wanted at all.
   const filtered = flags.grep !== undefined || flags.tag || flags.lastFailed;
-  const problems: Problem[] = [];
-  const suites: Loaded["suites"] = [];
-  let earlyStart: PrestartedServer | undefined;
-  const boot = (place: LocatedValue) => {
-    const { name, layer } = suiteHeader(place, cwd);
-    return PrestartedServer.begin(project, [...project.config, layer, ...over], name);
-  };
+  const suites = chosen.map(({ file, ...rest }) => ({ source: new SuiteSource(file, project), ...rest }));
+  const [first] = suites;
+  const startsEarly = first?.lines.length === 0 && !filtered && (command === "run" || command === "mutate");
+  const earlyStart = startsEarly ? await startEarly(first.source, project, over) : undefined;
   try {
-    for (const [index, { file, lines, position }] of chosen.entries()) {
-      try {
-        const early = index === 0 && !filtered && (command === "run" || command === "mutate") && lines.length === 0;
-        const head = early ? readHead(file, project) : undefined;
-        if (head) earlyStart = await boot(head);
-        const place = await readSource(file, project);
-        if (early && !head) earlyStart = await boot(place);
-        suites.push({ place, lines, position });
-      } catch (error) {
-        if (!(error instanceof InvalidInput)) throw error;
-        problems.push(...error.problems);
-      }
-    }
-
     const whole = paths.length === 0 && chosen.length === files.size;
     const loaded = {
       whole,
@@ -73,7 +56,6 @@ export async function withSuites(
       project,
       over,
       suites,
-      problems,
       earlyStart,
       found: files.size,
       shard: part?.shard,
@@ -82,5 +64,16 @@ export async function withSuites(
     return await perform(loaded);
   } finally {
     await earlyStart?.discard();
+  }
+}
+
+async function startEarly(source: SuiteSource, project: Project, over: Layer[]): Promise<PrestartedServer | undefined> {
+  try {
+    const { name, layer } = suiteHeader(source.head() ?? (await source.read()), project.cwd);
+    return await PrestartedServer.begin(project, [...project.config, layer, ...over], name);
+  } catch (error) {
+    // Planning reads the file again, and reports this with the problems of the other files.
+    if (error instanceof InvalidInput) return undefined;
+    throw error;
   }
 }

@@ -40,6 +40,8 @@ export interface Limits extends Record<LimitName, number> {
   optionalAnswerMs: number;
   /** How long a probe waits for an answer that any started server gives at once. */
   probeMs: number;
+  /** How many planned tests a run keeps in memory. Files after these are planned again when their turn comes. */
+  keptTests: number;
 }
 
 const NAMES = Object.keys(CONFIGURABLE_LIMITS) as LimitName[];
@@ -52,6 +54,7 @@ export const DEFAULT_LIMITS: Readonly<Limits> = {
   exitMs: 2000,
   optionalAnswerMs: 3000,
   probeMs: 4000,
+  keptTests: 10_000,
 };
 
 /** Limits are needed before the config is validated, so an invalid one is ignored here, and validation reports it later. */

@@ -165,16 +165,16 @@ export class ReportBuilder {
       hosts: this.hosts.length > 0 ? this.hosts : undefined,
       coverage: this.coverage.result(),
       mutation: mutationOf([...this.mutants.values()]),
-      tests: tests.map(({ result: test }) =>
-        Object.assign({}, test, {
-          kept: this.kept.get(test.id),
-          agent: this.agents.get(test.id),
-          mutants: this.mutants.get(test.id),
-        }),
-      ),
+      tests: tests.map(({ result }) => this.withAttachments(result)),
       findings: this.findings.result((id) => this.tests.get(id)?.order),
       snapshots: this.snapshots.length > 0 ? this.snapshots.toSorted() : undefined,
     };
+  }
+
+  /** Most tests have none, and are not copied, since there may be very many. */
+  private withAttachments(test: ReportedTest): ReportedTest {
+    const [kept, agent, mutants] = [this.kept.get(test.id), this.agents.get(test.id), this.mutants.get(test.id)];
+    return (kept ?? agent ?? mutants) ? { ...test, kept, agent, mutants } : test;
   }
 }
 

@@ -8,7 +8,7 @@ import { EventLog } from "./event-log.js";
 import { RunFolder } from "./run-folder.js";
 import type { RunContext } from "./scope.js";
 import type { StopCondition } from "./test-group.js";
-import { type Group, runGroup } from "./test-group.js";
+import { type Group, type LazyGroup, runGroup } from "./test-group.js";
 
 export interface RunOptions {
   command: string;
@@ -64,7 +64,10 @@ export class Run implements RunContext {
     this.log.add({ type: "run-start", command, argv, startedAt, version: VERSION, planned, shard });
   }
 
-  async groups(groups: Group[], { workers, bail = false }: { workers: number; bail?: boolean }): Promise<void> {
+  async groups(
+    groups: (Group | LazyGroup)[],
+    { workers, bail = false }: { workers: number; bail?: boolean },
+  ): Promise<void> {
     let stopped: string | undefined;
     const stop: StopCondition = {
       reason: () => (this.signal.aborted ? "the run was interrupted" : stopped),
@@ -72,7 +75,9 @@ export class Run implements RunContext {
         if (bail) stopped = "--bail stopped the run at an earlier test";
       },
     };
-    await schedule(groups, workers, (group) => runGroup(group, this, stop));
+    await schedule(groups, workers, async (group) =>
+      runGroup("load" in group ? await group.load() : group, this, stop),
+    );
   }
 
   end(): void {

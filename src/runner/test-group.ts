@@ -20,6 +20,13 @@ export interface Group<Session = unknown> {
   open(scope: Scope): Promise<Session>;
 }
 
+/** A group that is not in memory until its turn comes. */
+export interface LazyGroup extends Pick<Group, "lock"> {
+  /** How many tests it has. */
+  size: number;
+  load(): Promise<Group>;
+}
+
 /** Says when to skip the remaining tests, as after Ctrl-C or under `--bail`. */
 export interface StopCondition {
   reason(): string | undefined;
@@ -82,4 +89,6 @@ export async function runTest(scope: Scope, test: TestRun, body: () => Promise<u
   await (test.outcome === "failed" ? sleep(SETTLE_MS) : nextTurn());
 }
 
-export const countTests = (groups: Group[]) => groups.reduce((sum, { tests }) => sum + tests.length, 0);
+export function countTests(groups: (Group | LazyGroup)[]): number {
+  return groups.reduce((sum, group) => sum + ("load" in group ? group.size : group.tests.length), 0);
+}

@@ -31,21 +31,22 @@ export function unusedStubFinding({ definition, place }: Stub): Finding {
 
 /** Tracks the stubs of a suite or of the config. They serve several workspaces, and a use in any one of them is enough. */
 export class StubUsage {
-  /** For each stub that is unused so far, how many workspaces may still use it. */
-  private readonly waiting = new Map<StubDefinition, number>();
+  /** For each stub, the ids of the workspaces that may still use it. */
+  private readonly waiting = new Map<StubDefinition, Set<string>>();
+  private readonly used = new Set<StubDefinition>();
 
   /** Call this for each workspace that has the stubs, even if its tests are not selected. */
-  expect(stubs: Stub[]): void {
-    for (const { definition } of stubs) this.waiting.set(definition, (this.waiting.get(definition) ?? 0) + 1);
+  expect(stubs: Stub[], workspace: string): void {
+    for (const { definition } of stubs)
+      this.waiting.set(definition, (this.waiting.get(definition) ?? new Set<string>()).add(workspace));
   }
 
   /** Call this when all tests of a workspace have passed. Returns the stubs that no workspace has used, or still can. */
-  settle(stubs: Stub[], backends: StubApis): Stub[] {
+  settle(stubs: Stub[], workspace: string, backends: StubApis): Stub[] {
     return stubs.filter((stub) => {
+      if (backends.wasUsed(stub)) this.used.add(stub.definition);
       const waiting = this.waiting.get(stub.definition);
-      if (waiting === undefined || backends.wasUsed(stub)) return void this.waiting.delete(stub.definition);
-      this.waiting.set(stub.definition, waiting - 1);
-      return waiting === 1;
+      return waiting?.delete(workspace) && waiting.size === 0 && !this.used.has(stub.definition);
     });
   }
 }

@@ -208,14 +208,15 @@ function planGroup(
     settings,
     judged.filter((layer) => planning.whole || !under.includes(layer)),
   );
-  planning.stubs.expect(stubs);
+  const { revision } = revisionChoice;
+  const workspaceId = JSON.stringify([fromRoot, isolated?.name, revision, repetition]);
+  planning.stubs.expect(stubs, workspaceId);
   if (selected.length === 0 || found.length > 0) return [];
 
   for (const each of new Set([settings, ...selected.map((member) => member.settings)]))
     registerSecrets(each, earlyVariables(project, each.vars), project.redactor);
   planning.onSettings?.(suite.place.source, settings);
   const { shown } = suite.place.source;
-  const { revision } = revisionChoice;
   const rerun = planning.rerun(isolated?.line ? `${shown}:${isolated.line}` : shown, revision);
   const specOf = (name: string, { rules }: Settings, member?: Instance): TestSpec => {
     const id = testId(fromRoot, name, revision);
@@ -257,7 +258,8 @@ function planGroup(
     // It runs after the teardown and the server's shutdown, which may still use a stub.
     scope.defer(() => {
       if (session?.passed !== members.length || scope.host.spec.logged === "never") return;
-      for (const stub of planning.stubs.settle(stubs, session.backends)) scope.host.report(unusedStubFinding(stub));
+      for (const stub of planning.stubs.settle(stubs, workspaceId, session.backends))
+        scope.host.report(unusedStubFinding(stub));
     });
     const opened = await openSession(scope, { ...plan, replicas });
     scope.defer(() => observer?.onTestsEnd?.(opened));

@@ -17,18 +17,19 @@ export interface ReadOptions {
 
 export type Format = "yaml" | "json" | "module";
 
-function formatOf(file: string): Format {
+export function formatOf(file: string): Format {
   if (/^\.[cm]?[jt]s$/i.test(extname(file))) return "module";
   return /^\.jsonc?$/i.test(extname(file)) ? "json" : "yaml";
 }
 
-/** Reads a suite, a config or a profile. Only the parser that the file needs is loaded. */
-export async function readSource(
-  path: string,
-  { cwd, limits }: ReadOptions,
-  format = formatOf(path),
-): Promise<LocatedValue> {
-  const file = new TextFile(path, portablePath(cwd, path), limits);
+/** Reads a suite, a config or a profile. */
+export async function readSource(path: string, { cwd, limits }: ReadOptions, format?: Format): Promise<LocatedValue> {
+  return parseSource(new TextFile(path, portablePath(cwd, path), limits), limits, format);
+}
+
+/** Only the parser that the file needs is loaded. */
+export async function parseSource(file: TextFile, limits: Limits, format = formatOf(file.file)): Promise<LocatedValue> {
+  const path = file.file;
   if (format === "module" && extname(path) !== extname(path).toLowerCase())
     throw new InvalidInput({
       message: `cannot load ${file.shown}: Node loads a file as code only if its extension is in lower case`,
@@ -42,16 +43,6 @@ export async function readSource(
     new LocatedValue({ ...source, lineCount: file.locationAt(file.text.trimEnd().length).line }),
     limits,
   );
-}
-
-/** Reads a YAML suite's settings without validation, so that its server can start sooner. They must all be above `tests`. */
-export function readHead(path: string, { cwd, limits }: ReadOptions): LocatedValue | undefined {
-  if (formatOf(path) !== "yaml") return undefined;
-  const file = new TextFile(path, portablePath(cwd, path), limits);
-  const tests = /^tests:.*/m.exec(file.text);
-  if (!tests || /^[^\s#-]/m.test(file.text.slice(tests.index + tests[0].length))) return undefined;
-  const head = readPlainYaml(file, tests.index);
-  return head && requireData(new LocatedValue(head), limits);
 }
 
 /** Refuses values that JSON cannot hold. For example, a RegExp has no keys, so as a matcher it would accept any object. */
