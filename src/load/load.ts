@@ -10,7 +10,7 @@ import { BufferedRuns } from "../runner/buffered-runs.js";
 import type { Run } from "../runner/run.js";
 import { openScope, type Scope } from "../runner/scope.js";
 import type { Group } from "../runner/test-group.js";
-import { judgeAtOnce } from "../runner/test-run.js";
+import { closingTest, judgeAtOnce } from "../runner/test-run.js";
 import { RouteLog } from "../server/route-log.js";
 import type { SessionPlan } from "../server/session.js";
 import { openSession } from "../server/session.js";
@@ -40,7 +40,7 @@ export async function load(run: Run, groups: Group[], options: LoadOptions): Pro
   for (const { test, reason } of selection.skipped)
     judgeAtOnce(run.log, test, (skipped) => skipped.stoppedBy(new TestSkipped(reason)));
   const [first] = selection.suites;
-  if (!first?.host) return;
+  if (!first?.host) return requireLoad(run);
 
   let running: RunningLoad | undefined;
   const limited = limitedSink();
@@ -115,4 +115,14 @@ function limitedSink(): FindingSink {
     seen.set(finding.rule, identities.add(identityOf(finding)));
     pass(finding);
   };
+}
+
+/** With no suite, the calls that found the tools have passed. They must not make the run a pass. */
+function requireLoad(run: Run): void {
+  if (run.report().counts.passed === 0) return;
+  closingTest(run.log, "runs the load", () => {
+    throw new NoVerdict("none of the generated tests is selected, so there was no load", {
+      fix: "Leave out --grep and --tag, or write a suite.",
+    });
+  });
 }

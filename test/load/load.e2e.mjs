@@ -170,6 +170,11 @@ test("with no suite, only read-only tools are called", async () => {
   expect(new Set(folder.read("server.log").match(/^call .*/gm))).toEqual(new Set(["call double"]));
 });
 
+test("with no suite, a filter that selects nothing is no pass", async () => {
+  const report = await project({ "wiretrial.yaml": { server: overHttp() } }).report(["load", "--grep", "nothing"]);
+  expect([report.code, report.test("runs the load").status]).toEqual([3, "errored"]);
+});
+
 describe("--rate", () => {
   test("starts its tests although each takes longer than the clients could keep up with", async () => {
     const suite = { server: overHttp(), tests: [{ name: "is slow", tool: "slow", arguments: { ms: 500 } }] };
