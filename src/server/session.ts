@@ -13,6 +13,7 @@ import type { OwningTest } from "../core/request-owner.js";
 import type { ChildProcessGroup } from "../environment/child-process-group.js";
 import type { RunContext, Scope } from "../runner/scope.js";
 import { offerOf } from "./client-offer.js";
+import { explainMisplacedArgument } from "./misplaced-argument.js";
 import type { PrestartedServer } from "./prestarted-server.js";
 import type { ReplicaPlan } from "./replicas.js";
 import { Replicas } from "./replicas.js";
@@ -146,6 +147,7 @@ export async function startSession(
     passed: 0,
   };
   scope.workspace = workspace;
+  scope.explain = (fault) => explainMisplacedArgument(fault, environment);
   scope.defer(() => environment.close());
   scope.defer(() => backends.close());
   scope.defer(async () => {

@@ -487,3 +487,9 @@ test("on Windows a program is found on Path, by its extension", async () => {
   const env = { Path: folder.path("bin"), PathExt: [".exe", ".cmd"].join(delimiter) };
   expect(["tool", "other"].map((name) => hasProgram(name, folder.root, env))).toEqual([true, false]);
 });
+
+test.concurrent("a server whose script is not in the template is told to use ${root}", async () => {
+  const folder = project({ "data/a.txt": "", "app/server.js": "" });
+  const { findings } = await folder.report(["check", "--workspace", "data", "--", "node", "app/server.js"]);
+  expect(findings).toMatchObject([{ rule: "process-crash", fix: expect.stringContaining("${root}/app/server.js") }]);
+});
