@@ -27,7 +27,7 @@ export function addAuthCommands(program: Command, invocation: Invocation, setExi
     setExitCode(await (await import("./auth-login.js")).logoutCommand(flagsOf(command), invocation));
   });
 
-  withSharedFlags(auth, "--host").action(async (flags: SharedFlags) => {
+  withSharedFlags(auth).action(async (flags: SharedFlags) => {
     setExitCode(await (await import("./auth.js")).authCommand(flags, invocation));
   });
 }

@@ -17,7 +17,7 @@ import type { Run } from "../runner/run.js";
 import { runSoleTest } from "../server/command-tests.js";
 import { installedPackage } from "../suite/editor/schema-files.js";
 import { execute } from "./execute.js";
-import { layersOf } from "./flags.js";
+import { flagWords, layersOf } from "./flags.js";
 import type { Invocation, SharedFlags } from "./invocation.js";
 import { planAllRevisions } from "./server-plan.js";
 
@@ -44,7 +44,8 @@ export async function initCommand(flags: SharedFlags, invocation: Invocation): P
   const variables = (config?.secrets ?? [])
     .filter(({ name, value }) => found.env[name] !== value)
     .map(({ name, from }) => ({ name, from }));
-  const next = commandLine([...launcher(invocation), "run", ...(flags.config ? ["--config", flags.config] : [])]);
+  const unsaved = flagWords({ config: flags.config, as: flags.as, host: flags.host });
+  const next = commandLine([...launcher(invocation), "run", ...unsaved]);
 
   async function perform(run: Run): Promise<void> {
     const contract = await contractToStore(run, plan);

@@ -30,7 +30,7 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
     })
     .showHelpAfterError("Add --help to see what is valid.")
     .addHelpText("after", furtherReading)
-    .hook("preAction", (_, command) => explainUnusedInput(command, invocation));
+    .hook("preAction", (_, command) => refuseUnusedCommand(command, invocation));
 
   // Defining the flags takes time on every run, so stop as soon as the program knows the first word.
   const [first] = invocation.argv;
@@ -41,14 +41,11 @@ export function createProgram(invocation: Invocation, setExitCode: (code: number
   return program.helpCommand("help [command]", "Show the help of a command.");
 }
 
-/** Commander does not see the words after `--`, and accepts a hidden flag without a word. */
-function explainUnusedInput(command: Command, { command: serverCommand, stderr }: Invocation): void {
-  const optionNamed = (name: string) => command.options.find(({ long }) => long === name);
-  if (serverCommand?.length && !optionNamed("--url"))
+/** Commander does not see the words after `--`. */
+function refuseUnusedCommand(command: Command, { command: serverCommand }: Invocation): void {
+  if (serverCommand?.length && !command.options.some(({ long }) => long === "--url"))
     throw new InvalidInput({
       message: `\`${command.name()}\` starts no server, so it takes no command after --`,
       fix: "Remove the -- and the server's command.",
     });
-  if (optionNamed("--host")?.hidden && command.getOptionValue("host"))
-    stderr.write("--host has no effect, since this command calls no tool. Use `wiretrial check --host` instead.\n");
 }

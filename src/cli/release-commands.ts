@@ -12,11 +12,11 @@ export function addReleaseCommands(
 ): void {
   const contract = defineContract(program);
 
-  withSharedFlags(defineSave(contract), "--host").action(async (file: string | undefined, flags: SharedFlags) => {
+  withSharedFlags(defineSave(contract)).action(async (file: string | undefined, flags: SharedFlags) => {
     setExitCode(await (await import("./contract.js")).saveCommand(file, flags, invocation));
   });
 
-  withSharedFlags(defineDiff(contract), "--host").action(
+  withSharedFlags(defineDiff(contract)).action(
     async (old: string | undefined, now: string | undefined, flags: DiffFlags) => {
       setExitCode(await (await import("./contract.js")).diffCommand(old, now, flags, invocation));
     },

@@ -92,7 +92,7 @@ export function withTestSelection(command: Command): Command {
  * The flags of every command that tests a server. The help leaves out the flag that `doesNotApply`. The command still parses that
  * flag, so that it can say why the flag has no effect.
  */
-export function withSharedFlags(command: Command, doesNotApply?: "--protocol" | "--host"): Command {
+export function withSharedFlags(command: Command, doesNotApply?: "--protocol"): Command {
   addGroup(command, "server", [
     urlOption(),
     fromOption(),
@@ -120,7 +120,7 @@ export function withSharedFlags(command: Command, doesNotApply?: "--protocol" | 
     repeatable("--rule <id=severity>", "Set a rule's severity to off, note, warning or error."),
     repeatable(
       "--host <id|file>",
-      "Treat the limits of this host as errors instead of warnings. Give an id such as vscode, a directory such as claude-directory, or a profile file. It adds to the `hosts` setting, and does not start the host.",
+      "Treat the limits of this host as errors instead of warnings. Give an id such as vscode, a directory such as claude-directory, or a profile file. It adds to the `hosts` setting, and does not start the host. `auth` and `contract` check no limits of hosts.",
     ),
   ]);
   addGroup(command, "output", [

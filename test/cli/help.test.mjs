@@ -55,24 +55,10 @@ test("a flag has one meaning and one placeholder in every command", () => {
 test.for([
   ["hosts", "--protocol"],
   ["record", "--protocol"],
-  ["auth", "--host"],
-  ["contract save", "--host"],
-  ["contract diff", "--host"],
 ])("the help of %s does not offer %s, which has no effect there", async ([name, flag]) => {
   const text = await helpText(...name.split(" "));
   expect(text).toMatch(/^ {2}--strict /m);
   expect(text).not.toMatch(new RegExp(`^ {2}${flag} `, "m"));
-});
-
-test("--host still parses where it has no effect, and the command says so", async () => {
-  const folder = project({ "offer.json": { tools: [] } });
-  const server = ["--", "node", join(repository, "test/fixtures/offering.mjs")];
-  const [plain, withHost] = [
-    await folder.run(["contract", "save", ...server]),
-    await folder.run(["contract", "diff", "--host", "vscode", ...server]),
-  ];
-  expect(plain).toMatchObject({ code: 0, stderr: "" });
-  expect(withHost).toMatchObject({ code: 0, stderr: expect.stringContaining("--host has no effect") });
 });
 
 test.for(["report", "inspect", "clean", "rules"])("%s rejects words after --, which it cannot use", async (name) => {

@@ -190,3 +190,16 @@ test("any text that is written as a key or a value is read back the same", async
   });
   await fc.assert(property, { seed: 1, numRuns: 500 });
 });
+
+test.concurrent("the next command repeats the flags that the config does not hold", async ({ expect }) => {
+  const folder = project({
+    "offer.json": { tools: [{ name: "a", inputSchema: { type: "object" } }] },
+    "wiretrial.yaml": {
+      server: { command: ["node", fixturePath("offering.mjs")] },
+      callers: { bob: { env: { A: 1 } } },
+    },
+  });
+  expect((await folder.run(["init", "--as", "bob", "--host", "vscode"])).stdout).toMatch(
+    / run --as bob --host vscode\n$/,
+  );
+});
