@@ -216,7 +216,7 @@ describe("a judge", () => {
   test("has its tokens counted, with a verdict or without, and is named in the fix", async () => {
     const folder = agentProject(suite);
     const failed = await folder.live(judging(saying("No sum.", false)));
-    expect(failed.findings[0].fix).toContain("If judge judged wrongly");
+    expect(failed.findings[0].fix).toContain("If judge graded it wrongly");
     for (const report of [failed, await folder.replay(), await folder.live(judging({ text: "Hm" }))])
       expect(report.tests[0].agent.models).toMatchObject([{ inputTokens: 300, outputTokens: 30 }]);
   });
