@@ -35,8 +35,11 @@ const silenceAppBridge = {
   },
 };
 
+/** The same parser without its debugging switches, for which it would read the environment at every token. */
+const alias = { yaml: resolve("node_modules/yaml/browser/index.js") };
+
 /** Builds in every package but the `external` ones, and gives the files that it read. */
-async function bundle(input, { external, alias, ...output }) {
+async function bundle(input, { external, ...output }) {
   const built = await build({
     input,
     platform: "node",
@@ -71,8 +74,6 @@ const command = await bundle(
   { cli: "src/cli/main.ts", invoke: "src/cli/invoke.ts", pytest: "src/code/pytest/main.ts" },
   {
     external: installed.filter((name) => LOADED_LATER.test(name) || name in peerDependencies),
-    // The same parser without its debugging switches, for which it would read the environment at every token.
-    alias: { yaml: resolve("node_modules/yaml/browser/index.js") },
     format: "cjs",
     strict: true,
     entryFileNames: "[name].cjs",
