@@ -43,7 +43,7 @@ export function readContractData(file: TextFile): LocatedValue {
 export function parseContract(file: TextFile): Contract {
   const place = readContractData(file);
   if (at(place.value, "formatVersion") === undefined)
-    throw new InvalidInput({ message: `${file.shown} is no contract: it has no formatVersion`, fix: SAVE_IT });
+    throw new InvalidInput({ message: `${file.shown} is not a contract: it has no formatVersion`, fix: SAVE_IT });
   const errors = inputErrorsOf(fileSchema, place.value);
   if (errors.length > 0) throw new InvalidInput(...errors.map((error) => place.problem(error)));
   return place.value as unknown as Contract;
@@ -59,7 +59,7 @@ export function refuseToReplace(path: string, shown: string, limits: Limits): vo
     ['"formatVersion"', '"revisions"', '"capabilities"'].every((key) => text.includes(key));
   if (!ours && text.trim() !== "")
     throw new InvalidInput({
-      message: `${shown} is no contract, and would be overwritten`,
+      message: `${shown} is not a contract, and would be overwritten`,
       fix: "Name another file, or delete this one.",
     });
 }

@@ -50,7 +50,7 @@ export async function save(run: Run, plan: ServerPlan, path: string, shown: stri
   const { contract, sound } = await readServer(run, plan);
   const sizes = contract && describeSizes(contract);
   await runSoleTest(run, plan, { name: `saves ${sizes ? `${sizes} to ` : ""}${shown}`, order: 1 }, () => {
-    if (!contract || !sound) throw new TestSkipped("the listing did not pass, so the file is left as it was");
+    if (!contract || !sound) throw new TestSkipped("listing the server did not pass, so the file was not changed");
     writeContract(storable(contract, run), path, shown);
   });
 }
@@ -68,7 +68,7 @@ export async function diff(run: Run, plan: ServerPlan, old: Saved, other?: Saved
     plan,
     { name: `${other?.shown ?? "the server"} keeps the contract in ${old.shown}`, order: 1 },
     async ({ host }) => {
-      if (!now) throw new TestSkipped("there is nothing to compare it with");
+      if (!now) throw new TestSkipped("the server could not be listed, so there is nothing to compare");
       const { redactor } = run.log;
       const changes = await diffWithSecrets(old.contract, now, redactor, (before, after) => {
         run.log.add({ type: "token-change", change: tokenChangeOf(countDefinitions(before), countDefinitions(after)) });
@@ -84,7 +84,7 @@ export async function diff(run: Run, plan: ServerPlan, old: Saved, other?: Saved
       }
       const unproved = changes.filter(({ verdict }) => verdict === "unproved");
       if (unproved.length > 0)
-        throw unprovedError(unproved, "Judge each change yourself. To accept them, run `wiretrial contract save`.");
+        throw unprovedError(unproved, "Review each change yourself. To accept them, run `wiretrial contract save`.");
     },
   );
 }

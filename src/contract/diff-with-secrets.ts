@@ -22,10 +22,13 @@ export async function diffWithSecrets(
   diff: (before: Contract, after: Contract) => Promise<Change[]>,
 ): Promise<Change[]> {
   const [old, now] = [before, after].map((contract) => normalForm(contract) as unknown as Json) as [Json, Json];
-  const filled = fillPlaceholders(old, now, redactor).map((each) =>
+  const hasPlaceholder = JSON.stringify([old, now]).includes(REDACTED);
+  const filled = (hasPlaceholder ? fillPlaceholders(old, now, redactor) : [old, now]).map((each) =>
     normalForm(withoutSecretsInProse(each as unknown as Contract, redactor)),
   ) as [Contract, Contract];
-  const unknown = [...unknownValues(before, after, redactor), ...unknownValues(after, before, redactor)];
+  const unknown = hasPlaceholder
+    ? [...unknownValues(before, after, redactor), ...unknownValues(after, before, redactor)]
+    : [];
   return sortBySeverity([...(await diff(...filled)), ...unknown]);
 }
 

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, objectAt, partsOf, textAt } from "../core/json.js";
+import { isObject, type Json, type JsonObject, objectAt, textAt } from "../core/json.js";
 import { canonicalJson, compareTexts } from "../protocol/canonical-json.js";
 import { type Contract, keyOfItem } from "../protocol/contract.js";
 import type { ListName } from "../protocol/messages.js";
@@ -54,14 +54,17 @@ function compareValues(a: Json, b: Json): number {
 /** A server may read a text from a file, whose line endings depend on the machine that checked it out. */
 const prose = (value: Json) => (typeof value === "string" ? value.replaceAll("\r\n", "\n") : value);
 
+const rankOf = (key: string) => (LEADING.includes(key) ? LEADING.indexOf(key) : LEADING.length);
+const compareKeys = (a: string, b: string) => rankOf(a) - rankOf(b) || compareTexts(a, b);
+
 /** A copy with its keys in order. */
 function inOrder(value: Json): Json {
   if (Array.isArray(value)) return value.map(inOrder);
   if (!isObject(value)) return value;
-  const rank = (key: string) => (LEADING.includes(key) ? LEADING.indexOf(key) : LEADING.length);
-  const parts = partsOf(value).map(([key, part]): [string, Json] => [
-    `${key}`,
-    inOrder(key === "description" ? prose(part) : part),
-  ]);
-  return Object.fromEntries(parts.sort(([a], [b]) => rank(a) - rank(b) || compareTexts(a, b)));
+  const parts: [string, Json][] = [];
+  for (const key of Object.keys(value).sort(compareKeys)) {
+    const part = value[key];
+    if (part !== undefined) parts.push([key, inOrder(key === "description" ? prose(part) : part)]);
+  }
+  return Object.fromEntries(parts);
 }

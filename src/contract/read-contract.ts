@@ -34,12 +34,12 @@ function readFromGit(ref: string, path: string, shown: string, { cwd, limits }: 
     return { output: status === 0 ? stdout : undefined, complaint: lastLines(`${stderr}`).replace(/^fatal: /, "") };
   };
   if (!/^[^-]/.test(ref))
-    throw refuse(`${show(ref)} is no git ref`, "Name a branch, a tag or a commit, as in git:origin/main.");
+    throw refuse(`${show(ref)} is not a git ref`, "Name a branch, a tag or a commit, as in git:origin/main.");
   const commit = git("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
   if (!commit.output) {
     if (commit.complaint) throw refuse(commit.complaint);
     throw refuse(
-      `git knows no commit ${show(ref)}`,
+      `git cannot find the commit ${show(ref)}`,
       "Check its name. A shallow clone, as in CI, has to fetch it first.",
     );
   }

@@ -30,7 +30,7 @@ export async function takeContract(session: Session, owner: Owner): Promise<Cont
     const nameless = contract[name].some((item) => keyOfItem(name, item) === undefined);
     return nameless ? `${LISTS[name].method} gives an item with no ${ITEM_KEYS[name]}` : [];
   });
-  if (reasons.length > 0) throw new TestFailed(`what the server offers is not known: ${reasons.join("; ")}`);
+  if (reasons.length > 0) throw new TestFailed(`cannot list what the server offers: ${reasons.join("; ")}`);
   return contract;
 }
 
@@ -74,7 +74,7 @@ async function speaks(revision: Revision, first: Connection, { server }: Session
     if (error instanceof HandshakeRefused) return false;
     if (!(error instanceof TestFailed)) throw error;
     if (mayBeOlder || link.exit) return false;
-    throw new NoVerdict(`whether the server speaks ${revision} is not known: ${error.message}`);
+    throw new NoVerdict(`cannot tell whether the server supports ${revision}: ${error.message}`);
   } finally {
     await link.close(true);
   }

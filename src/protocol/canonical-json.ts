@@ -1,4 +1,4 @@
-import { type Json, partsOf } from "../core/json.js";
+import type { Json } from "../core/json.js";
 
 const cache = new WeakMap<object, string>();
 
@@ -8,11 +8,13 @@ export const compareTexts = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 
 /** JSON with sorted keys, so that equal values have equal texts. The result is cached, so do not change the value afterwards. */
 export function canonicalJson(value: Json | undefined): string {
   if (typeof value !== "object" || value === null) return JSON.stringify(value) ?? "";
-  let text = cache.get(value);
-  text ??= Array.isArray(value)
+  const known = cache.get(value);
+  if (known !== undefined) return known;
+  const text = Array.isArray(value)
     ? `[${value.map(canonicalJson)}]`
-    : `{${partsOf(value)
-        .map(([key, part]) => `${JSON.stringify(key)}:${canonicalJson(part)}`)
+    : `{${Object.keys(value)
+        .filter((key) => value[key] !== undefined)
+        .map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`)
         .sort()}}`;
   cache.set(value, text);
   return text;

@@ -1,5 +1,5 @@
 import type { Json } from "../core/json.js";
-import { acceptedBy, refusedBy, type Term } from "./schema-document.js";
+import { acceptedBy, documentCache, refusedBy, type Term } from "./schema-document.js";
 import { isUnconstrained, isWhole, type Shape, termsOfItem, termsOfKey } from "./schema-shape.js";
 import { shapesOf } from "./shapes-of.js";
 
@@ -7,13 +7,15 @@ const MAX_COUNTED = 1000;
 /** How many levels deep to look for a contradiction. */
 const DEPTH = 3;
 
-const judged = new WeakMap<Shape[], Shape[]>();
+const filtered = documentCache<Shape[], Shape[]>();
 
 /** The alternatives of some schemas, except those that are proved to allow no value. */
 export function possibleShapes(terms: Term[]): Shape[] {
   const all = shapesOf(terms);
-  const possible = judged.get(all) ?? all.filter((shape) => !isEmpty(shape));
-  judged.set(all, possible);
+  const document = all[0]?.origins[0]?.document;
+  const known = document && filtered(document);
+  const possible = known?.get(all) ?? all.filter((shape) => !isEmpty(shape));
+  known?.set(all, possible);
   return possible;
 }
 

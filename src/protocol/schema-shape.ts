@@ -72,14 +72,18 @@ export function isWhole({ type, multiples }: Shape): boolean {
 /** Adds constraints to a shape. Returns `undefined` if they clearly contradict each other. */
 export function narrow(shape: Shape, more: Partial<Shape>): Shape | undefined {
   const { min = shape.min, max = shape.max, values } = more;
-  const both = { ...shape, unique: shape.unique || !!more.unique };
+  const both = { ...shape };
+  if (more.unique) both.unique = true;
   if (values) {
     const allowed = shape.values && new Set(shape.values.map(canonicalJson));
     both.values = values.filter((value) => allowed?.has(canonicalJson(value)) ?? true);
   }
   if (both.values?.length === 0) return undefined;
-  for (const key of LISTED)
-    if (more[key]?.length) Object.assign(both, { [key]: [...new Set<unknown>([...shape[key], ...more[key]])] });
+  const lists: Record<ListKey, unknown[]> = both;
+  for (const key of LISTED) {
+    const added = more[key];
+    if (added?.length) lists[key] = [...new Set(lists[key].concat(added))];
+  }
   if (isAbove(min, both.min)) both.min = min;
   if (isBelow(max, both.max)) both.max = max;
   if (isWhole(both)) roundInward(both);

@@ -16,17 +16,17 @@ const KEYWORDS = new Set([...MAPS, ...IN_PLACE, ...BELOW.split(" ")]);
 
 /** The schemas directly inside a schema. Examples and defaults are data, and a property may be named like a keyword. */
 export function childrenOf(schema: JsonObject, path: Path = []): Subschema[] {
-  return partsOf(schema).flatMap(([name, value]) => {
-    const keyword = `${name}`;
-    if (!KEYWORDS.has(keyword)) return [];
-    const many = MAPS.includes(keyword) || Array.isArray(value);
-    const parts: [Path, Json][] = many
-      ? partsOf(value).map(([key, part]) => [[keyword, key], part])
-      : [[[keyword], value]];
-    return parts.flatMap(([way, part]) =>
-      isObject(part) ? { schema: part, path: [...path, ...way], inPlace: IN_PLACE.includes(keyword) } : [],
-    );
-  });
+  const children: Subschema[] = [];
+  for (const keyword of Object.keys(schema)) {
+    if (!KEYWORDS.has(keyword)) continue;
+    const value = schema[keyword];
+    const inPlace = IN_PLACE.includes(keyword);
+    if (MAPS.includes(keyword) || Array.isArray(value)) {
+      for (const [key, part] of partsOf(value))
+        if (isObject(part)) children.push({ schema: part, path: [...path, keyword, key], inPlace });
+    } else if (isObject(value)) children.push({ schema: value, path: [...path, keyword], inPlace });
+  }
+  return children;
 }
 
 /** A copy of a schema in which each schema directly inside it has gone through `change`. */

@@ -1,21 +1,20 @@
 import { type Json, type JsonObject, listAt, partsOf, textAt } from "../core/json.js";
 import { assertionsOf, ownShapes } from "./own-shapes.js";
-import { keyOfTerms, type Term, UNREAD, UndecidableSchema } from "./schema-document.js";
+import { documentCache, keyOfTerms, type Term, UNREAD, UndecidableSchema } from "./schema-document.js";
 import { ANYTHING, narrow, type Shape } from "./schema-shape.js";
 
 const MAX_ALTERNATIVES = 1000;
 const TOO_MANY = `it has more than ${MAX_ALTERNATIVES} alternatives`;
 
 const UNFOLDING = Symbol();
-const unfolded = new WeakMap<Term, Map<string, Shape[] | UndecidableSchema | typeof UNFOLDING>>();
+const unfolded = documentCache<string, Shape[] | UndecidableSchema | typeof UNFOLDING>();
 
 /** The alternatives that some schemas allow together, whatever their dialect, references and combinators. */
 export function shapesOf(terms: Term[]): Shape[] {
-  const [first, ...others] = [...new Set(terms)].sort((a, b) => a.id - b.id);
+  const [first, ...others] = terms.length < 2 ? terms : [...new Set(terms)].sort((a, b) => a.id - b.id);
   if (!first) return ANYTHING;
-  const known = unfolded.get(first) ?? new Map();
-  const key = keyOfTerms(others);
-  unfolded.set(first, known);
+  const known = unfolded(first.document);
+  const key = keyOfTerms(terms);
   if (!known.has(key)) {
     known.set(key, UNFOLDING);
     try {
@@ -29,7 +28,7 @@ export function shapesOf(terms: Term[]): Shape[] {
   const shapes = known.get(key);
   if (shapes === UNFOLDING) throw new UndecidableSchema("its $refs form a loop that never reaches a schema");
   if (shapes instanceof UndecidableSchema) throw shapes;
-  return shapes;
+  return shapes as Shape[];
 }
 
 function intersect(some: Shape[], others: Shape[], { document }: Term): Shape[] {

@@ -233,15 +233,15 @@ describe("bad input", () => {
   });
 
   test.for([
-    [["diff"], `there is no contract at ${FILE}`],
+    [["diff"], `there is not a contract at ${FILE}`],
     [["diff", "cut.json"], /cut\.json:1:\d+.*broken JSON/s],
     [["diff", "newer.json"], "has the newer format 2"],
-    [["diff", "package.json"], "is no contract"],
+    [["diff", "package.json"], "is not a contract"],
     [["diff", "nameless.json"], /nameless\.json:\d+:\d+.*"name" is missing/s],
-    [["diff", "git:nowhere"], 'git knows no commit "nowhere"'],
+    [["diff", "git:nowhere"], 'git cannot find the commit "nowhere"'],
     [["diff", "git:main"], `that commit has no file ${FILE}`],
-    [["diff", "git:--output=written"], "is no git ref"],
     [["diff", "good.json", "good.json", "--", "true"], "Name either a contract or a server, not both"],
+    [["diff", "git:--output=written"], "is not a git ref"],
     [["save", "package.json"], "would be overwritten"],
     [["save", "newer.json"], "has the newer format 2"],
   ])("contract %j is exit 2", async ([args, words]) => {

@@ -18,6 +18,10 @@ export const BUDGET = { steps: 500_000, seconds: 10 };
 /** Keywords that no validator reads. */
 const ANNOTATION_KEYWORDS = ["title", "description", "default", "examples", "deprecated", "$comment"];
 
+const SMALL_SCHEMA = 4000;
+const MAY_RUN_AWAY = /"(pattern|patternProperties|format|\$dynamicRef|\$recursiveRef)"/;
+const IN_DEFINITIONS = /^#\/(\$defs|definitions)\//;
+
 class OverBudget extends Error {}
 
 /** Every difference in meaning between two versions of a schema. */
@@ -30,8 +34,9 @@ export function compareSchemas(before: Json, after: Json, role: Role, budget = B
   };
   let [unsafeGaps, remarks, safeGaps]: [Gap[], Remark[], Gap[]] = [[], [], []];
   const unread = new Set<string>();
+  const limited = needsTimeLimit(before) || needsTimeLimit(after) ? withinTimeLimit : (work: () => void) => work();
   try {
-    withinTimeLimit(() => {
+    limited(() => {
       const [old, now] = withTagsRequired(before, after).map((schema) => {
         const document = openDocument(schema, spend);
         for (const part of document.unread) unread.add(part);
@@ -54,6 +59,19 @@ export function compareSchemas(before: Json, after: Json, role: Role, budget = B
     return distinct;
   const worded = distinct.filter(({ verdict }) => verdict === "behavioral");
   return worded.length > 0 ? worded : behavioralChanges(role, before, after);
+}
+
+/**
+ * A time limit starts a thread, which takes longer than comparing a small schema. The step limit is enough for a small schema
+ * with no regular expression and no chain of references, because each step is then short.
+ */
+function needsTimeLimit(whole: Json): boolean {
+  const text = canonicalJson(whole);
+  if (text.length > SMALL_SCHEMA || MAY_RUN_AWAY.test(text)) return true;
+  return subschemasOf(whole).some(
+    ({ schema: { $ref }, path }) =>
+      $ref !== undefined && (IN_DEFINITIONS.test(`#/${path[0]}/`) || !IN_DEFINITIONS.test(`${$ref}`)),
+  );
 }
 
 /** A change of annotations alone is safe, even in a schema that is too hard to compare. */
