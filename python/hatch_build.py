@@ -1,4 +1,4 @@
-"""Builds the command from the clone's TypeScript, and puts it into the wheel with its libraries."""
+"""Builds the command from the clone's TypeScript, and puts it into the wheel with its libraries and its manual."""
 
 import json
 import shutil
@@ -10,7 +10,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 SOURCES = ["package.json", "package-lock.json", "tsconfig.json", "LICENSE", "scripts", "src"]
-SHIPPED = {"package.json", "LICENSE", "dist", "node_modules"}
+MANUAL = ["README.md", "CHANGELOG.md", "docs", "examples"]
 NPM_FLAGS = ["--ignore-scripts", "--no-bin-links", "--no-audit", "--no-fund", "--prefer-offline"]
 # Node reads none of these, and they are most of the libraries' size.
 UNUSED = (".map", ".d.ts", ".d.mts", ".d.cts", ".package-lock.json")
@@ -29,20 +29,25 @@ class BuildCommand(BuildHookInterface[Any]):
         # The build runs on a copy, so it neither changes the clone nor ships an outdated dist/ from it.
         self.folder = Path(tempfile.mkdtemp(prefix="wiretrial-wheel-"))
         try:
-            for name in SOURCES:
-                (shutil.copytree if (clone / name).is_dir() else shutil.copy)(clone / name, self.folder / name)
+            for name in SOURCES + MANUAL:
+                if (clone / name).is_dir():
+                    shutil.copytree(clone / name, self.folder / name, ignore=shutil.ignore_patterns("node_modules"))
+                else:
+                    shutil.copy(clone / name, self.folder / name)
             self._run(npm, "ci", "--include=dev", "--include=optional", *NPM_FLAGS)
             self._run(node, "scripts/build.mjs")
             self._keep_runtime_dependencies()
             # One wheel serves every system, and only --force installs the packages for another.
             self._run(npm, "install", "--force", *NPM_FLAGS)
+            [tarball] = json.loads(subprocess.check_output([npm, "pack", "--dry-run", "--json"], cwd=self.folder))
         except BaseException:
             shutil.rmtree(self.folder)
             raise
 
-        for file in self.folder.rglob("*"):
+        packed = [self.folder / file["path"] for file in tarball["files"]]
+        for file in [*packed, *(self.folder / "node_modules").rglob("*")]:
             path = file.relative_to(self.folder)
-            if path.parts[0] in SHIPPED and not file.name.endswith(UNUSED) and file.is_file():
+            if not file.name.endswith(UNUSED) and file.is_file():
                 build_data["force_include"][str(file)] = f"wiretrial_node/{path.as_posix()}"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
