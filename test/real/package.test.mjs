@@ -1,6 +1,7 @@
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { promisify } from "node:util";
 import { publint } from "publint";
 import { expect, test } from "vitest";
 import { pageBlocks } from "../auth/oauth.mjs";
@@ -12,22 +13,25 @@ import { node22 } from "./parts.mjs";
 const { devDependencies, dependencies } = JSON.parse(readFileSync(join(repository, "package.json"), "utf8"));
 const pinned = (...names) => names.map((name) => `${name}@${devDependencies[name] ?? dependencies[name]}`);
 const npm = (folder, args, node = process.execPath) =>
-  execFileSync("npm", args, {
+  promisify(execFile)("npm", [...args, "--no-audit", "--no-fund"], {
     cwd: folder.root,
-    encoding: "utf8",
-    stdio: "pipe",
     env: { ...process.env, PATH: `${dirname(node)}:${process.env.PATH}` },
   });
 
 const packed = project();
-const tarball = packed.path(
-  npm({ root: repository }, ["pack", "--ignore-scripts", "--silent", "--pack-destination", packed.root]).trim(),
-);
+const pack = await npm({ root: repository }, [
+  "pack",
+  "--ignore-scripts",
+  "--silent",
+  "--pack-destination",
+  packed.root,
+]);
+const tarball = packed.path(pack.stdout.trim());
 
 /** A project outside the checkout, with the package from its tarball. */
-function installed(files, packages, node) {
+async function installed(files, packages, node) {
   const folder = project({ "package.json": { type: "module" }, ...servers, ...files });
-  npm(
+  await npm(
     folder,
     [
       "install",
@@ -106,20 +110,41 @@ const compilerOptions = {
   skipLibCheck: true,
 };
 
-test("wiretrial/playwright says what to install, and then loads from CommonJS, with types that hold", async () => {
+// The install from git builds the package and takes longest, so it starts first.
+test.concurrent.for([
+  ["a git URL", `git+file://${repository}`],
+  ["the tarball", tarball],
+])("an install from %s takes at most 45 MB, and runs a suite and a check", async ([, source]) => {
+  const folder = project({ "package.json": {}, "a.mcp.json": { tests: [{ name: "a", tool: "count" }] } });
+  const { stderr } = await npm(folder, ["install", "--prefer-offline", source]);
+  expect(stderr).not.toContain("EBADENGINE");
+  const kilobytes = Number.parseInt(execFileSync("du", ["-sk", folder.path("node_modules")], { encoding: "utf8" }), 10);
+  expect(kilobytes / 1024).toBeLessThanOrEqual(45);
+  expect(Object.keys(JSON.parse(folder.read("node_modules/.package-lock.json")).packages).length).toBeLessThanOrEqual(
+    60,
+  );
+  const program = [folder.path("node_modules/.bin/wiretrial")];
+  for (const command of ["run", "check"])
+    expect(await folder.report([command, "--", ...fixture()], { program })).toMatchObject({
+      code: 0,
+      status: "passed",
+    });
+});
+
+test.concurrent("wiretrial/playwright says what to install, and then loads from CommonJS, with types that hold", async () => {
   const files = {
     "package.json": {},
     "guide.spec.ts": pageBlocks("playwright")[0],
     "types.mts": AUTH_TYPES,
     "tsconfig.json": { compilerOptions },
   };
-  const folder = installed(files, ["@types/node@20", ...pinned("typescript")]);
+  const folder = await installed(files, ["@types/node@20", ...pinned("typescript")]);
   const node = (...args) => folder.run(args, { program: [process.execPath] });
   expect(await node("-e", 'require("wiretrial/auth")')).toMatchObject({ code: 0 });
   expect((await node("-e", 'require("wiretrial/playwright")')).stderr).toContain(
     "Error: wiretrial/playwright needs Playwright: npm install --save-dev @playwright/test\n",
   );
-  npm(folder, ["install", "--prefer-offline", "--ignore-scripts", ...pinned("@playwright/test")]);
+  await npm(folder, ["install", "--prefer-offline", "--ignore-scripts", ...pinned("@playwright/test")]);
   expect(await node("node_modules/typescript/bin/tsc")).toMatchObject({ code: 0, stdout: "" });
   expect(await node("node_modules/@playwright/test/cli.js", "test", "--list")).toMatchObject({
     code: 0,
@@ -127,7 +152,7 @@ test("wiretrial/playwright says what to install, and then loads from CommonJS, w
   });
 });
 
-test.for([
+test.concurrent.for([
   ["4", process.execPath, 20],
   ["5", node22, 22],
 ])("the guide's test and the types hold under strict, with Vitest %s", async ([major, node, nodeMajor]) => {
@@ -138,7 +163,7 @@ test.for([
     "server.d.ts": declaration,
     "tsconfig.json": { compilerOptions },
   };
-  const folder = installed(files, [`vitest@${major}`, `@types/node@${nodeMajor}`, ...pinned("typescript")], node);
+  const folder = await installed(files, [`vitest@${major}`, `@types/node@${nodeMajor}`, ...pinned("typescript")], node);
   expect(await folder.run(["node_modules/typescript/bin/tsc"], { program: [node] })).toMatchObject({
     code: 0,
     stdout: "",
@@ -150,14 +175,14 @@ test.for([
   expect(stdout).toMatch(/adds \[2025-11-25\].*adds \[2026-07-28\].*2 passed/s);
 });
 
-test("the example project passes, and its coverage has the in-process server's own lines", async () => {
+test.concurrent("the example project passes, and its coverage has the in-process server's own lines", async () => {
   const folder = project();
   cpSync(join(repository, "examples/vitest"), folder.root, {
     recursive: true,
     filter: (path) => !/node_modules$|package-lock/.test(path),
   });
-  npm(folder, ["pkg", "set", `devDependencies.wiretrial=file:${tarball}`]);
-  npm(folder, ["install", "--prefer-offline", "--ignore-scripts"]);
+  await npm(folder, ["pkg", "set", `devDependencies.wiretrial=file:${tarball}`]);
+  await npm(folder, ["install", "--prefer-offline", "--ignore-scripts"]);
   const { stdout, code } = await folder.run(["run", "test:coverage", "--", "--coverage.reporter=json-summary"], {
     program: ["npm"],
     env: { NO_COLOR: "1" },
@@ -167,7 +192,7 @@ test("the example project passes, and its coverage has the in-process server's o
   expect([lines.total > 10, lines.pct]).toEqual([true, 100]);
 });
 
-test("the tarball passes publint, and holds the build, the manual and nothing else", async () => {
+test.concurrent("the tarball passes publint, and holds the build, the manual and nothing else", async () => {
   const { messages } = await publint({ pack: { tarball: new Uint8Array(readFileSync(tarball)).buffer } });
   expect(messages).toEqual([]);
   const files = execFileSync("tar", ["-tf", tarball], { encoding: "utf8" }).trim().split("\n");
@@ -185,33 +210,14 @@ test("the tarball passes publint, and holds the build, the manual and nothing el
   );
 });
 
-test.for([
-  ["the tarball", tarball],
-  ["a git URL", `git+file://${repository}`],
-])("an install from %s is small, and runs a suite and a check", async ([, source]) => {
-  const folder = project({ "package.json": {}, "a.mcp.json": { tests: [{ name: "a", tool: "count" }] } });
-  npm(folder, ["install", "--prefer-offline", source]);
-  const kilobytes = Number.parseInt(execFileSync("du", ["-sk", folder.path("node_modules")], { encoding: "utf8" }), 10);
-  expect(kilobytes * 1024).toBeLessThanOrEqual(60e6);
-  expect(Object.keys(JSON.parse(folder.read("node_modules/.package-lock.json")).packages).length).toBeLessThanOrEqual(
-    60,
-  );
-  const program = [folder.path("node_modules/.bin/wiretrial")];
-  for (const command of ["run", "check"])
-    expect(await folder.report([command, "--", ...fixture()], { program })).toMatchObject({
-      code: 0,
-      status: "passed",
-    });
-});
-
-test.for([
+test.concurrent.for([
   ["memory", ["--env", "MEMORY_FILE_PATH=${workspace}/memory.jsonl"], [], "calls read_graph"],
   ["filesystem", [], ["."], "calls list_allowed_directories"],
   ["everything", [], [], "calls get-structured-content"],
 ])("in an empty folder, init and then run pass on the %s server", async ([name, flags, words, test]) => {
   const folder = project({ "package.json": {} });
   const server = pinned(`@modelcontextprotocol/server-${name}`);
-  npm(folder, ["install", "--prefer-offline", "--ignore-scripts", tarball, ...server]);
+  await npm(folder, ["install", "--prefer-offline", "--ignore-scripts", tarball, ...server]);
   const options = { program: ["npx", "wiretrial"], env: { npm_config_offline: "true" } };
   const init = await folder.run(["init", ...flags, "--", "npx", `mcp-server-${name}`, ...words], options);
   expect(init).toMatchObject({ code: 0, stdout: expect.stringMatching(/\nNext: npx wiretrial run\n$/) });
@@ -228,27 +234,30 @@ test.for([
   expect(await moved.run(["contract", "diff", "--fail-on=any"], options)).toMatchObject({ code: 0 });
 });
 
-test.for(["installed", "run from elsewhere"])("an editor completes and checks what init wrote, %s", async (how) => {
-  const folder = project({ "package.json": {} });
-  if (how === "installed") npm(folder, ["install", "--prefer-offline", "--ignore-scripts", tarball]);
-  const program = how === "installed" ? [folder.path("node_modules/.bin/wiretrial")] : undefined;
-  expect(await folder.run(["init", "--", ...fixture()], { program })).toMatchObject({ code: 0 });
-  const editor = await openEditor(folder.root);
-  try {
-    const [config, suite] = ["wiretrial.yaml", "server.mcp.yaml"].map(folder.read);
-    const test = `${suite}\n  - name: a\n    tool: b\n`;
-    expect([await editor.problemsIn(config), await editor.problemsIn(suite)]).toEqual([[], []]);
-    expect(await editor.completionsAfter(`${config}  `)).toMatchObject({
-      startTimeout: expect.stringContaining("start"),
-    });
-    const keys = await editor.completionsAfter(`${test}    `);
-    expect(keys).toMatchObject({ arguments: "The tool's arguments." });
-    expect(keys).not.toHaveProperty("params");
-    expect(await editor.completionsAfter(`${test}    expect:\n      data:\n        a:\n          `)).toMatchObject({
-      $includes: "A list in which some item matches this.",
-    });
-    expect(await editor.problemsIn(`${test}    expect: { dta: 1 }\n`)).toEqual(["Property dta is not allowed."]);
-  } finally {
-    await editor.close();
-  }
-});
+test.concurrent.for(["installed", "run from elsewhere"])(
+  "an editor completes and checks what init wrote, %s",
+  async (how) => {
+    const folder = project({ "package.json": {} });
+    if (how === "installed") await npm(folder, ["install", "--prefer-offline", "--ignore-scripts", tarball]);
+    const program = how === "installed" ? [folder.path("node_modules/.bin/wiretrial")] : undefined;
+    expect(await folder.run(["init", "--", ...fixture()], { program })).toMatchObject({ code: 0 });
+    const editor = await openEditor(folder.root);
+    try {
+      const [config, suite] = ["wiretrial.yaml", "server.mcp.yaml"].map(folder.read);
+      const test = `${suite}\n  - name: a\n    tool: b\n`;
+      expect([await editor.problemsIn(config), await editor.problemsIn(suite)]).toEqual([[], []]);
+      expect(await editor.completionsAfter(`${config}  `)).toMatchObject({
+        startTimeout: expect.stringContaining("start"),
+      });
+      const keys = await editor.completionsAfter(`${test}    `);
+      expect(keys).toMatchObject({ arguments: "The tool's arguments." });
+      expect(keys).not.toHaveProperty("params");
+      expect(await editor.completionsAfter(`${test}    expect:\n      data:\n        a:\n          `)).toMatchObject({
+        $includes: "A list in which some item matches this.",
+      });
+      expect(await editor.problemsIn(`${test}    expect: { dta: 1 }\n`)).toEqual(["Property dta is not allowed."]);
+    } finally {
+      await editor.close();
+    }
+  },
+);
