@@ -58,5 +58,5 @@ export function formatTotals(report: Report, paint: Paint): string {
   const totals = tests.length > 0 ? `${parts.join(", ")} ${paint("dim", when)}\n` : "";
   if (status === "interrupted") return `${totals}The run was interrupted.\n`;
   if (status !== "errored" || counts.errored > 0) return totals;
-  return `${totals}No test ran, so the result is inconclusive.\n`;
+  return `${totals}No test ran, so there is no verdict.\n`;
 }

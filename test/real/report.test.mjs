@@ -128,7 +128,7 @@ test("run: coverage and latency", async () => {
 test("run: a fault of a shared server's start-up shows that start-up", async () => {
   const { title, detail } = await open(await runs.bannerRun());
   await see(title).toHaveText("start-up and shutdown");
-  await see(detail.locator(".timeline")).toContainText(/initialize.*no message: Fixture server v1 is ready/s);
+  await see(detail.locator(".timeline")).toContainText(/initialize.*not a message: Fixture server v1 is ready/s);
 });
 
 test("report: a log that was cut off is an interrupted run, with the call that was under way", async () => {
