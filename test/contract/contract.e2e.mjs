@@ -233,7 +233,7 @@ describe("bad input", () => {
   });
 
   test.for([
-    [["diff"], `there is not a contract at ${FILE}`],
+    [["diff"], `there is no contract at ${FILE}`],
     [["diff", "cut.json"], /cut\.json:1:\d+.*broken JSON/s],
     [["diff", "newer.json"], "has the newer format 2"],
     [["diff", "package.json"], "is not a contract"],
