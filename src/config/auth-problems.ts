@@ -19,7 +19,7 @@ export const NEEDS_HTTP = {
 
 export const NEEDS_AUTH = {
   message: "there is no `auth` key",
-  fix: 'Add `auth: { kind: oauth, scopes: [...] }` and give the server "${issuer}", or add `auth: { kind: api-key, key: "${env.KEY}" }`. For a deployed server, run `wiretrial auth login`.',
+  fix: 'Add `auth: { kind: oauth, scopes: [...] }` and give the server "${issuer}", or add `auth: { kind: api-key, key: "${env.KEY}" }`. To test the key in the headers of a caller, pass --as NAME. For a deployed server, run `wiretrial auth login`.',
 };
 
 const NEEDS_ISSUER = {

@@ -64,7 +64,7 @@ export class Server {
   constructor(
     private readonly scope: Scope,
     private readonly environment: TestEnvironment,
-    private readonly revisionChoice: RevisionChoice,
+    readonly revisionChoice: RevisionChoice,
     readonly offer: () => Offer,
     private readonly options: ServerOptions = {},
   ) {

@@ -4,6 +4,8 @@ import { AuthRefused } from "../connection/http-refusals.js";
 import { NoVerdict, TestFailed, TestSkipped } from "../core/errors.js";
 import type { StepContext } from "../core/finding.js";
 import { type Owner, reportTo } from "../core/request-owner.js";
+import { isSecretName } from "../core/secret-detection.js";
+import { shortList } from "../core/text.js";
 import { authRefused, fixForRefusal } from "../rules/auth.js";
 import { openRefused } from "../rules/open-refused.js";
 import { findingOf } from "../rules/rule.js";
@@ -36,6 +38,12 @@ export function explainStartFailure(
     const fix = fixForRefusal(settings.auth?.kind === "oauth", error.reply);
     reportTo(owner, findingOf(authRefused, { subject: "valid", message, evidence, fix, server }));
     return new TestFailed(message);
+  }
+  const callers = Object.keys(settings.callers);
+  const sentNothing = settings.defaultCaller === undefined && !Object.keys(settings.server.headers).some(isSecretName);
+  if (error instanceof AuthRefused && callers.length > 0 && sentNothing) {
+    const fix = `No caller was chosen. Give the step \`as: ${callers[0]}\`, or pass --as ${callers[0]}. The callers are ${shortList(callers)}.`;
+    return new NoVerdict(error.message, { ...error.detail, fix });
   }
   if (error instanceof NoVerdict)
     return new NoVerdict(error.message, { ...error.detail, location: startContextOf(settings).location });

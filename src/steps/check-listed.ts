@@ -12,6 +12,7 @@ import type { Observation } from "../expectations/observation.js";
 import type { ListName } from "../protocol/messages.js";
 import { schemaOfPrompt, unknownArguments } from "../protocol/unknown-arguments.js";
 import { connectionOf } from "./connection-of.js";
+import type { RpcRequest } from "./request-of.js";
 import type { Attempt } from "./step.js";
 
 export const unlisted = z
@@ -81,12 +82,24 @@ async function checkCall(
   return { unknownArguments: unmet.length > 0 ? unmet : undefined };
 }
 
-/** Returns a message if the server does not list a prompt or a resource. A URI that fits a listed template counts as listed. */
+/** For a caller that cannot connect. Returns a message if other callers can, and none of them is shown the request's item. */
+export async function whyUnlisted({ method, params }: RpcRequest, attempt: Attempt): Promise<string | undefined> {
+  const item = itemOf(method, params);
+  const { done: nobodyConnects } = item ? await connectionsToAsk(attempt).next() : { done: true };
+  return item && !nobodyConnects ? whyMissing(item, attempt) : undefined;
+}
+
+const LISTS_OF: Record<Item["kind"], ListName[]> = {
+  tool: ["tools"],
+  prompt: ["prompts"],
+  resource: ["resources", "templates"],
+};
+
+/** Returns a message if the server does not list an item. A URI that fits a listed template counts as listed. */
 async function whyMissing(item: Item, attempt: Attempt): Promise<string | undefined> {
   const hasItem = (names: string[]) =>
     names.some((name) => name === item.name || (item.kind === "resource" && matchesTemplate(name, item.name)));
-  const lists: ListName[] = item.kind === "prompt" ? ["prompts"] : ["resources", "templates"];
-  const names = [...(await freshLists(lists, attempt, hasItem)).keys()];
+  const names = [...(await freshLists(LISTS_OF[item.kind], attempt, hasItem)).keys()];
   return hasItem(names) ? undefined : notListed(item, names);
 }
 
@@ -111,7 +124,7 @@ async function freshLists(lists: ListName[], attempt: Attempt, hasItem: (names: 
 
 async function* connectionsToAsk(attempt: Attempt): AsyncGenerator<Connection> {
   const { connection, as, session, settings, call } = attempt;
-  yield connection;
+  if (connection instanceof Connection) yield connection;
   if (as === undefined) return;
   // `{}` is the default caller on a connection that the server is free to refuse.
   for (const choice of [session.server.isOpen ? undefined : {}, ...Object.keys(settings.callers)]) {

@@ -17,11 +17,22 @@ import type { TestContext } from "./test-context.js";
 /** The connection of the caller that a step's `as` names, or the server's refusal of that caller. */
 export async function connectionOf(
   as: CallerChoice | undefined,
-  { session, settings, variables }: SessionUse,
+  use: SessionUse,
   owner: Owner,
 ): Promise<Connection | AuthRefused> {
-  const { server, environment } = session;
+  const { server } = use.session;
   if (as === undefined) return server.connection(owner);
+  const caller = await filledCallerOf(as, use);
+  if (isOverStdio(use.settings) && !caller.env && (caller.headers || hasIdentity(caller)))
+    reportTo(owner, identityNotSent(nameOfCaller(as)));
+  return server.connectionAs(caller, owner);
+}
+
+/** The caller that `as` names, with its variables filled in and its secrets known to the redactor. */
+export async function filledCallerOf(
+  as: CallerChoice,
+  { session: { environment }, settings, variables }: SessionUse,
+): Promise<Caller> {
   const problem = callerProblem(as, settings);
   if (problem) throw new NoVerdict(problem.message, { fix: problem.fix });
   const written = callerOf(as, settings);
@@ -30,9 +41,7 @@ export async function connectionOf(
   const caller =
     typeof as === "object" && Object.keys(as).length > 0 ? written : (variables.value({ ...written }) as Caller);
   environment.project.redactor.addNamed({ ...headersOf(caller), ...variables.texts(written.env ?? {}) });
-  if (isOverStdio(settings) && !caller.env && (caller.headers || hasIdentity(caller)))
-    reportTo(owner, identityNotSent(nameOfCaller(as)));
-  return server.connectionAs(caller, owner);
+  return caller;
 }
 
 const isOverStdio = ({ server }: Settings) => server.url === undefined && !server.create;

@@ -1,5 +1,6 @@
 import { type Json, type JsonObject, objectAt } from "../core/json.js";
 import { LISTS, type ListName } from "../protocol/messages.js";
+import type { StepKind } from "./step.js";
 import type { AttemptResult } from "./test-context.js";
 
 export interface RpcRequest {
@@ -15,7 +16,10 @@ const FIXED_METHODS: Record<string, string> = {
 
 /** The request that a step sent, if its outcome is a reply. `params` has at least the name of the item. */
 export function requestOf({ step: { kind }, fields, observation }: AttemptResult): RpcRequest | undefined {
-  if (observation.cancelled) return undefined;
+  return observation.cancelled ? undefined : requestOfStep(kind, fields);
+}
+
+export function requestOfStep(kind: StepKind, fields: JsonObject): RpcRequest | undefined {
   const value = fields[kind.key] as Json;
   switch (kind.key) {
     case "tool":

@@ -24,11 +24,11 @@ import type { JudgeOptions } from "../expectations/judge.js";
 import { judge, markErrors } from "../expectations/judge.js";
 import { namesStatus } from "../expectations/judge-outcome.js";
 import type { Observation, UnmetExpectation } from "../expectations/observation.js";
-import { observeData } from "../expectations/observation.js";
 import { waitForDelay } from "../server/session.js";
 import { cancellationOf, settleCancellation } from "./cancellation.js";
 import { connectionOf, nameOfCaller, senderOf } from "./connection-of.js";
 import { isAsk } from "./kinds/ask.js";
+import { observeRefusal } from "./refused-caller.js";
 import type { Attempt, Step } from "./step.js";
 import { templatesOf } from "./step.js";
 import type { TestContext } from "./test-context.js";
@@ -193,7 +193,9 @@ async function tryOnce(
   const reached = connection instanceof AuthRefused ? undefined : connection;
   if (reached && !step.kind.onlyReads) session.senders.add(reached, as, context.isHook ? undefined : test);
   const yielded =
-    connection instanceof AuthRefused ? observeData(connection.reply) : await step.kind.run(fields, attempt);
+    connection instanceof AuthRefused
+      ? await observeRefusal(connection, fields, attempt)
+      : await step.kind.run(fields, attempt);
   if (connection) session.lastRequestAt = performance.now();
   const durationMs = yielded.durationMs ?? deadline.elapsedMs;
   if (attempt.call.cancellation) unmet.push(...(await settleCancellation(yielded, attempt, durationMs)));

@@ -31,7 +31,8 @@ export function configuredSource({ environment }: Session): CredentialSource {
     return {
       tooFewScopes: () => [],
       issue: async () => ({ headers: apiKeyOf(environment, caller) }),
-      revoke: () => Promise.reject(new TestSkipped("only assertAuth can be told how to revoke a key")),
+      revoke: () =>
+        Promise.reject(new TestSkipped("wiretrial cannot revoke a key; in code, give assertAuth a `revoke` function")),
     };
   const { server, store } = issuerAt(variables.text("${issuer}"));
   const scopes = (settings.auth?.scopes ?? []).map((each) => variables.text(each));
