@@ -21,7 +21,7 @@ let finished = false;
 process.on("exit", (code) => {
   if (finished || code === EXIT_CODES.interrupted) return;
   process.stderr.write(
-    "wiretrial: the run ended early. A suite in code may have exited, thrown later, or awaited for ever.\n",
+    "wiretrial: the run ended early. A suite in code may have exited the process, thrown asynchronously, or awaited a promise that never settles.\n",
   );
   process.exitCode = EXIT_CODES.errored;
 });

@@ -139,7 +139,7 @@ function planningOf(loaded: Loaded, flags: RunFlags, invocation: Invocation, opt
   const problems = checkGlobalUses(project, hooks);
   const earlier = flags.lastFailed ? lastVerdicts(project.out) : undefined;
   if (earlier?.size === 0)
-    problems.push({ message: "--last-failed: no earlier run is kept", fix: "Run once without it." });
+    problems.push({ message: "--last-failed: no earlier run is kept", fix: "Run once without --last-failed." });
   return {
     project,
     hooks,
@@ -175,7 +175,7 @@ export function reportNoTests(loaded: Loaded, flags: RunFlags, { stderr }: Invoc
 function whyNone({ suites, found, project: { cwd, root } }: Loaded, { grep, tag, lastFailed }: RunFlags): string {
   if (found === 0)
     return `there is no ${SUITE_PATTERN} file in the folders given, or by default below ${relative(cwd, root) || "this folder"}`;
-  if (suites.length === 0) return `shards split by file, and the others take all ${count(found, "file")}`;
-  if (lastFailed) return "none failed when it last ran under its present name";
+  if (suites.length === 0) return `shards are split by file, and the other shards got all ${count(found, "file")}`;
+  if (lastFailed) return "no test with its current name failed in its last run";
   return grep !== undefined || tag ? "none matches --grep or --tag" : "the suites have none";
 }

@@ -5,7 +5,7 @@ import { adviceToRaise, FIXED_LIMITS } from "../core/limits.js";
 
 const NOTICE: WireEvent = {
   type: "stderr",
-  text: "(wiretrial: the server floods; the rest is left out of the log until the next request)",
+  text: "(wiretrial: the server sends too much; the rest is left out of the log until the next request)",
 };
 
 /** Limits how much one connection adds to the log between two of our requests. The rules still see every event. */

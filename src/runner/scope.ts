@@ -54,7 +54,7 @@ export class Scope {
   /** While this is set, it gets the scope's events in place of the log. */
   divert?: (event: WireEvent | RunEvent, owner: Owner, connection?: number) => void;
   /** Adds what the scope knows of its server to a fault of one of its tests. */
-  explain?: (finding: Finding) => Finding;
+  explain = (fault: Finding) => fault;
   /** Of a test that has ended well, only the id is kept, since a suite may have very many. */
   private readonly testIds: string[] = [];
   private readonly tests: TestRun[] = [];
@@ -88,7 +88,7 @@ export class Scope {
 
   private begin(spec: TestSpec): TestRun {
     const { log, signal } = this.run;
-    const test = new TestRun(log, spec, signal, (fault) => this.explain?.(fault) ?? fault);
+    const test = new TestRun(log, spec, signal, (fault) => this.explain(fault));
     if (!spec.logged) log.add({ type: "test-start", ...test.info }, { test: test.info.id });
     return test;
   }

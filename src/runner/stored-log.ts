@@ -20,7 +20,10 @@ const isEvent = (value: Json) =>
 export async function readLog({ file, shown }: StoredLog, take: (event: Event) => unknown): Promise<boolean> {
   const stream = createReadStream(file);
   const broken = (line: number) =>
-    new InvalidInput({ message: `${shown}:${line} is not an event`, fix: "The log was changed or damaged." });
+    new InvalidInput({
+      message: `${shown}:${line} is not an event`,
+      fix: "The log was changed or damaged. Run the tests again.",
+    });
   let [number, stopped] = [0, false];
   let unreadable: number | undefined;
   let refusal: InvalidInput | undefined;

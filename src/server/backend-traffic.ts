@@ -1,8 +1,10 @@
 import type { Emit } from "../connection/transport.js";
 import type { BackendRequest, WireEvent } from "../core/events.js";
+import type { Finding } from "../core/finding.js";
 import type { Json } from "../core/json.js";
 import { REDACTED } from "../core/redactor.js";
 import { type Owner, reportTo } from "../core/request-owner.js";
+import { clip, count, show } from "../core/text.js";
 import { judgeBackendRequest } from "../rules/backends.js";
 import type { Scope } from "../runner/scope.js";
 import type { TestEnvironment } from "./test-environment.js";
@@ -15,6 +17,8 @@ export class BackendTraffic {
   /** The requests since the last `clear`, in order. */
   readonly received: { backend: string; request: BackendRequest }[] = [];
   private readonly reached = new Set<string>();
+  /** The backends that have ever had a request. */
+  readonly used = new Set<string>();
   private emit?: Emit;
 
   constructor(
@@ -40,6 +44,16 @@ export class BackendTraffic {
     return this.reached.has(name);
   }
 
+  /** Adds the latest request to the failure of a call, since a retry loop or a wrong URL shows nowhere else. */
+  explain(fault: Finding): Finding {
+    const last = this.received.at(-1);
+    if (!last || !fault.request || !["expectation", "no-response"].includes(fault.rule)) return fault;
+    const { method, path, query } = last.request;
+    const sent = clip(`${method} ${path}${Object.keys(query).length > 0 ? ` with the query ${show(query)}` : ""}`, 300);
+    const traffic = `the backends received ${count(this.received.length, "request")}; the last was ${sent}`;
+    return { ...fault, evidence: [fault.evidence, traffic].filter(Boolean).join("\n") };
+  }
+
   /** Call this as a request arrives. Returns the function that logs it, once its outcome is known. */
   add(
     name: string,
@@ -49,6 +63,7 @@ export class BackendTraffic {
   ): (outcome: BackendOutcome) => void {
     this.received.push({ backend: name, request });
     this.reach(name);
+    this.used.add(name);
     this.learnSecrets(name, request);
     const calls = sender === "server" ? this.callsInFlight() : [];
     const [call] = new Set(calls.map(({ tool }) => tool)).size === 1 ? calls : [];

@@ -147,7 +147,7 @@ export async function startSession(
     passed: 0,
   };
   scope.workspace = workspace;
-  scope.explain = (fault) => explainMisplacedArgument(fault, environment);
+  scope.explain = (fault) => backends.explain(explainMisplacedArgument(fault, environment));
   scope.defer(() => environment.close());
   scope.defer(() => backends.close());
   scope.defer(async () => {

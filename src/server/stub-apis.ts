@@ -70,6 +70,8 @@ export class StubApis {
       refused: (...refusal) => this.refuse(...refusal),
       distrusted: (origin, alert) => {
         this.traffic.reach(origin);
+        // A client that has accepted the certificate before also hangs up, when its request is cancelled.
+        if (!alert && this.traffic.used.has(origin)) return;
         reportTo(this.scope.activeOwner, certificateRefusal(origin, alert));
       },
     });
@@ -107,6 +109,10 @@ export class StubApis {
         ...unreachedOrigin(origin, (command ?? create) !== undefined),
         location: settings.backends.get(origin)?.place.locate(true),
       }));
+  }
+
+  explain(fault: Finding): Finding {
+    return this.traffic.explain(fault);
   }
 
   private async loadRealApis(): Promise<RealApis> {

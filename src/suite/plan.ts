@@ -158,7 +158,7 @@ function whyNotItsRevision({ definition }: Instance, revision: Revision | undefi
   const own = [definition.layer?.values.protocol ?? "all"].flat();
   return own.includes("all") || own.some((each) => each === revision)
     ? undefined
-    : `it is only for ${own.join(" and ")}`;
+    : `it runs only in ${own.join(" and ")}`;
 }
 
 const testNames = (instances: Instance[]) => new Set([SERVER_TEST_NAME, ...instances.map(({ name }) => name)]);

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { describe, test } from "vitest";
-import { project, runSuite } from "../harness.mjs";
+import { isWindows, project, runSuite } from "../harness.mjs";
 import { API, command, gets, NO_PROXIES, realApi, sends, server, statuses } from "./helpers.mjs";
 
 const hello = [{ reply: { text: "hello" } }];
@@ -37,6 +37,29 @@ describe.concurrent("a backend that is named by an origin", () => {
     });
     expect(report.code).toBe(0);
     expect(report.project.events().filter(({ type }) => type === "spawn")).toHaveLength(1);
+  });
+
+  test("shows its last request when a call fails", async ({ expect }) => {
+    const steps = [sends(API), sends(`${API}/items?after=c2`, {}, gets("goodbye"))];
+    const { findings } = await runSuite({ server, backends: { [API]: hello }, tests: [{ name: "a", steps }] });
+    expect(findings).toMatchObject([
+      { evidence: 'the backends received 2 requests; the last was GET /items with the query {"after":"c2"}' },
+    ]);
+  });
+
+  test.skipIf(isWindows).for([
+    ["before its first request", [], ["certificate-refused"]],
+    ["after a request", [sends(API)], []],
+  ])("judges a client that hangs up in the TLS handshake %s", async ([, before, rules], { expect }) => {
+    const hangsUp = `const { hostname: host, port } = new URL(fs.readFileSync("proxy", "utf8"));
+      http.request({ host, port, method: "CONNECT", path: "api.example.test:443" })
+        .on("connect", (_, socket) => socket.resume().end(Buffer.of(0x16))).end()`;
+    const { findings } = await runSuite({
+      server: { command: ["sh", "-c", 'printf %s "$HTTPS_PROXY" > "$0/proxy"; exec "$@"', "${workspace}", ...command] },
+      backends: { [API]: hello },
+      tests: [{ name: "a", steps: [{ list: "tools" }, ...before, { run: ["node", "-e", hangsUp] }] }],
+    });
+    expect(findings.map(({ rule }) => rule)).toEqual(rules);
   });
 
   test("makes a request to any other outside origin an unmatched one", async ({ expect }) => {

@@ -48,6 +48,6 @@ test.concurrent("forgets no failure that a filter or --bail kept from running, a
   expect(outcomes(await again("x y"))).toEqual(["x passed", "y passed"]);
   expect(await again("x y")).toMatchObject({
     code: 3,
-    stderr: "No tests found: none failed when it last ran under its present name.\n",
+    stderr: "No tests found: no test with its current name failed in its last run.\n",
   });
 });

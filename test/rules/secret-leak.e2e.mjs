@@ -38,6 +38,15 @@ const CASES = [
     "warning PGPASSWORD",
   ],
   ["the id of a key", reads(KEY, { env: { API_KEY_ID: KEY } })],
+  [
+    "a key on stderr",
+    {
+      ...withKey,
+      list: "tools",
+      server: { command: ["sh", "-c", 'echo "key $API_KEY" >&2; exec node "$0"', fixture()[1]] },
+    },
+    "warning API_KEY",
+  ],
   ["a masked key", reads("k-47…", withKey)],
   ["a secret that the server never got", reads("other-4711", { secrets: ["other-4711"] })],
   ["a password that is a word", reads("the postgres database", { env: { DB_PASSWORD: "postgres" } })],

@@ -113,7 +113,7 @@ describe("three shards", () => {
 test.concurrent("a shard without files has no verdict, and does not keep the whole from passing", async () => {
   const one = { "wiretrial.yaml": files["wiretrial.yaml"], "a.mcp.json": { tests: [{ name: "adds", ...add }] } };
   const [first, second] = await Promise.all([runShard("1/2", [], one), runShard("2/2", [], one)]);
-  expect(second).toMatchObject({ code: 3, stderr: expect.stringContaining("shards split by file") });
+  expect(second).toMatchObject({ code: 3, stderr: expect.stringContaining("shards are split by file") });
   expect(await project().report(["report", first.run, second.run])).toMatchObject({ code: 0, counts: { passed: 1 } });
 });
 

@@ -15,16 +15,31 @@ export const secretLeak: WatchedRule = {
   id: "secret-leak",
   severity: "error",
   summary:
-    "A reply, an error or a notification contains a secret that the server received in its environment, command line, URL or headers. A value that the request's own parameters contain is not reported. It is a warning if the value's name only suggests a secret, as `PUBLIC_KEY` does. It is also a warning if an earlier request sent the value and a successful reply returns it.",
+    "A reply, an error or a notification contains a secret that the server received in its environment, command line, URL or headers. A value that the request's own parameters contain is not reported. It is a warning if the value's name only suggests a secret, as `PUBLIC_KEY` does. It is also a warning if an earlier request sent the value and a successful reply returns it, or if the secret is on stderr.",
   fix: "Keep credentials out of results, errors and logs, since all of these reach the model and the host's history. Errors of HTTP clients and database drivers often quote the URL or the headers.",
   source: specPage("2026-07-28", "server/tools#security-considerations"),
   watch(event, before, { secrets }) {
     if (event.type === "refused") return leaksIn({ error: event.body }, before.requests.get(event.id), before, secrets);
+    if (event.type === "stderr") return leaksInLog(event.text, secrets);
     const message = received(event);
     if (!message) return undefined;
     return leaksIn(message, kindOf(message) === "response" ? before.requestOf(message) : undefined, before, secrets);
   },
 };
+
+/** Hosts keep a server's stderr in a log file, which users attach to bug reports. The model does not read it. */
+function leaksInLog(line: string, secrets: GivenSecrets): FindingDetails[] {
+  return secrets
+    .findIn(line, ["stderr"])
+    .filter(({ secret }) => secret.certain && !secrets.sent.has(secret))
+    .map((leak) => ({
+      subject: "stderr",
+      severity: "warning",
+      message: `the server's log holds the secret from ${leak.secret.name}`,
+      evidence: excerptOf(leak),
+      fix: "Leave credentials out of the log. Hosts save it in files, which users share.",
+    }));
+}
 
 function leaksIn(
   message: JsonObject,

@@ -7,7 +7,7 @@ export const stdoutNoise: WatchedRule = {
   severity: "error",
   summary:
     "The server writes something other than a JSON-RPC message to stdout, either on its own line or on the same line as a message.",
-  fix: "Write banners and logs to stderr. Over stdio, stdout is for messages alone, one to a line.",
+  fix: "Write banners and logs to stderr. Over stdio, stdout is only for messages, one per line.",
   source: specPage("2026-07-28", "basic/transports/stdio"),
   watch(event, before) {
     if (event.type !== "noise" || event.direction === "sent" || before.transport !== "stdio") return undefined;

@@ -43,7 +43,8 @@ export async function usePackage(
     });
   const packaged = new PackagedServer(installation as ReadyInstallation, { written, program });
   environment.packaged = packaged;
-  scope.explain = (fault) => packaged.explain(fault, workspace.stderr.last(REMEMBERED_LINES));
+  const { explain } = scope;
+  scope.explain = (fault) => packaged.explain(explain(fault), workspace.stderr.last(REMEMBERED_LINES));
 }
 
 function installForRun(
