@@ -253,7 +253,7 @@ test.concurrent.for(["installed", "run from elsewhere"])(
       expect(keys).toMatchObject({ arguments: "The tool's arguments." });
       expect(keys).not.toHaveProperty("params");
       expect(await editor.completionsAfter(`${test}    expect:\n      data:\n        a:\n          `)).toMatchObject({
-        $includes: "A list in which some item matches this.",
+        $includes: "Matches a list in which at least one item matches this.",
       });
       expect(await editor.problemsIn(`${test}    expect: { dta: 1 }\n`)).toEqual(["Property dta is not allowed."]);
     } finally {
