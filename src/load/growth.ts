@@ -58,6 +58,8 @@ export interface Growth extends Trend {
   byStoredData: boolean;
   /** In the second half it rose by more than the noise, however little that is. Free heap can hide the first half's growth. */
   staysUp: boolean;
+  /** It has grown by as much as a leak must, however unevenly. */
+  isLarge: boolean;
   /** It still rose in the second half, by a fair share of all its growth. */
   stillRises: boolean;
   readings: Reading[];
@@ -88,7 +90,8 @@ export function growthOf(readings: Reading[], resource: Resource, unit: Unit, pr
 
   const isLevel = ({ lateGrowth, lateWork }: Trend) =>
     lateWork * least * LARGE_LEAK >= unseen && lateGrowth <= Math.max(noise, lateWork * least);
-  const grows = seen.steady && rest.growth >= slack;
+  const isLarge = rest.growth >= slack;
+  const grows = seen.steady && isLarge;
   const state = grows ? (rest.growth >= decisive ? "leak" : "growing") : isLevel(rest) ? "level" : "unclear";
   const byStoredData = state === "level" && !isLevel(seen);
   const stillRises = rest.lateGrowth > Math.max(noise, rest.growth / 3);
@@ -99,6 +102,7 @@ export function growthOf(readings: Reading[], resource: Resource, unit: Unit, pr
     state,
     byStoredData,
     staysUp: seen.risesLate && rest.lateGrowth > noise,
+    isLarge,
     stillRises,
     readings,
   };

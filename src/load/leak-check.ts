@@ -64,7 +64,8 @@ export async function checkLeaks({
     const isDecided = (growth: Growth | undefined) => {
       if (growth && leaks(growth.resource)) return hasToldCause(growth) || hasLasted(USUAL);
       if (growth?.state === "level" || growth?.state === "leak") return true;
-      return hasLasted(USUAL) && !(growth?.state === "unclear" && growth.stillRises);
+      // A heap grows in steps, so a large leak can pause for a while.
+      return hasLasted(USUAL) && !(growth?.state === "unclear" && (growth.stillRises || growth.isLarge));
     };
     const abandonedBefore = monitor.latest?.abandonedSessions ?? 0;
     const hasAbandonedEnough = () =>

@@ -49,10 +49,18 @@ export function leakVerdict(resource: Resource, seen: Observations[Resource], he
     : undefined;
   const unclear = parts.find(({ state }) => state !== "level");
   if (unclear || !requests) {
-    const why = unclear ? describe(unclear) : "the load was too short to tell";
-    return { finding, unclear: `unclear: ${why}; a longer --duration may give an answer` };
+    const why = unclear
+      ? `${describe(unclear)}. ${whyUnclear(unclear)}`
+      : "the load was too short to tell. Double --duration";
+    return { finding, unclear: `unclear: ${why}` };
   }
   return { finding, note: resource === "memory" ? describeLevel(requests, closedSessions) : undefined };
+}
+
+function whyUnclear({ isLarge }: Growth): string {
+  return isLarge
+    ? "That is enough for a leak, but the growth was uneven. Double --duration, or load one test at a time with --grep"
+    : "That is too little for a leak, but it has not levelled off. Double --duration";
 }
 
 /**
@@ -106,7 +114,7 @@ function describe(growth: Growth): string {
 function describeLevel(requests: Growth, sessions?: Growth): string {
   const [, { memory }] = endsOf(requests);
   if (requests.byStoredData || sessions?.byStoredData)
-    return `Memory reached ${formatBytes(memory)}. The data that the tests' own calls stored could explain this growth. For a stricter check, mark tools that store nothing as read-only.`;
+    return `Memory reached ${formatBytes(memory)}. The data that the tests' own calls stored could explain this growth. For a stricter check, set readOnlyHint on each tool that stores nothing.`;
   const work = [requests, sessions ?? []].flat().map((part) => count(done(part, part.unit), UNITS[part.unit]));
   return `Memory levelled off at ${formatBytes(memory)}, over ${work.join(" and ")}.`;
 }

@@ -35,7 +35,8 @@ export async function judgeLeaks(
       seen,
       resource === "memory" ? [] : commonest(processes, resource),
     );
-    test.skipped ??= unclear;
+    if (unclear && test.spec.policy.strict) test.addCause({ reason: unclear });
+    else test.skipped ??= unclear;
     if (note) notes.push(note);
     if (!finding) continue;
     test.report(finding);
