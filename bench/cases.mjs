@@ -4,6 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { cache } from "../test/real/parts.mjs";
 import { contractOf } from "./contracts.mjs";
 import { inPytest } from "./pytest.mjs";
+import { releasedCommand } from "./release.mjs";
 
 const PEER = "@blackwell-systems/mcp-assert";
 const PEER_VERSION = "0.12.3";
@@ -123,8 +124,8 @@ export function casesIn(folder) {
 
   const fuzz = [...cli, "fuzz", "--all-tools", "--env", "MEMORY_FILE_PATH=${workspace}/memory.jsonl", "--", node];
   return {
-    "200 one-call tests": () => ({ ...oneCall(200), target: 1.2 }),
-    "10,000 one-call tests": () => ({ ...oneCall(10_000), target: 1.8, megabytes: 400, rounds: 7 }),
+    "200 one-call tests": () => ({ ...oneCall(200), target: 1.1 }),
+    "10,000 one-call tests": () => ({ ...oneCall(10_000), target: 1.6, rounds: 7 }),
     "40 isolated tests": () => ({
       ours: suites(1, 40, "isolate: test\n"),
       floor: raw(everything, 1),
@@ -152,11 +153,20 @@ export function casesIn(folder) {
       target: 1.25,
       rounds: 21,
     }),
-    "100,000 tests against 10,000": () => ({ ours: suites(100, 1000), floor: suites(10, 1000), target: 11, rounds: 3 }),
+    "100,000 tests against 10,000": () => ({
+      ours: suites(100, 1000),
+      floor: suites(10, 1000),
+      target: 11,
+      megabytes: 300,
+      rounds: 3,
+    }),
     "a 50 MB reply against a 5 MB one": () => ({ ours: replyOf(50), floor: replyOf(5), target: 10, rounds: 5 }),
     "200 in-process tests in Vitest": () => ({ ...inVitest(), target: 1.5, rounds: 7 }),
     "200 one-call tests in pytest": () => ({ ...inPytest(folder), target: 1.3, rounds: 7 }),
-    "contract diff of 2,000 tools": () => ({ ours: diffOf(2000), floor: diffOf(200), target: 12, rounds: 3 }),
+    "contract diff of 2,000 tools against the first release": () => {
+      const ours = diffOf(2000);
+      return { ours, floor: [...releasedCommand(), ...ours.slice(cli.length)], target: 0.33, rounds: 3 };
+    },
     // It loses updates, so this time includes shrinking them.
     "fuzz of server-memory": () => ({
       ours: [...fuzz, memory],

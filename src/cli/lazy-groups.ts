@@ -5,13 +5,16 @@ import { InvalidInput, NoVerdict } from "../core/errors.js";
 import { count } from "../core/text.js";
 import type { Group, LazyGroup } from "../runner/test-group.js";
 import type { TestSpec } from "../runner/test-run.js";
+import { limitHeapGrowth } from "./heap-growth.js";
 import type { PlannedFile } from "./plan-suites.js";
 
 /** Returns a function that takes each planned file in turn. It keeps plans until it has seen `keptTests` tests. */
 export function lazyGroups(keptTests: number): (file: PlannedFile) => LazyGroup[] {
   let seen = 0;
   return ({ groups, planAgain }) => {
-    const take = groupTaker(seen < keptTests ? async () => groups : planAgain);
+    const isKept = seen < keptTests;
+    if (!isKept) limitHeapGrowth();
+    const take = groupTaker(isKept ? async () => groups : planAgain);
     return groups.flatMap(({ lock, tests: [first], tests: { length } }, index) => {
       seen += length;
       return first ? lazyGroup(take, index, lock, length, { info: first.info, policy: first.policy }) : [];

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { placeWithoutFile } from "../config/files/located-value.js";
 import { earlyVariables } from "../config/project.js";
 import type { Settings } from "../config/settings.js";
@@ -14,6 +13,7 @@ import type { ServerPlan } from "../server/session.js";
 import { isSuiteGroup } from "../suite/plan.js";
 import { execute } from "./execute.js";
 import { flagWords, rerunCommand } from "./flags.js";
+import { limitHeapGrowth } from "./heap-growth.js";
 import type { Invocation, LoadFlags } from "./invocation.js";
 import { DEFAULT_CLIENTS, DEFAULT_LOAD_SECONDS } from "./load-flags.js";
 import { keepGroups, type Loaded, planSuites, reportNoTests } from "./plan-suites.js";
@@ -25,8 +25,7 @@ const SLOWEST_GENERATED_MS = 2000;
 
 /** `wiretrial load`. */
 export function loadCommand(paths: string[], flags: LoadFlags, invocation: Invocation): Promise<number> {
-  // Left to itself, V8 lets garbage grow to several times the live heap, so a long load would take more memory than a short one.
-  setFlagsFromString("--heap-growing-percent=50");
+  limitHeapGrowth();
   return withSuites(paths, flags, invocation, "load", (loaded) => loadSuites(loaded, paths, flags, invocation));
 }
 

@@ -2,7 +2,7 @@
 
 import type { RequestId, WireEvent } from "../core/events.js";
 import { at, type Json, type JsonObject } from "../core/json.js";
-import { lostInParsing, parseData } from "../core/json-data.js";
+import { parseData } from "../core/json-data.js";
 import { clip } from "../core/text.js";
 import { kindOf } from "../protocol/messages.js";
 import { readFrame } from "./framing.js";
@@ -37,7 +37,7 @@ export function readReceived(
       type: "message",
       direction: "received",
       message,
-      text: !frame.batched && text.length <= MAX_KEPT_TEXT && lostInParsing(message, text) ? text : undefined,
+      text: !frame.batched && text.length <= MAX_KEPT_TEXT ? text : undefined,
       batched: frame.batched || undefined,
       invalidUtf8: (invalidUtf8 && text.includes("\ufffd")) || undefined,
       streamOf: kindOf(message) === "notification" ? streamOf : undefined,

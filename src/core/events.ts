@@ -30,7 +30,7 @@ export type WireEvent =
       type: "message";
       direction: "sent" | "received";
       message: JsonObject;
-      /** The message as it came, if parsing lost something, such as digits or a repeated key. */
+      /** The message as it came. The log keeps it only if parsing lost something, such as digits or a repeated key. */
       text?: string;
       batched?: boolean;
       glued?: boolean;

@@ -14,6 +14,7 @@ export class LineReader {
   private buffered: Parameters<LineListener>[] = [];
   private listener: LineListener = (...line) => this.buffered.push(line) >= MAX_BUFFERED_LINES && this.stream.pause();
   private onChunk?: (chunk: string) => void;
+  private readonly keepEarlyBytes = (bytes: Buffer) => this.earlyBytes?.push(bytes);
   private invalid = false;
   private partial = "";
   private dropping = false;
@@ -22,7 +23,7 @@ export class LineReader {
     private readonly stream: Readable,
     private readonly maxLength: number,
   ) {
-    stream.on("data", (bytes: Buffer) => this.earlyBytes?.push(bytes));
+    stream.on("data", this.keepEarlyBytes);
     readFairly(stream, (chunk, invalid) => this.read(chunk, invalid));
     stream.on("end", () => this.flush());
   }
@@ -35,6 +36,7 @@ export class LineReader {
   listen(listener: LineListener): void {
     this.listener = listener;
     this.earlyBytes = undefined;
+    this.stream.off("data", this.keepEarlyBytes);
     for (const line of this.buffered.splice(0)) listener(...line);
     this.stream.resume();
   }

@@ -2,6 +2,7 @@ import { appendFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { type Event, FORMAT_VERSION, type Origin, type RunEvent, type WireEvent } from "../core/events.js";
 import { isObject, type Json, partsOf } from "../core/json.js";
+import { lostInParsing } from "../core/json-data.js";
 import type { Redactor } from "../core/redactor.js";
 import { describeFileError } from "../environment/file-error.js";
 
@@ -111,6 +112,7 @@ export class EventLog {
   }
 
   private write(raw: Event): void {
+    if (raw.type === "message" && raw.text !== undefined && !lostInParsing(raw.message, raw.text)) raw.text = undefined;
     let event = raw;
     let line = JSON.stringify(event);
     if (this.redactor.mayAppearIn(line)) {

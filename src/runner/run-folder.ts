@@ -1,5 +1,14 @@
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { parseJson } from "../core/json.js";
 import type { Report } from "../core/report-builder.js";
@@ -10,6 +19,7 @@ const KEPT_RUNS = 20;
 const RUN_NAME = /^\d{8}T\d{9}Z-[0-9a-f]{8}$/;
 const LOG_NAME = /^events-.*\.jsonl$/;
 const REPORT_FILE = "report.json";
+const TESTS_PER_WRITE = 1000;
 
 /** The folders of the stored runs, the latest first. */
 export function runFolders(out: string): string[] {
@@ -29,6 +39,16 @@ export function reportIn(folder: string): Report | undefined {
 
 export function logsIn(folder: string): string[] {
   return readdirSync(folder).flatMap((name) => (LOG_NAME.test(name) ? join(folder, name) : []));
+}
+
+/** Writes the tests last, one on each line. They go in batches, since the whole text of a large run would double its memory. */
+function writeReport(file: string, { tests, ...rest }: Report): void {
+  writeFileSync(file, JSON.stringify({ ...rest, tests: [] }, null, 2).replace(/\]\n\}$/, ""));
+  for (let start = 0; start < tests.length; start += TESTS_PER_WRITE) {
+    const lines = tests.slice(start, start + TESTS_PER_WRITE).map((test) => `\n    ${JSON.stringify(test)}`);
+    appendFileSync(file, (start > 0 ? "," : "") + lines.join(","));
+  }
+  appendFileSync(file, "\n  ]\n}\n");
 }
 
 /** `runs/<time>-<id>/`, with the event logs and the report of one run. */
@@ -61,7 +81,7 @@ export class RunFolder {
     const file = join(this.path, REPORT_FILE);
     this.locked(() => {
       const earlier = reportIn(this.path);
-      writeFileSync(`${file}.tmp`, `${JSON.stringify(earlier ? mergeReports(earlier, report) : report, null, 2)}\n`);
+      writeReport(`${file}.tmp`, earlier ? mergeReports(earlier, report) : report);
       renameSync(`${file}.tmp`, file);
     });
     const finished = runFolders(this.out).filter((folder) => existsSync(join(folder, REPORT_FILE)));

@@ -35,7 +35,16 @@ export interface TestSpec {
 
 /** An id that is the same in every run. */
 export function testId(...parts: (string | undefined)[]): string {
-  return createHash("sha256").update(parts.join("\0")).digest("hex").slice(0, 16);
+  return createHash("sha256").update(parts.join("\0")).digest().toString("hex", 0, 8);
+}
+
+/** The tests of a suite share their rerun command, so a large report holds its text once. */
+const rerunLines = new WeakMap<string[], string>();
+
+function rerunLine(words: string[]): string {
+  const line = rerunLines.get(words) ?? commandLine(words);
+  rerunLines.set(words, line);
+  return line;
 }
 
 /** One run of one test. It collects findings, and its outcome follows from them. */
@@ -60,7 +69,7 @@ export class TestRun implements OwningTest {
     signal: AbortSignal,
     private readonly explain = (fault: Finding) => fault,
   ) {
-    this.info = { ...spec.info, rerun: spec.info.rerun && commandLine(spec.info.rerun) };
+    this.info = { ...spec.info, rerun: spec.info.rerun && rerunLine(spec.info.rerun) };
     this.owner = { test: this, signal: spec.signal ?? signal };
   }
 

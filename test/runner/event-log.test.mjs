@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Redactor } from "../../src/core/redactor.js";
 import { count } from "../../src/core/text.js";
 import { Run } from "../../src/runner/run.js";
+import { reportIn } from "../../src/runner/run-folder.js";
 import { project, until } from "../harness.mjs";
 
 describe.for([true, false])("with batched: %s", (batched) => {
@@ -41,6 +43,14 @@ describe.for([true, false])("with batched: %s", (batched) => {
     const { run } = begin();
     run.log.add({ type: "test-end", id: "a", name: "a", order: 0, status: "failed", durationMs: 0 });
     expect(run.report().counts.failed).toBe(1);
+  });
+
+  test.for([0, 1, 2001])("the stored report has all %i tests", (length) => {
+    const { run } = begin();
+    for (let order = 0; order < length; order++)
+      run.log.add({ type: "test-end", id: `${order}`, name: "]\n}", order, status: "passed", durationMs: 0 });
+    const report = run.finish();
+    expect([report.tests.length, reportIn(dirname(run.log.path))]).toEqual([length, report]);
   });
 
   test("held events stay held past a full batch, until their secret is known", async () => {

@@ -16,6 +16,7 @@ const EXCERPT_MARGIN = 400;
 /** A UTF-8 file. A byte-order mark is dropped, and CRLF becomes LF. */
 export class TextFile {
   readonly text: string;
+  private readonly secretContext: SecretContext;
   private lineStarts?: number[];
 
   constructor(
@@ -25,6 +26,7 @@ export class TextFile {
     /** The content, if it does not come from the disk. */
     bytes?: Uint8Array,
   ) {
+    this.secretContext = /.\.mcp\.\w+$/i.test(basename(file)) ? "data" : "settings";
     try {
       if ((bytes?.length ?? statSync(file).size) > suiteSize) {
         throw new InvalidInput({
@@ -41,10 +43,7 @@ export class TextFile {
   }
 
   /** A suite's excerpts keep ids and keys, which explain a failure. In other files these may be credentials, and are masked. */
-  locationAt(
-    offset: number,
-    context: SecretContext = /.\.mcp\.\w+$/i.test(basename(this.file)) ? "data" : "settings",
-  ): Location {
+  locationAt(offset: number, context = this.secretContext): Location {
     this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)];
     let [low, high] = [0, this.lineStarts.length - 1];
     while (low < high) {

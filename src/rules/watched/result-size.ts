@@ -25,10 +25,10 @@ export const resultSize: WatchedRule = {
     if (!call || !sizes) return undefined;
     const { tool, request, outcome } = call;
     const forms = formsOf(at(outcome, "result"));
-    const cuts = sizes.hosts.flatMap(({ id, limit, named }) => {
-      const cut = describeCut(forms, limitForTool(limit, before.tools.get(tool)), sizes);
-      return cut ? { id, named, cut } : [];
-    });
+    const definition = before.tools.get(tool);
+    const cuts = sizes.hosts
+      .map(({ id, limit, named }) => ({ id, named, cut: describeCut(forms, limitForTool(limit, definition), sizes) }))
+      .filter(({ cut }) => cut !== undefined);
     if (cuts.length === 0) return undefined;
     const named = cuts.filter((each) => each.named);
     return {
