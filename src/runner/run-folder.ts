@@ -41,14 +41,16 @@ export function logsIn(folder: string): string[] {
   return readdirSync(folder).flatMap((name) => (LOG_NAME.test(name) ? join(folder, name) : []));
 }
 
-/** Writes the tests last, one on each line. They go in batches, since the whole text of a large run would double its memory. */
-function writeReport(file: string, { tests, ...rest }: Report): void {
-  writeFileSync(file, JSON.stringify({ ...rest, tests: [] }, null, 2).replace(/\]\n\}$/, ""));
+/** Writes the same text as the JSON reporter. The tests go in batches, since the whole text of a large run would double its memory. */
+function writeReport(file: string, report: Report): void {
+  const { tests } = report;
+  const [head, tail] = JSON.stringify({ ...report, tests: [] }, null, 2).split(/(?<=\n {2}"tests": \[)/);
+  writeFileSync(file, `${head}`);
   for (let start = 0; start < tests.length; start += TESTS_PER_WRITE) {
-    const lines = tests.slice(start, start + TESTS_PER_WRITE).map((test) => `\n    ${JSON.stringify(test)}`);
-    appendFileSync(file, (start > 0 ? "," : "") + lines.join(","));
+    const items = JSON.stringify(tests.slice(start, start + TESTS_PER_WRITE), null, 2).slice("[".length, -"\n]".length);
+    appendFileSync(file, `${start > 0 ? "," : ""}${items.replaceAll("\n", "\n  ")}`);
   }
-  appendFileSync(file, "\n  ]\n}\n");
+  appendFileSync(file, `${tests.length > 0 ? "\n  " : ""}${tail}\n`);
 }
 
 /** `runs/<time>-<id>/`, with the event logs and the report of one run. */

@@ -1,56 +1,11 @@
-import Ajv07 from "ajv";
-import Ajv2020 from "ajv/dist/2020.js";
-import addFormats from "ajv-formats";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { VERDICTS } from "../../src/contract/change.js";
 import { BUDGET, compareSchemas } from "../../src/contract/schema/compare-schemas.js";
 import { compileSchema } from "../../src/protocol/json-schema.js";
 import { SchemaDocument } from "../../src/protocol/schema-document.js";
 import { listWith } from "../../src/protocol/schema-examples.js";
 import { shapesOf } from "../../src/protocol/shapes-of.js";
-import { randomPairs, randomValue } from "./random-schemas.mjs";
 import { CHANGES } from "./schema-changes.mjs";
-
-/** Compiling takes most of the time here, and the tests meet the same schemas again and again. */
-function remembered(work) {
-  const known = new Map();
-  return (...args) => {
-    const key = JSON.stringify(args);
-    if (!known.has(key)) known.set(key, work(...args));
-    return known.get(key);
-  };
-}
-
-/** A validator that shares no code with the comparison. */
-const validatorOf = remembered((schema) => {
-  const options = {
-    strict: false,
-    logger: false,
-    meta: false,
-    validateSchema: false,
-    ownProperties: true,
-    unicodeRegExp: false,
-    code: { optimize: false },
-  };
-  return addFormats(new (schema.$schema ? Ajv07 : Ajv2020)(options)).compile(schema);
-});
-const changesOf = remembered(compareSchemas);
-
-const gravest = (changes) => VERDICTS.find((verdict) => changes.some((each) => each.verdict === verdict)) ?? "none";
-const sidesOf = (before, after, role) => (role === "input" ? [before, after] : [after, before]);
-
-function expectWitnessesToHold(changes, before, after, role) {
-  for (const { witness, message } of changes.filter(({ verdict }) => verdict === "breaking")) {
-    // Only an argument that is gone breaks with no witness.
-    if (witness === undefined) expect(message).toMatch(/^input\S+ is gone/);
-    else
-      expect(
-        sidesOf(before, after, role).map((schema) => validatorOf(schema)(witness)),
-        JSON.stringify(witness),
-      ).toEqual([true, false]);
-  }
-}
+import { changesOf, expectWitnessesToHold, gravest } from "./witnesses.mjs";
 
 describe.for(["input", "output"])("an %s", (role) => {
   test.for(CHANGES.map((row) => [row.name, row[role], row]))("%s: %s", ([, verdict, { before, after }]) => {
@@ -201,47 +156,6 @@ test("a doubt is not taken for a break because another change refuses its exampl
     "breaking",
     "unproved",
   ]);
-});
-
-/** The same schema, with patterns that mean the same in Python and that JavaScript cannot compile. */
-const inPython = (schema) => JSON.parse(JSON.stringify(schema).replace(/"(\^a|b\$|\^x)"/g, '"(?P<all>$1)"'));
-
-test.for([
-  ["as they are", (schema) => schema, 1 / 20],
-  ["with patterns that cannot be read", inPython, 1 / 10],
-])("on random pairs %s, every witness holds, and no value refutes a safe verdict", ([, spell, mostUnproved]) => {
-  const seen = { breaking: 0, safe: 0, unproved: 0, values: 0 };
-  const property = fc.property(randomPairs, fc.constantFrom("input", "output"), ({ before, after, random }, role) => {
-    const changes = changesOf(spell(before), spell(after), role);
-    expectWitnessesToHold(changes, before, after, role);
-    const unproved = changes.some(({ verdict }) => verdict === "unproved");
-    const outcome = gravest(changes) === "breaking" ? "breaking" : unproved ? "unproved" : "safe";
-    seen[outcome]++;
-    if (outcome !== "safe") return;
-    const sides =
-      changes.length === 0
-        ? [
-            [before, after],
-            [after, before],
-          ]
-        : [sidesOf(before, after, role)];
-    for (const [narrower, wider] of sides) {
-      const fits = (branch, value) => validatorOf({ ...branch, $defs: narrower.$defs })(value);
-      const values = Array.from({ length: 60 }, () => randomValue(narrower, random, fits)).filter(
-        validatorOf(narrower),
-      );
-      const accepts = validatorOf(wider);
-      seen.values += values.length;
-      expect(values.filter((value) => !accepts(value))).toEqual([]);
-    }
-  });
-  const numRuns = Number(process.env.PAIRS ?? 300);
-  fc.assert(property, { seed: Number(process.env.SEED ?? 1), numRuns, endOnFailure: true });
-  if (process.env.PAIRS) console.log(seen);
-  // A comparison that always said "could not prove" would keep both laws.
-  expect(Math.min(seen.breaking, seen.safe)).toBeGreaterThan(numRuns / 5);
-  expect(seen.unproved).toBeLessThan(numRuns * mostUnproved);
-  expect(seen.values).toBeGreaterThan(numRuns * 10);
 });
 
 describe("what cannot be decided ends as could not prove", () => {

@@ -190,8 +190,9 @@ test("of a test that a runner tried again, only the last try counts", () => {
   expect(summary.report()).toMatchObject({
     counts: { passed: 1, failed: 0 },
     findings: [],
-    tests: [{ kept: undefined }],
+    tests: [{ status: "passed" }],
   });
+  expect(summary.report().tests[0].kept).toBeUndefined();
 });
 
 test.concurrent("a refused --out keeps its own report.html", async () => {

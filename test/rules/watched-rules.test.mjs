@@ -164,7 +164,7 @@ describe("each fault draws its rule", () => {
   let report;
   beforeAll(async () => {
     const tests = CASES.map(([name, , , more]) => ({ name, ...add, server: { command: fixture(name) }, ...more }));
-    report = await runSuite({ tests }, [], { limits: { exitMs: 500 } });
+    report = await runSuite({ tests });
   });
 
   // Windows has no SIGTERM to ignore, and there Node ends its own children as it exits.

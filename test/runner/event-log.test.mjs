@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Redactor } from "../../src/core/redactor.js";
 import { count } from "../../src/core/text.js";
 import { Run } from "../../src/runner/run.js";
-import { reportIn } from "../../src/runner/run-folder.js";
 import { project, until } from "../harness.mjs";
 
 describe.for([true, false])("with batched: %s", (batched) => {
@@ -50,7 +49,8 @@ describe.for([true, false])("with batched: %s", (batched) => {
     for (let order = 0; order < length; order++)
       run.log.add({ type: "test-end", id: `${order}`, name: "]\n}", order, status: "passed", durationMs: 0 });
     const report = run.finish();
-    expect([report.tests.length, reportIn(dirname(run.log.path))]).toEqual([length, report]);
+    expect(report.tests).toHaveLength(length);
+    expect(readFileSync(join(run.log.path, "../report.json"), "utf8")).toBe(`${JSON.stringify(report, null, 2)}\n`);
   });
 
   test("held events stay held past a full batch, until their secret is known", async () => {

@@ -188,7 +188,7 @@ test.concurrent("a flood on stderr does not fill the log", async () => {
   const lines = report.project.events().filter(({ type }) => type === "stderr");
   expect(report.code).toBe(0);
   expect(lines.length).toBeLessThan(25_000);
-  expect(lines.some(({ text }) => text.includes("floods"))).toBe(true);
+  expect(lines.some(({ text }) => text.includes("sends too much"))).toBe(true);
 });
 
 test.concurrent("`delay` pauses between requests", async () => {

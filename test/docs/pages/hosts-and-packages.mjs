@@ -24,7 +24,7 @@ export const runBy = {
   "docs/reference/check.md": { "yaml profile": "docs/docs.test.mjs" },
   "docs/reference/host-configs.md": { "json vscode": HERE },
   "docs/reference/hosts.md": { "sh hosts": ["hosts/real/hosts.test.mjs", 2] },
-  "docs/reference/packages.md": { "yaml bundle": "package/bundle.test.mjs" },
+  "docs/reference/packages.md": { "yaml bundle": "package/bundle.e2e.mjs" },
   "docs/reference/views.md": { "yaml origins": "real/views.test.mjs" },
 };
 
