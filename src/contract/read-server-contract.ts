@@ -28,7 +28,7 @@ export async function takeContract(session: Session, owner: Owner): Promise<Cont
   const reasons = LIST_NAMES.flatMap((name) => {
     if (contract.incomplete?.includes(name)) return whyIncomplete(name, listings[name]) ?? [];
     const nameless = contract[name].some((item) => keyOfItem(name, item) === undefined);
-    return nameless ? `${LISTS[name].method} gives an item with no ${ITEM_KEYS[name]}` : [];
+    return nameless ? `${LISTS[name].method} returns an item with no ${ITEM_KEYS[name]}` : [];
   });
   if (reasons.length > 0) throw new TestFailed(`cannot list what the server offers: ${reasons.join("; ")}`);
   return contract;

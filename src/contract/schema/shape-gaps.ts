@@ -89,7 +89,7 @@ function opaqueGaps(source: Shape, target: Shape): Gap[] {
     const name = keyword === UNREAD ? "what cannot be read" : keyword;
     const cause =
       had === wants
-        ? { kind: "undecidable" as const, reason: `it changed beside ${name}` }
+        ? { kind: "undecidable" as const, reason: `it changed in a schema that also uses ${name}` }
         : keywordCause(name, had, wants);
     return gapOf(
       cause,

@@ -55,7 +55,7 @@ export function setUnreadAside(original: JsonObject, spend: (steps: number) => v
   for (const [schema, path] of places) {
     for (const [key, part] of partsOf(objectAt(schema, "properties")).filter(([, each]) => !isSchema(each))) {
       objectAt(schema, "properties")[key] = { [UNREAD]: [{ keywords: { schema: part } }] };
-      reasons.push(`${formatPath([...path, "properties", key])} (it is no schema)`);
+      reasons.push(`${formatPath([...path, "properties", key])} (it is not a schema)`);
     }
   }
   for (const schema of places.keys())
