@@ -32,7 +32,7 @@ describe.for(Object.entries(openers))("in %s", ([, open]) => {
     await pane("Reply").getByRole("button", { name: "Raw" }).click();
     await see(pane("Reply")).toContainText('"jsonrpc": "2.0"');
     await see(detail.locator(".line.in-call")).toContainText("GET /rates");
-    await detail.getByText("GET /rates").click();
+    await detail.locator(".line.in-call").getByText("GET /rates").click();
     await see(pane("Request to the backend")).toContainText('"base": "usd"');
 
     await filter("All");
