@@ -79,7 +79,13 @@ def test_a_test_that_proved_nothing_does_not_pass(project):
     result = project.run()
     result.assert_outcomes(failed=5)
     result.stdout.fnmatch_lines(
-        ["*no-such-program*", '*Did you mean "server"?', '*Did you mean "add"?*', "*Put `await` before the call.", "*stub*"]
+        [
+            "*no-such-program*",
+            '*Did you mean "server"?',
+            '*Did you mean "add"?*',
+            "*Put `await` before the call.",
+            "*stub*",
+        ]
     )
 
 
