@@ -1,6 +1,6 @@
 // Times each piece of work against its floor and its peers, in turns within one run: `npm run bench [-- WORD…]`.
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { casesIn } from "./cases.mjs";
@@ -58,7 +58,11 @@ function measure(
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}`);
 try {
-  for (const [name, prepare] of chosen(casesIn(folder))) measure(name, prepare());
+  for (const [name, prepare] of chosen(casesIn(folder))) {
+    measure(name, prepare());
+    // `fuzz` and `load` would read the suites that an earlier case has left.
+    for (const file of readdirSync(folder)) rmSync(join(folder, file), { recursive: true });
+  }
   for (const [name, describe] of chosen(loadCasesIn(folder))) console.log(`${name}: ${await describe()}`);
 } finally {
   rmSync(folder, { recursive: true, force: true });
