@@ -124,7 +124,8 @@ function describe(
       if (presence) return `${place} ${presence === "added" ? "is new, and required" : "was required, and is gone"}`;
       return `${place} is ${narrowed ? "now" : "no longer"} required`;
     case "forbidden":
-      if (presence) return `${place} ${presence === "added" ? "is new, and extra keys were not allowed before" : "is gone"}`;
+      if (presence)
+        return `${place} ${presence === "added" ? "is new, and extra keys were not allowed before" : "is gone"}`;
       if (path.endsWith(OTHER_KEYS)) return `${place.slice(0, -OTHER_KEYS.length)}: other keys are ${allowed}`;
       return `${place} is ${allowed}`;
     case "undecidable":
