@@ -98,6 +98,11 @@ export function toLogged({ history, inconclusive, packageDifferences = [], ...fi
   };
 }
 
+/** The finding with one more line at the end of its evidence. */
+export function withEvidence(finding: Finding, line: string): Finding {
+  return { ...finding, evidence: [finding.evidence, line].filter(Boolean).join("\n") };
+}
+
 /** Some names as evidence. A reader of the terminal gets the first few, and other reports have them all. */
 export function listAsEvidence(items: string[], most = 5, label = ""): Pick<Finding, "evidence" | "items"> {
   return {

@@ -1,6 +1,6 @@
 import type { Emit } from "../connection/transport.js";
 import type { BackendRequest, WireEvent } from "../core/events.js";
-import type { Finding } from "../core/finding.js";
+import { type Finding, withEvidence } from "../core/finding.js";
 import type { Json } from "../core/json.js";
 import { REDACTED } from "../core/redactor.js";
 import { type Owner, reportTo } from "../core/request-owner.js";
@@ -51,7 +51,7 @@ export class BackendTraffic {
     const { method, path, query } = last.request;
     const sent = clip(`${method} ${path}${Object.keys(query).length > 0 ? ` with the query ${show(query)}` : ""}`, 300);
     const traffic = `the backends received ${count(this.received.length, "request")}; the last was ${sent}`;
-    return { ...fault, evidence: [fault.evidence, traffic].filter(Boolean).join("\n") };
+    return withEvidence(fault, traffic);
   }
 
   /** Call this as a request arrives. Returns the function that logs it, once its outcome is known. */

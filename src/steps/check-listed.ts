@@ -85,8 +85,9 @@ async function checkCall(
 /** For a caller that cannot connect. Returns a message if other callers can, and none of them is shown the request's item. */
 export async function whyUnlisted({ method, params }: RpcRequest, attempt: Attempt): Promise<string | undefined> {
   const item = itemOf(method, params);
-  const { done: nobodyConnects } = item ? await connectionsToAsk(attempt).next() : { done: true };
-  return item && !nobodyConnects ? whyMissing(item, attempt) : undefined;
+  if (!item) return undefined;
+  const { done: nobodyConnects } = await connectionsToAsk(attempt).next();
+  return nobodyConnects ? undefined : whyMissing(item, attempt);
 }
 
 const LISTS_OF: Record<Item["kind"], ListName[]> = {

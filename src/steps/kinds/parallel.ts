@@ -1,6 +1,7 @@
 import { stepList } from "../../config/schema-parts.js";
 import type { Variables } from "../../config/variables.js";
 import { TestFailed } from "../../core/errors.js";
+import { withEvidence } from "../../core/finding.js";
 import { groupBy } from "../../core/group-by.js";
 import { textAt } from "../../core/json.js";
 import { clip, count, shortList } from "../../core/text.js";
@@ -28,7 +29,7 @@ export const parallelStep = defineStep({
       const findings = failures.flatMap((failure) => failure.findings);
       throw new TestFailed(
         failures[0].message,
-        findings.map((each) => ({ ...each, evidence: [each.evidence, overlap].filter(Boolean).join("\n") })),
+        findings.map((each) => withEvidence(each, overlap)),
       );
     }
     return observeTogether(await Promise.all(children));
